@@ -1,0 +1,1 @@
+"""Quality assurance for sensory panels, as a plugin suite for Dagster."""

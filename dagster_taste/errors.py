@@ -1,0 +1,21 @@
+"""Expected failures: each is shown as a message, never as a traceback."""
+
+
+class TasteError(Exception):
+    """Something the user can put right; the message says how."""
+
+
+class UsageError(TasteError):
+    """A command was given arguments that cannot work."""
+
+
+class SettingsError(TasteError):
+    """A study.toml or lab.toml is wrong, as opposed to the data."""
+
+
+class ToolchainError(TasteError):
+    """CmdStan could not be provisioned, or could not compile a model."""
+
+
+class FitError(TasteError):
+    """The sampler crashed, or the data cannot be fitted."""

@@ -1,0 +1,85 @@
+"""How a table is declared. One declaration yields its schema, comments and documentation."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import polars as pl
+
+SqlType = Literal["VARCHAR", "BIGINT", "DOUBLE", "BOOLEAN", "DATE", "TIMESTAMP"]
+
+_POLARS_TYPES: dict[SqlType, pl.DataType] = {
+    "VARCHAR": pl.String(),
+    "BIGINT": pl.Int64(),
+    "DOUBLE": pl.Float64(),
+    "BOOLEAN": pl.Boolean(),
+    "DATE": pl.Date(),
+    "TIMESTAMP": pl.Datetime("us"),
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: SqlType
+    description: str
+
+
+STUDY = Column("study", "VARCHAR", "The study's name.")
+
+
+@dataclass(frozen=True)
+class Table:
+    """Frames leave out the `study` column, which the warehouse puts first."""
+
+    name: str
+    description: str
+    key: tuple[str, ...]
+    columns: tuple[Column, ...]
+
+    @property
+    def stored_columns(self) -> tuple[Column, ...]:
+        return (STUDY, *self.columns)
+
+    @property
+    def schema(self) -> pl.Schema:
+        return pl.Schema({column.name: _POLARS_TYPES[column.type] for column in self.columns})
+
+    def frame(self, rows: pl.DataFrame | Iterable[Mapping[str, Any]] = ()) -> pl.DataFrame:
+        """`rows` in this table's columns and types; absent columns and NaN become NULL."""
+        if not isinstance(rows, pl.DataFrame):
+            rows = pl.DataFrame(list(rows), schema=self.schema)
+        absent = [pl.lit(None).alias(name) for name in self.schema if name not in rows.columns]
+        typed = rows.with_columns(absent).select(self.schema.names()).cast(self.schema)
+        return typed.with_columns(pl.col(pl.Float64).fill_nan(None))
+
+
+def text(name: str, description: str) -> Column:
+    return Column(name, "VARCHAR", description)
+
+
+def whole(name: str, description: str) -> Column:
+    return Column(name, "BIGINT", description)
+
+
+def number(name: str, description: str) -> Column:
+    return Column(name, "DOUBLE", description)
+
+
+def interval(name: str, description: str) -> tuple[Column, ...]:
+    """An estimate and the two ends of its interval."""
+    prefix = "" if name == "estimate" else f"{name}_"
+    return (
+        number(name, description),
+        number(f"{prefix}lo", f"Low end of the central 95% interval of {name}."),
+        number(f"{prefix}hi", f"High end of the central 95% interval of {name}."),
+    )
+
+
+PANELIST = text("panelist", "The panelist's code, as the files spell it.")
+PRODUCT = text("product", "The product's name.")
+ATTRIBUTE = text("attribute", "The attribute's name.")
+PAIR = (
+    text("product_a", "The product whose name sorts first."),
+    text("product_b", "The other product."),
+)

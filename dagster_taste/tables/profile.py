@@ -1,0 +1,56 @@
+"""Tables that the profiling model fills."""
+
+from dagster_taste.tables.declaration import (
+    ATTRIBUTE,
+    PANELIST,
+    PRODUCT,
+    Table,
+    interval,
+    number,
+    text,
+    whole,
+)
+
+PANELIST_PERFORMANCE = Table(
+    "panelist_performance",
+    "One row per panelist of a profiling study: how they did over all attributes.",
+    ("panelist",),
+    (
+        PANELIST,
+        *interval("scale_use", "How far they spread the products; the panel's mean is 1."),
+        *interval("noise", "Scatter between repeats; 1 is typical, and lower is better."),
+        *interval("disagreement", "Repeatable departure from the panel; 1 is typical."),
+        number("level", "How much higher than the panel they score, in score units."),
+        text("verdict", "ok, watch, flag or unknown."),
+        text("reasons", "The grounds for the verdict in plain sentences; NULL when ok."),
+    ),
+)
+
+PANELIST_ATTRIBUTES = Table(
+    "panelist_attributes",
+    "One row per panelist and attribute of a profiling study.",
+    ("panelist", "attribute"),
+    (
+        PANELIST,
+        ATTRIBUTE,
+        *interval("scale_use", "How far they spread the products; negative is backwards."),
+        *interval("noise", "Standard deviation between repeats, in score units."),
+        *interval("disagreement", "Repeatable departure from the panel, in score units."),
+        number("level", "How much higher than the panel they score, in score units."),
+        number("p_reversed", "The probability that they score this attribute backwards."),
+    ),
+)
+
+PRODUCT_MEANS = Table(
+    "product_means",
+    "One row per attribute and product of a profiling study.",
+    ("attribute", "product"),
+    (
+        ATTRIBUTE,
+        PRODUCT,
+        *interval("estimate", "The mean score, adjusted for who tasted it and in which order."),
+        number("raw_mean", "The plain average of the scores."),
+        whole("n", "The number of scores."),
+        text("letters", "Products that share no letter differ; a goes to the highest."),
+    ),
+)
