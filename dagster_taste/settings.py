@@ -109,6 +109,7 @@ class StudyDefaults(Section):
     margin: float | None = Field(None, gt=0)
     blank: float | None = None
     ignore: list[str] = []
+    attributes: list[str] = []
     encoding: str | None = None
     effects: list[Effect] | None = None
     error_model: Literal["two-rates", "one-rate"] = "two-rates"

@@ -1,0 +1,25 @@
+"""Expressions that read cells of text."""
+
+import polars as pl
+
+from dagster_taste.ingest.names import MISSING
+
+
+def is_missing(text: pl.Expr) -> pl.Expr:
+    return text.is_null() | text.str.to_lowercase().is_in(MISSING)
+
+
+def number(text: pl.Expr) -> pl.Expr:
+    """The finite number in a cell, with a decimal point or comma; otherwise null."""
+    value = text.str.replace_many([",", "−"], [".", "-"]).cast(pl.Float64, strict=False)
+    return pl.when(value.is_finite()).then(value)
+
+
+def whole(text: pl.Expr) -> pl.Expr:
+    """A whole number from 0 up; null for 1.000, which may be one or a thousand."""
+    return text.str.extract(r"^([0-9]{1,9})(?:[.,]00?)?$").cast(pl.Int64)
+
+
+def folded(text: pl.Expr) -> pl.Expr:
+    """A label without case or stray spaces."""
+    return text.str.to_lowercase().str.replace_all(r"\s+", " ")

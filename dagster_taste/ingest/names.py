@@ -1,0 +1,98 @@
+"""The words that files use for columns and answers, as `key` spells them."""
+
+import functools
+import re
+import unicodedata
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
+def _each(stems: str, endings: str) -> tuple[str, ...]:
+    """Every stem with every ending; `-` stands for no ending."""
+    return tuple(stem + end.strip("-") for end in endings.split() for stem in stems.split())
+
+
+_NUMBERED = "- number no nr num id code"
+
+# Of several columns that say the same thing, the earliest name here is used: a panelist's code
+# before their name, and a product's name before its code.
+ROLE_NAMES: dict[str, tuple[str, ...]] = {
+    "panelist": _each(
+        "panelist panellist assessor judge subject taster participant respondent consumer "
+        "evaluator rater juge sujet paneliste panelista prufer pruefer catador",
+        "code id - s number no nr name",
+    ),
+    "product": _each("product sample produit produkt producto probe muestra", "name - s")
+    + _each("product sample", "code id number no nr"),
+    "session": _each("session sitting seance sitzung sesion", f"{_NUMBERED} name"),
+    "replicate": _each("replicate replica replication rep repeat repetition", _NUMBERED)
+    + _words("wiederholung repeticion"),
+    "position": _each("serving sample presentation tasting", "position order sequence")
+    + _words("position rank sequence order pos rang ordre reihenfolge"),
+    "attribute": _each("attribute descriptor attribut descripteur variable", "name - code id"),
+    "score": _words("score rating value intensity"),
+    "product_a": _each("product sample", "a 1") + _each("first", "product sample served -"),
+    "product_b": _each("product sample", "b 2") + _each("second", "product sample served -"),
+    "choice": _each("choice preferred chosen", "- product sample")
+    + _words("preference prefer prefers winner answer response"),
+    "answer": _words("answer response"),
+    "correct": _words("correct iscorrect"),
+    "batch": _each("batch lot", _NUMBERED),
+    "pair": _each("pair", _NUMBERED),
+    "count": _words("count counts n frequency freq votes"),
+}
+
+# Whole headers, and last words of headers, that are never attributes. "Green notes" and
+# "Melting time" are attributes, so "notes" and "time" count only on their own.
+NOT_ATTRIBUTES = frozenset(
+    _words(
+        "age gender sex name firstname lastname surname phone telephone mail notes note time day "
+        "week month year booth block row index test study project panel site location status "
+        "starttime endtime completiontime timetaken durationinseconds blindingcode blindcode "
+        "samplesetnumber sampletype testname"
+    )
+    + ROLE_NAMES["batch"]
+)
+NOT_ATTRIBUTE_ENDINGS = frozenset(
+    _words("id code email comment comments remark remarks timestamp date datetime number no nr")
+)
+
+MISSING = _words("na n/a #n/a n.a. nan null - – — .")
+SUMMARIES = _words("mean means average avg total median")
+SPREADS = _words("sd stdev std min max sum count n")
+
+NO_PREFERENCE = (*_words("none neither tie equal same both np"), "no preference", "no choice")
+FIRST, SECOND = _words("first a 1 1st left"), _words("second b 2 2nd right")
+YES, NO = _words("yes y true t 1 wahr vrai"), _words("no n false f 0 falsch faux")
+
+# In [columns], this stands for the name of the file or sheet.
+FILE_NAME = "(file)"
+
+_QUESTION_PREFIX = re.compile(r"Q\d+(?:_\d+)*__(?=.)")
+
+
+@functools.lru_cache(maxsize=4096)
+def key(header: str) -> str:
+    """A header without case, accents, spaces or punctuation."""
+    plain = unicodedata.normalize("NFKD", without_question(header)).casefold()
+    return "".join(filter(str.isalnum, plain))
+
+
+def folded(label: str) -> str:
+    """A label without case or stray spaces: labels that fold alike are the same label."""
+    return " ".join(unicodedata.normalize("NFC", label).casefold().split())
+
+
+def without_question(header: str) -> str:
+    """Compusense's `Q1_3__Cocoa_aroma` as `Cocoa aroma`; any other header as it is."""
+    prefix = _QUESTION_PREFIX.match(header)
+    return header[prefix.end() :].replace("_", " ").strip() if prefix else header
+
+
+def is_bookkeeping(header: str) -> bool:
+    """Whether the header names an identifier, a time, a comment or a personal detail."""
+    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))
+    ends_so = bool(words) and words[-1].lower() in NOT_ATTRIBUTE_ENDINGS
+    return ends_so or key(header) in NOT_ATTRIBUTES or "email" in key(header)

@@ -1,0 +1,116 @@
+"""A profiling study's entries, wide or long, as one row per score."""
+
+import polars as pl
+
+from dagster_taste.ingest import cells, labels, names
+from dagster_taste.ingest.attributes import choose_attributes
+from dagster_taste.ingest.entries import Entries, Layout
+from dagster_taste.ingest.log import Log, Unreadable, cell
+from dagster_taste.ingest.sessions import fill_replicates, fill_sessions
+from dagster_taste.settings import StudySettings
+from dagster_taste.tables.records import SCORES
+
+MAX_SCORES = 2_000_000
+MAX_ATTRIBUTES = 500
+
+_LABELS = ["panelist", "product", "session", "replicate"]
+_SERVING = [*_LABELS, "position", "source_file", "source_row", "block", "part"]
+_SCORE = pl.col("score")
+
+
+def _tidy(entries: Entries, settings: StudySettings, log: Log) -> pl.DataFrame:
+    # A program that has seen an empty cell in the column writes session 1 as 1.0.
+    rows = entries.rows.with_columns(
+        pl.col("session", "replicate").str.replace(r"^([0-9]+)[.,]0+$", "${1}")
+    )
+    rows = labels.without_addresses(rows, log)
+    for role in (*_LABELS, "attribute"):
+        rows = labels.respell(rows, [role], log)
+    is_long = entries.has("score")
+    wide = _from_wide(rows.filter(~is_long), entries, settings, log)
+    ignored = cells.folded(pl.col("attribute")).is_in([names.folded(a) for a in settings.ignore])
+    long = rows.filter(is_long & ~ignored.fill_null(False)).select(wide.columns)
+    scores = pl.concat([wide, long])
+    _refuse_large(len(scores), scores["attribute"].n_unique())
+
+    # An unused row of a template lacks labels, but it lacks scores too.
+    unused = cells.is_missing(_SCORE) & pl.any_horizontal(pl.col("panelist", "product").is_null())
+    scores = _read_scores(scores.filter(~unused), settings, log)
+    needed = {role: pl.col(role).is_not_null().any().over("block") for role in _LABELS[2:]}
+    always = dict.fromkeys(["panelist", "product", "attribute"], pl.lit(True))
+    scores = _read_positions(labels.require(scores, always | needed, log), log)
+    if scores.is_empty():
+        return SCORES.frame()
+    scores = fill_replicates(fill_sessions(scores, log), log)
+    return SCORES.frame(scores.sort("block", "source_row", maintain_order=True))
+
+
+def _from_wide(
+    rows: pl.DataFrame, entries: Entries, settings: StudySettings, log: Log
+) -> pl.DataFrame:
+    long_blocks = set(entries.blocks_with["score"])
+    others = {}
+    for key, column in entries.others.items():
+        if set(column.blocks) <= long_blocks:
+            log.took(column.header, "left out", "the scores are in the score column")
+        else:
+            others[key] = column
+    attributes = choose_attributes(rows, others, settings, log) if len(rows) else {}
+    _refuse_large(sum(rows[key].count() for key in attributes), len(attributes))
+    stacked = [
+        rows.select(*_SERVING, attribute=pl.lit(column.name), score=pl.col(key)).filter(
+            pl.col("block").is_in(column.blocks),
+            _SCORE.is_not_null() | pl.lit(settings.blank is not None),
+        )
+        for key, column in attributes.items()
+    ]
+    return pl.concat([rows.select(*_SERVING, "attribute", "score").clear(), *stacked], rechunk=True)
+
+
+def _refuse_large(scores: int, attributes: int) -> None:
+    if scores > MAX_SCORES or attributes > MAX_ATTRIBUTES:
+        message = (
+            f"The study has {scores:,} scores of {attributes} attributes; the limits are "
+            f"{MAX_SCORES:,} and {MAX_ATTRIBUTES}. Split it into smaller studies."
+        )
+        raise Unreadable("too_large", message)
+
+
+def _read_scores(scores: pl.DataFrame, settings: StudySettings, log: Log) -> pl.DataFrame:
+    blank = pl.lit(settings.blank, pl.Float64)
+    scores = scores.with_columns(
+        text=_SCORE, score=pl.when(_SCORE.is_null()).then(blank).otherwise(cells.number(_SCORE))
+    )
+    log.add_rows(
+        "not_a_number",
+        "error",
+        scores.filter(_SCORE.is_null()).filter(~cells.is_missing(pl.col("text"))),
+        "A score is not a number",
+        "Correct or empty the cell. If it is no attribute, list it under ignore in study.toml.",
+        lambda row: f", column {row['attribute']} holds {cell(row['text'])}",
+    )
+    return scores.drop_nulls("score").drop("text")
+
+
+def _read_positions(scores: pl.DataFrame, log: Log) -> pl.DataFrame:
+    position = pl.col("position")
+    log.add_rows(
+        "not_a_position",
+        "error",
+        scores.filter(cells.whole(position).is_null(), ~cells.is_missing(position)).unique(
+            ["source_file", "source_row"]
+        ),
+        "A serving position is not a whole number",
+        "Number the servings 1, 2, 3, or list the column under ignore in study.toml.",
+        lambda row: f" holds {cell(row['position'])}",
+    )
+    return scores.with_columns(position=cells.whole(position))
+
+
+LAYOUT = Layout(
+    required=("panelist", "product"),
+    optional=("session", "replicate", "position"),
+    together=("attribute", "score"),
+    noun="scores",
+    tidy=_tidy,
+)

@@ -1,0 +1,148 @@
+"""Reading a study from its folder or lone file."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from dagster_taste.errors import SettingsError
+from dagster_taste.ingest import names, preference, profile
+from dagster_taste.ingest.blocks import Block, find_blocks
+from dagster_taste.ingest.entries import Entries, Layout, gather
+from dagster_taste.ingest.exclusions import mark_excluded
+from dagster_taste.ingest.grids import read_grids
+from dagster_taste.ingest.log import ColumnUse, Log, Unreadable, quoted
+from dagster_taste.ingest.roles import Roles
+from dagster_taste.settings import Kind, LabSettings, StudySettings, load_study_settings
+from dagster_taste.study import Study, listed
+from dagster_taste.study_files import SETTINGS_FILE, SUFFIXES, study_files, unread_entries
+from dagster_taste.tables.records import SCORES
+
+LAYOUTS: dict[Kind, Layout] = {"profile": profile.LAYOUT, "preference": preference.LAYOUT}
+
+
+@dataclass(frozen=True)
+class Reading:
+    study: Study
+    columns: tuple[ColumnUse, ...]
+
+
+def read_study(path: Path, lab: LabSettings | None = None) -> Reading:
+    """Read a study. Bad input never raises: it gives error findings."""
+    log, lab = Log(), lab or LabSettings()
+    settings, rows = StudySettings(), SCORES.frame()
+    kind: Kind | None = None
+    try:
+        settings = load_study_settings(path / SETTINGS_FILE, lab)
+        kind, rows = _read(path, settings, lab, log)
+    except SettingsError as error:
+        log.add("bad_settings", "error", str(error), SETTINGS_FILE)
+    except Unreadable as error:
+        log.findings.append(error.finding)
+    except OSError as error:
+        log.add("unreadable_file", "error", f"{path.name} cannot be opened: {error}.")
+    name = path.absolute().name if path.is_dir() else path.stem
+    return Reading(Study(name, kind, settings, rows, tuple(log.findings)), tuple(log.columns))
+
+
+def _read(
+    path: Path, settings: StudySettings, lab: LabSettings, log: Log
+) -> tuple[Kind, pl.DataFrame]:
+    roles = Roles(settings)
+    blocks = _blocks(path, settings, roles, log)
+    _refuse_absent_columns(blocks, roles, settings, lab)
+    kind = settings.kind or _kind(blocks, roles)
+    if kind not in LAYOUTS:
+        message = f"This is a {kind} trial; the kinds that can be analysed are {listed(LAYOUTS)}."
+        raise Unreadable("unsupported_kind", message)
+    layout = LAYOUTS[kind]
+    entries = gather(blocks, layout, roles, log)
+    rows = layout.tidy(entries, settings, log)
+    _log_empty_sources(entries, rows, layout.noun, log)
+    if len(rows):
+        _warn_of_unused_names(blocks, rows, settings, lab, log)
+        rows = mark_excluded(rows, settings.exclude, log)
+    return kind, rows
+
+
+def _log_empty_sources(entries: Entries, rows: pl.DataFrame, noun: str, log: Log) -> None:
+    read = set(rows["source_file"].unique())
+    empty = [source for source in entries.sources if source not in read]
+    # After an error, rows are missing for a reason that has been given.
+    if empty and not any(finding.severity == "error" for finding in log.findings):
+        message = f"{listed(empty)} has no {noun}. Export it again with its data, or remove it."
+        log.add("no_data", "warning" if read else "error", message, empty[0])
+
+
+def _blocks(path: Path, settings: StudySettings, roles: Roles, log: Log) -> list[Block]:
+    types = listed(SUFFIXES, len(SUFFIXES))
+    files = study_files(path)
+    if not files:
+        raise Unreadable("no_data", f"{path.name} has no data files. These are read: {types}.")
+    if unread := unread_entries(path):
+        message = (
+            f"Not read: {listed(entry.name for entry in unread)}. A study's data must lie "
+            f"directly in its folder, as {types} files."
+        )
+        log.add("unread_files", "note", message)
+    blocks = []
+    for file in files:
+        grids = read_grids(file, settings.encoding, log)
+        found = [block for grid in grids for block in find_blocks(grid, roles, log)]
+        if not found:
+            message = f"{file.name} is empty. Export it again, or remove it."
+            raise Unreadable("no_data", message, file.name)
+        blocks += found
+    return blocks
+
+
+def _kind(blocks: list[Block], roles: Roles) -> Kind:
+    offered = max((set(roles.offered(block.headers)) for block in blocks), key=len)
+    if {"panelist", "product"} <= offered and "choice" not in roles.given:
+        return "profile"
+    if "correct" in offered:
+        message = (
+            "A correct column does not tell which protocol was used. "
+            'Name it in study.toml, as in kind = "triangle".'
+        )
+        raise Unreadable("unsupported_kind", message)
+    if {"product_a", "product_b", "answer"} <= offered and "choice" not in roles.given:
+        return "same-different"
+    return "preference" if offered & {"choice", "product_a"} else "profile"
+
+
+def _refuse_absent_columns(
+    blocks: list[Block], roles: Roles, settings: StudySettings, lab: LabSettings
+) -> None:
+    """The lab's defaults need not fit every study, but a study's own settings must."""
+    for role, headers in roles.given.items():
+        own = getattr(settings.columns, role) != getattr(lab.columns, role)
+        if own and not any(roles.mapped(role, block.headers) for block in blocks):
+            block = max(blocks, key=lambda block: len(block.rows))
+            found = listed((text for text in block.headers.values() if "@" not in text), 40)
+            message = (
+                f"study.toml takes the {role} from {listed(map(quoted, headers))}, but the "
+                f"columns of {block.grid.source} are {found}. Correct the line under [columns]."
+            )
+            raise Unreadable("missing_role", message, block.grid.source, block.header_row)
+
+
+def _warn_of_unused_names(
+    blocks: list[Block], rows: pl.DataFrame, settings: StudySettings, lab: LabSettings, log: Log
+) -> None:
+    attributes = set(rows["attribute"].unique()) if "attribute" in rows else set()
+    unused = [name for name in settings.scales if name not in attributes | set(lab.scales)]
+    headers = {text for block in blocks for text in block.headers.values()}
+    known = {*headers, *map(names.without_question, headers), *lab.ignore, *lab.attributes}
+    folded = set(map(names.folded, known))
+    # In a long file, ignore also names attributes, which are gone from the rows by now.
+    if not any(use.taken_as == "score" for use in log.columns):
+        unused += [
+            n for n in (*settings.ignore, *settings.attributes) if names.folded(n) not in folded
+        ]
+    if unused:
+        message = (
+            f"study.toml names {listed(map(quoted, unused))}, which the files do not have. "
+            "Spell it as the files do."
+        )
+        log.add("unused_setting", "warning", message, SETTINGS_FILE)

@@ -1,0 +1,66 @@
+"""Sessions and replicates, where the files leave them unsaid."""
+
+import re
+
+import polars as pl
+
+from dagster_taste.ingest.log import Log
+
+_SERVED = ["panelist", "product"]
+
+
+def fill_sessions(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
+    """Each file or sheet is a session; within a lone one, the replicate stands in."""
+    if not rows["session"].null_count():
+        return rows
+    tables = _table_names(rows)
+    parts = rows.select(table=tables, panelist="panelist").unique()
+    one_each = parts["table"].n_unique() == parts["panelist"].n_unique() == len(parts)
+    if parts["table"].n_unique() > 1 and not one_each:
+        stand_in, why = tables, "each file, sheet or stacked table is a session"
+    elif rows["replicate"].count():
+        # A file per panelist holds all of that person's sittings, as a lone file would.
+        stand_in, why = pl.col("replicate").fill_null("1"), "the replicate stands in"
+    else:
+        stand_in, why = pl.lit("1"), "everything is one session"
+    log.took("(none)", "session", why)
+    return rows.with_columns(pl.col("session").fill_null(stand_in))
+
+
+def _table_names(rows: pl.DataFrame) -> pl.Expr:
+    """A repeated header starts a session if the same servings come again; else it is a page."""
+    serving = ["part", *_SERVED, "replicate", "attribute"]
+    if rows["block"].n_unique() == rows["part"].n_unique():
+        return pl.col("part")
+    tastings = rows.group_by(serving).agg(again=pl.col("block").n_unique() > 1)
+    stacked = tastings.group_by("part").agg(pl.col("again").mean()).filter(pl.col("again") > 0.5)
+    table = pl.col("block").rank("dense").over("part", "panelist")
+    is_stacked = pl.col("part").is_in(stacked["part"].to_list())
+    return pl.when(is_stacked).then(pl.format("{} #{}", "part", table)).otherwise("part")
+
+
+def fill_replicates(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
+    """A panelist's servings of a product are counted off by session, then by position.
+
+    Two rows that nothing tells apart get the same number, so that validation blocks them.
+    """
+    if not rows["replicate"].null_count():
+        return rows
+    log.took("(none)", "replicate", "each panelist's servings of a product are counted in order")
+    sessions = sorted(rows["session"].unique(), key=_natural)
+    sitting = pl.col("session").replace_strict(
+        sessions, range(len(sessions)), return_dtype=pl.Int64
+    )
+    unknown = pl.col("position").is_null().any().over(*_SERVED, "session")
+    place = pl.when(unknown).then(0).otherwise("position")
+    counted = pl.col("moment").rank("dense").over(_SERVED).cast(pl.String)
+    return (
+        rows.with_columns(moment=sitting * 10**9 + place)
+        .with_columns(pl.col("replicate").fill_null(counted))
+        .drop("moment")
+    )
+
+
+def _natural(label: str) -> tuple[str, str]:
+    """Sorts day2 before day10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), label.casefold()), label

@@ -1,0 +1,64 @@
+"""Running a suite with Great Expectations, and wording its failures as findings."""
+
+from typing import Any
+
+import great_expectations as gx
+import polars as pl
+from great_expectations.data_context.types.base import (
+    DataContextConfig,
+    InMemoryStoreBackendDefaults,
+    ProgressBarsConfig,
+)
+
+from dagster_taste.study import Finding
+
+_SHOWN = 3
+_SEVERITIES: dict[str, Any] = {"critical": "error", "warning": "warning", "info": "note"}
+
+
+def run_suite(suite: dict[str, Any], frames: dict[str, pl.DataFrame]) -> list[Finding]:
+    """Each expectation runs on the frame that its `meta.frame` names; findings in suite order."""
+    config = DataContextConfig(
+        store_backend_defaults=InMemoryStoreBackendDefaults(),
+        analytics_enabled=False,
+        progress_bars=ProgressBarsConfig(globally=False),
+    )
+    source = gx.get_context(project_config=config, mode="ephemeral").data_sources.add_pandas(
+        "study"
+    )
+    by_rule = {expectation["meta"]["rule"]: expectation for expectation in suite["expectations"]}
+    findings = {}
+    for name in dict.fromkeys(expectation["meta"]["frame"] for expectation in by_rule.values()):
+        frame = frames[name]
+        if frame.is_empty():
+            continue
+        expectations = [e for e in by_rule.values() if e["meta"]["frame"] == name]
+        tested = frame.select(sorted({e["kwargs"]["column"] for e in expectations}))
+        definition = source.add_dataframe_asset(name).add_batch_definition_whole_dataframe(name)
+        outcome = definition.get_batch({"dataframe": tested.to_pandas()}).validate(
+            gx.ExpectationSuite(name=f"{suite['name']}.{name}", expectations=expectations),
+            result_format={"result_format": "SUMMARY", "partial_unexpected_count": _SHOWN},
+        )
+        for result in outcome.results:
+            if not result.success:
+                assert result.expectation_config is not None
+                rule = (result.expectation_config.meta or {})["rule"]
+                if "unexpected_count" not in result.result:
+                    raise RuntimeError(f"Rule {rule} could not run: {result.exception_info}")
+                findings[rule] = _finding(by_rule[rule], result.result, frame)
+    return [findings[rule] for rule in by_rule if rule in findings]
+
+
+def _finding(expectation: dict[str, Any], result: dict[str, Any], frame: pl.DataFrame) -> Finding:
+    meta, count = expectation["meta"], result["unexpected_count"]
+    rows = frame[result["partial_unexpected_index_list"]].to_dicts()
+    examples = [meta["example"].format_map(row) for row in rows]
+    if count > len(rows):
+        examples.append(f"and {count - len(rows)} more")
+    return Finding(
+        meta["rule"],
+        _SEVERITIES[expectation["severity"]],
+        f"{meta['message']}: {'; '.join(examples)}. {meta['remedy']}",
+        rows[0].get("source_file"),
+        rows[0].get("source_row"),
+    )
