@@ -1,0 +1,19 @@
+"""The statistics: plain functions from a validated study to result frames."""
+
+from importlib import import_module
+
+from dagster_taste.errors import FitError
+from dagster_taste.study import Results, Study
+
+MODEL_VERSION = "1"
+"""Part of every study's fingerprint: raise it when the same files would give other results."""
+
+# Imported on use, so that asking for the version above costs nothing.
+_MODULES = {"profile": "profile", "preference": "preference"}
+
+
+def analyse(study: Study) -> Results:
+    if study.blocked or study.kind is None:
+        raise FitError(f"{study.name} is blocked by its findings, so it cannot be fitted.")
+    results: Results = import_module(f"{__name__}.{_MODULES[study.kind]}").analyse(study)
+    return results

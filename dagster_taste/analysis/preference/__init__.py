@@ -1,0 +1,33 @@
+"""Preference trials: which product people choose."""
+
+from functools import partial
+
+from dagster_taste.analysis.choices import chosen_groups, fit_choices
+from dagster_taste.analysis.preference.model import chosen_answers, preference_model
+from dagster_taste.analysis.preference.shares import (
+    differences,
+    overall_shares,
+    share_margin,
+    shares_within,
+)
+from dagster_taste.study import Results, Study
+from dagster_taste.tables.records import FIT_DIAGNOSTICS, PRODUCT_DIFFERENCES
+from dagster_taste.tables.trials import PREFERENCE_BATCHES
+
+
+def analyse(study: Study) -> Results:
+    settings, answers = study.settings, chosen_answers(study.included)
+    margin = share_margin(settings)
+    groups = chosen_groups(answers, ("batch", "panelist", "pair"), settings.effects)
+    model = preference_model(answers, groups)
+    fit = fit_choices(model.choices, partial(overall_shares, model), settings.seed, "preference")
+    tables = {FIT_DIAGNOSTICS.name: FIT_DIAGNOSTICS.frame([fit.diagnostics])}
+    if fit.failure:
+        return Results(tables, failure=fit.failure)
+    draws = fit.posterior
+    for table, rows in [
+        (PRODUCT_DIFFERENCES, differences(model, draws, margin)),
+        (PREFERENCE_BATCHES, shares_within("batch", model, draws, answers)),
+    ]:
+        tables[table.name] = table.frame(rows)
+    return Results(tables)

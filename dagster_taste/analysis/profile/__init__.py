@@ -1,0 +1,33 @@
+"""Profiling studies: who scores well, and which products differ on which attributes."""
+
+import numpy as np
+
+from dagster_taste.analysis.profile.caveats import caveats
+from dagster_taste.analysis.profile.contrasts import reduce_scores
+from dagster_taste.analysis.profile.panelists import panelist_tables
+from dagster_taste.analysis.profile.posterior import fit_profile
+from dagster_taste.analysis.profile.products import product_tables
+from dagster_taste.analysis.profile.stan_data import Problem
+from dagster_taste.errors import FitError
+from dagster_taste.study import Results, Study
+from dagster_taste.tables.records import FIT_DIAGNOSTICS
+
+
+def analyse(study: Study) -> Results:
+    scores, settings = study.included, study.settings
+    panel = reduce_scores(scores, settings)
+    problem = Problem.of(panel)
+    if not problem.attributes:
+        raise FitError(
+            "There is nothing to fit: on no attribute did two panelists each give different "
+            "scores to different products. Check that the right columns were taken as attributes."
+        )
+    fit = fit_profile(problem, settings.seed)
+    tables = {FIT_DIAGNOSTICS.name: FIT_DIAGNOSTICS.frame([fit.diagnostics])}
+    if fit.failure:
+        return Results(tables, failure=fit.failure)
+    posterior = fit.posterior
+    tables |= panelist_tables(panel, posterior.panel, posterior.attributes, settings.limits)
+    tables |= product_tables(scores, panel, posterior.attributes, settings)
+    observed_range = float(np.ptp(scores["score"].to_numpy()))
+    return Results(tables, tuple(caveats(problem, posterior.panel, settings, observed_range)))

@@ -1,0 +1,119 @@
+"""Quick classical fits of one attribute. They steer the sampler and cross-check its verdicts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import helmert
+from scipy.special import stdtrit
+
+from dagster_taste.analysis.profile.contrasts import Attribute, Series, stacked
+
+# Order effects are held near this many residual sds, which keeps a confounded design solvable.
+_ORDER_SD = 0.25
+_FLAT_SD = 30.0
+
+
+@dataclass(frozen=True)
+class Guess:
+    """Sum-to-zero effects, as estimates along directions that have independent errors."""
+
+    directions: np.ndarray
+    estimate: np.ndarray
+    se: np.ndarray
+
+    @property
+    def sd(self) -> float:
+        """Roughly, the sd of the true effects."""
+        weight = self.se**-4
+        excess = np.sum(weight * (self.estimate**2 - self.se**2)) / weight.sum()
+        return float(np.sqrt(max(excess, 0.3 * self.se.min() ** 2)))
+
+    @property
+    def shrunk(self) -> np.ndarray:
+        return self.directions @ (self.estimate / (1 + (self.se / self.sd) ** 2))
+
+
+@dataclass(frozen=True)
+class RoughFit:
+    """`unit` is the residual sd in score units; the rest is in that unit."""
+
+    unit: float
+    noise: float
+    disagreement: float
+    product: Guess
+    order: Guess
+
+
+def rough_fit(attribute: Attribute, products: int, replicated: bool) -> RoughFit:
+    design, d, y = stacked(attribute.varying)
+    ridge = _ridge(design.shape[1], products)
+    residual = y - design @ np.linalg.solve(design.T @ design + ridge, design.T @ y)
+    freedom = max(len(y) - (products - 1), len(y) / 2)
+    unit = max(np.sqrt(residual @ residual / freedom), attribute.step / np.sqrt(12))
+    squares = (residual / unit) ** 2 * len(y) / freedom
+
+    noise2, tau2 = 1.0, 0.0
+    if replicated and 0 < np.sum(d == 0) < len(d):
+        noise2 = max(squares[d == 0].mean(), 0.01)
+        tau2 = max((squares[d > 0].mean() - noise2) / d[d > 0].mean(), 0.03)
+    weighted = design.T / (noise2 + tau2 * d)
+    information, pull = weighted @ design, weighted @ y / unit
+    is_product = np.arange(len(pull)) < products
+    # Panelists differ in slope, which blurs the size of the pattern more than its shape.
+    product = _guess(information + ridge, pull, is_product, 0.2**2 / len(attribute.varying))
+    order = _guess(information + np.diag(np.where(is_product, 1.0, 1e-3)), pull, ~is_product, 0)
+    return RoughFit(float(unit), np.sqrt(noise2), np.sqrt(tau2), product, order)
+
+
+def _ridge(columns: int, products: int) -> np.ndarray:
+    return np.diag(np.where(np.arange(columns) < products, _FLAT_SD, _ORDER_SD) ** -2.0)
+
+
+def _guess(information: np.ndarray, pull: np.ndarray, wanted: np.ndarray, blur: float) -> Guess:
+    covariance = np.linalg.inv(information)
+    basis = helmert(wanted.sum())
+    estimate = basis @ (covariance @ pull)[wanted]
+    variance, axes = np.linalg.eigh(
+        basis @ covariance[np.ix_(wanted, wanted)] @ basis.T + blur * np.outer(estimate, estimate)
+    )
+    return Guess(basis.T @ axes, axes.T @ estimate, np.sqrt(variance))
+
+
+def panel_is_split(attribute: Attribute, products: int) -> bool:
+    """Whether two camps of like size rank the products in opposite ways.
+
+    Then there is no consensus, and nobody can be said to score backwards.
+    """
+    series = attribute.varying
+    designs = [one.ballot.design[:, :products] for one in series]
+    pulls = np.array([design.T @ one.y for design, one in zip(designs, series, strict=True)])
+    pattern = np.linalg.svd(pulls, full_matrices=False)[2][0]
+    sizes = np.array([np.linalg.norm(design @ pattern) for design in designs])
+    along = pulls @ pattern / np.maximum(sizes, 1e-9)
+    freedom = sum(len(one.y) - 1 for one in series) - (products - 2)
+    left = sum(one.y @ one.y for one in series) - along @ along
+    if freedom < 1:
+        return False
+    clear = 2.5 * np.sqrt(max(left / freedom, attribute.step**2 / 12))
+    camps = np.sum(along > clear), np.sum(along < -clear)
+    return bool(sum(camps) >= len(series) / 2 and min(camps) >= max(2, 0.35 * sum(camps)))
+
+
+def leave_one_out(series: list[Series], products: int) -> tuple[np.ndarray, np.ndarray]:
+    """Unpooled, unweighted product effects from all series, and without each one in turn."""
+    information = np.array([one.ballot.information for one in series])
+    pulls = np.array([one.ballot.design.T @ one.y for one in series])
+    total = information.sum(axis=0) + _ridge(pulls.shape[1], products)
+    without = np.linalg.solve(total - information, (pulls.sum(axis=0) - pulls)[..., None])
+    return np.linalg.solve(total, pulls.sum(axis=0))[:products], without[:, :products, 0]
+
+
+def unpooled_reach(series: list[Series], products: int) -> np.ndarray:
+    """For each pair, how far from zero the classical 95% interval of the difference reaches.
+
+    The error comes from a jackknife over panelists, so it assumes nothing that the model does.
+    """
+    a, b = np.triu_indices(products, 1)
+    effects, without = leave_one_out(series, products)
+    se = np.sqrt((len(series) - 1) * np.var(without[:, a] - without[:, b], axis=0))
+    return np.abs(effects[a] - effects[b]) + stdtrit(len(series) - 1, 0.975) * se

@@ -1,0 +1,1 @@
+"""Running Stan: the toolchain, the compile cache, sampling and the convergence gate."""

@@ -1,0 +1,122 @@
+"""Sampling with more and more effort until the fit passes the gate."""
+
+import logging
+import resource
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import cmdstanpy
+import numpy as np
+
+from dagster_taste.errors import FitError
+from dagster_taste.inference.gate import Mixing
+from dagster_taste.inference.programs import compiled
+from dagster_taste.inference.toolchain import find_toolchain
+
+CHAINS = 4
+
+Draws = dict[str, np.ndarray]
+"""By Stan variable, with draws along the first axis, one chain after another."""
+
+Posterior = TypeVar("Posterior")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Effort:
+    warmup: int
+    draws: int
+    adapt_delta: float = 0.8
+    thin: int = 1
+
+
+@dataclass(frozen=True)
+class Fit(Generic[Posterior]):
+    posterior: Posterior
+    diagnostics: dict[str, Any]
+    """A row of `fit_diagnostics`."""
+    failure: str | None
+
+
+def fit_model(
+    program: str,
+    data: Mapping[str, Any],
+    summarise: Callable[[Draws], tuple[Posterior, Mixing]],
+    efforts: Sequence[Effort],
+    seed: int,
+    model: str,
+) -> Fit[Posterior]:
+    """`summarise` derives what will be published, and measures how well that mixed."""
+    toolchain = find_toolchain()
+    executable = compiled(program, toolchain)
+    cpu_seconds = 0.0
+    for attempt, effort in enumerate(efforts, 1):
+        log.info("Fitting the %s model%s", model, " again, with more effort" * (attempt > 1))
+        started = _children_cpu_seconds()
+        draws, divergences = _sample(executable, data, effort, seed + attempt - 1)
+        cpu_seconds += _children_cpu_seconds() - started
+        posterior, mixed = summarise(draws)
+        misses = mixed.misses(divergences, CHAINS * effort.draws * effort.thin)
+        if not misses:
+            break
+        log.info("The fit missed the convergence gate: %s", "; ".join(misses))
+    diagnostics = {
+        "model": model,
+        "max_rhat": max(mixed.key_rhat, mixed.other_rhat),
+        "min_ess": mixed.key_ess,
+        "divergences": divergences,
+        "draws": CHAINS * effort.draws,
+        "attempts": attempt,
+        "converged": not misses,
+        "sampler_cpu_seconds": cpu_seconds,
+        "seed": seed,
+        "cmdstan_version": toolchain.version,
+        "taste_version": version("dagster-taste"),
+    }
+    failure = (
+        f"The {model} model did not converge in {attempt} attempts ({'; '.join(misses)}), so its "
+        "numbers are not published. Look at the study's warnings, or try another `seed` in "
+        "study.toml."
+    )
+    return Fit(posterior, diagnostics, failure if misses else None)
+
+
+def _sample(
+    executable: cmdstanpy.CmdStanModel, data: Mapping[str, Any], effort: Effort, seed: int
+) -> tuple[Draws, int]:
+    with tempfile.TemporaryDirectory(prefix="taste-") as folder, cmdstanpy.disable_logging():
+        data_file = str(Path(folder) / "data.json")
+        cmdstanpy.write_stan_json(data_file, data)
+        try:
+            fit = executable.sample(
+                data_file,
+                chains=CHAINS,
+                seed=seed,
+                inits=1.0,
+                iter_warmup=effort.warmup,
+                iter_sampling=effort.draws * effort.thin,
+                adapt_delta=effort.adapt_delta,
+                adapt_init_phase=effort.warmup // 6,
+                adapt_metric_window=effort.warmup // 2,
+                adapt_step_size=effort.warmup // 3,
+                output_dir=folder,
+                sig_figs=6,
+                show_progress=False,
+                # A chain whose parent was killed dies at its next progress line, of a broken pipe.
+                refresh=1,
+            )
+            # Thinning here, not in Stan, keeps every divergence in the count.
+            draws = {name: x[:: effort.thin].copy() for name, x in fit.stan_variables().items()}
+            return draws, int(fit.method_variables()["divergent__"].sum())
+        except (RuntimeError, ValueError) as error:
+            raise FitError(f"The sampler stopped before it was done: {str(error)[:600]}") from error
+
+
+def _children_cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime

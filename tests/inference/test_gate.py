@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+
+from dagster_taste.analysis import analyse, choices
+from dagster_taste.inference.gate import Mixing, mixing
+from dagster_taste.inference.sampling import Effort
+from dagster_taste.simulation.trials import Trial, simulate_preference
+
+DRAWS = np.random.default_rng(0).normal(size=(2000, 3))
+STUCK = DRAWS + np.repeat([0, 0, 0, 2], 500)[:, None] * [0, 1, 0]
+STARVED = Effort(30, 20)
+
+
+def test_independent_draws_pass():
+    assert mixing(4, [DRAWS], [DRAWS]).misses(divergences=10, draws=2000) == []
+
+
+@pytest.mark.parametrize(
+    ("mixed", "divergences", "words"),
+    [
+        (mixing(4, [DRAWS, STUCK]), 0, "over 1.02"),
+        (mixing(4, [DRAWS], [STUCK]), 0, "over 1.05"),
+        (mixing(4, [DRAWS[:200]]), 0, "under 400"),
+        (mixing(4, [DRAWS]), 11, "11 of 2000 transitions diverged"),
+        (Mixing() | Mixing(np.nan, np.nan) | Mixing(), 0, "nan"),
+    ],
+)
+def test_each_way_to_miss_is_named(mixed, divergences, words):
+    assert words in "; ".join(mixed.misses(divergences, 2000))
+
+
+@pytest.fixture
+def trial():
+    return simulate_preference({"A": 0.5, "B": 0}, Trial(panelists=10), 0).study()
+
+
+def test_a_fit_that_misses_is_retried_with_more_effort(trial, monkeypatch):
+    monkeypatch.setattr(choices, "EFFORTS", (STARVED, choices.EFFORTS[1]))
+    results = analyse(trial)
+    assert results.failure is None
+    assert results.tables["fit_diagnostics"].select("attempts", "converged").row(0) == (2, True)
+
+
+def test_a_fit_that_keeps_missing_gives_no_numbers(trial, monkeypatch):
+    monkeypatch.setattr(choices, "EFFORTS", (STARVED, STARVED))
+    results = analyse(trial)
+    assert "did not converge in 2 attempts" in results.failure
+    assert list(results.tables) == ["fit_diagnostics"]
