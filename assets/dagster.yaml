@@ -1,0 +1,1 @@
+../dagster_taste/orchestration/dagster.yaml

@@ -1,0 +1,41 @@
+"""taste demo"""
+
+import shlex
+import shutil
+import sys
+
+import click
+
+from dagster_taste.cli.options import chosen_lab, lab_option
+from dagster_taste.cli.run import run_studies
+from dagster_taste.cli.terminal import plain
+
+_QUERY = "select panelist, noise, verdict, reasons from panelist_performance order by noise desc"
+
+
+@click.command()
+@lab_option
+def demo() -> None:
+    """Simulate a small lab, run it, and say what to open next."""
+    from dagster_taste.simulation.demo import write_demo
+    from dagster_taste.warehouse.files import recover
+
+    lab = chosen_lab()
+    recover(lab)
+    # Always the same PATH, so that a second demo replaces the first.
+    folder = lab.private / "demo"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    click.echo("Simulating the demo's studies", err=True)
+    if not run_studies(lab, write_demo(folder)):
+        raise SystemExit(1)
+
+    # As it was called, since `make demo` runs a `taste` that is not on the PATH.
+    program = "taste" if shutil.which("taste") == sys.argv[0] else sys.argv[0]
+    taste = plain(shlex.join([program, "--lab", str(lab.root)]))
+    click.echo(
+        "\nNext:\n"
+        f'  {taste} sql "{_QUERY}"\n'
+        f"  {taste} ui          # the assets, checks and runs, in a browser\n"
+        f"  {taste} run PATH    # your own session files"
+    )

@@ -1,0 +1,62 @@
+"""taste sql"""
+
+import csv
+import sys
+from collections.abc import Sequence
+from decimal import Decimal
+
+import click
+
+from dagster_taste.cli.options import chosen_lab, lab_option
+from dagster_taste.cli.terminal import plain
+
+
+@click.command()
+@click.argument("query")
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV, with numbers in full.")
+@lab_option
+def sql(query: str, as_csv: bool) -> None:
+    """Query the published results.
+
+    For example: taste sql "show tables"
+    """
+    from dagster_taste.warehouse.query import query as ask
+
+    answer = ask(chosen_lab(), query)
+    if answer.columns:
+        (_print_csv if as_csv else _print_table)(answer.columns, answer.rows)
+
+
+def _text(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _print_csv(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    # A file or a pipe gets the data exactly.
+    shown = plain if sys.stdout.isatty() else str
+    csv.writer(sys.stdout, lineterminator="\n").writerows(
+        ["" if value is None else shown(_text(value)) for value in row] for row in [columns, *rows]
+    )
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.3f}" if abs(value) >= 0.01 or value == 0 else f"{value:.2g}"
+    return "NULL" if value is None else plain(_text(value))
+
+
+def _print_table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Every row and every column in full, one line to a row."""
+    from rich.cells import cell_len
+
+    printed = []
+    for index, name in enumerate(columns):
+        values = [row[index] for row in rows]
+        numeric = any(type(value) in (int, float, Decimal) for value in values)
+        cells = [plain(name), *map(_cell, values)]
+        width = max(map(cell_len, cells))
+        cells.insert(1, "-" * (width if index < len(columns) - 1 else min(width, 40)))
+        gaps = [" " * (width - cell_len(cell)) for cell in cells]
+        printed.append([g + c if numeric else c + g for c, g in zip(cells, gaps, strict=True)])
+    click.echo("\n".join("  ".join(line).rstrip() for line in zip(*printed, strict=True)))
+    click.echo(f"({len(rows)} row{'' if len(rows) == 1 else 's'})")

@@ -1,0 +1,164 @@
+"""Copying studies into the inbox without harming what people put there themselves."""
+
+import datetime
+import json
+import logging
+import os
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from dagster_taste.errors import UsageError
+from dagster_taste.lab.atomic import replacing
+from dagster_taste.lab.fingerprint import file_digest
+from dagster_taste.lab.folder import Lab
+from dagster_taste.lab.inbox import inbox_studies, input_files, study_name
+from dagster_taste.study import listed
+from dagster_taste.study_files import SUFFIXES, study_files, unread_entries
+
+log = logging.getLogger(__name__)
+
+_OTHER_NAME = "Give this one another name with --name."
+
+
+@dataclass(frozen=True)
+class _Delivery:
+    """Files are keyed by their path within the inbox."""
+
+    source: Path
+    target: Path
+    files: dict[Path, Path]
+    digests: dict[Path, str]
+    # Every (file, digest) ever copied for this study. Anything else in the inbox is a user's.
+    copied: set[tuple[str, str]]
+
+
+def deliver(lab: Lab, paths: Sequence[Path], name: str | None = None) -> list[str]:
+    """Copies each path into the inbox and returns the studies' names. One refusal copies none."""
+    if name is not None and len(paths) != 1:
+        raise UsageError("--name needs exactly one PATH.")
+    lab.create()
+    with FileLock(lab.private / "inbox.lock"):
+        present = inbox_studies(lab)
+        names: list[str] = []
+        planned: dict[str, _Delivery] = {}
+        for given in paths:
+            # Not resolved: a link's own name is the one that the user sees.
+            path = Path(os.path.abspath(given))  # noqa: PTH100
+            there = _studies_at(path, lab, present)
+            if there and (name is None or [name] == there):
+                names += there
+                continue
+            study = study_name(path) if name is None else name
+            if study in planned and planned[study].source != path.resolve():
+                raise UsageError(
+                    f"{planned[study].source} and {path} would both be the study '{study}'. "
+                    "Run one of them on its own with --name."
+                )
+            planned[study] = _plan(lab, study, path, present.get(study, []))
+            names.append(study)
+        for study, delivery in planned.items():
+            _copy(lab, study, delivery)
+            if unread := [entry.name for entry in unread_entries(delivery.source)]:
+                log.warning("%s: not session files, so not copied: %s", study, listed(unread))
+    return list(dict.fromkeys(names))
+
+
+def _studies_at(path: Path, lab: Lab, present: dict[str, list[Path]]) -> list[str]:
+    """The studies that `path` means when it is already in the inbox."""
+    real = path.resolve()
+    if real == lab.inbox.resolve():
+        return list(present)
+    return [
+        study
+        for study, entries in present.items()
+        if any(real.is_relative_to(entry.resolve()) for entry in entries)
+    ]
+
+
+def _plan(lab: Lab, study: str, path: Path, present: list[Path]) -> _Delivery:
+    if not (study_files(path) if path.is_dir() else path.suffix.lower() in SUFFIXES):
+        raise UsageError(
+            f"{path} is neither a session file nor a folder of them "
+            f"({', '.join(sorted(SUFFIXES))})."
+        )
+    if not study.strip() or study.startswith((".", "~$")) or "/" in study:
+        raise UsageError(
+            f"'{study}' cannot name a study: a name is not empty, holds no '/', and does not "
+            "start with '.' or '~$'. Give another with --name."
+        )
+    target = lab.inbox / (study if path.is_dir() else study + path.suffix)
+    receipt = _read_receipt(lab, study)
+    if receipt and receipt["source"] != _source_label(lab, path.resolve()):
+        raise UsageError(
+            f"The study '{study}' came from {lab.root / receipt['source']}, not from {path}. "
+            f"{_OTHER_NAME} If it is the same study, put its files in {lab.inbox} yourself."
+        )
+    for entry in [*present, target]:
+        if os.path.lexists(entry) and (not receipt or entry != target or entry.is_symlink()):
+            raise UsageError(f"The inbox already holds {entry}, which is not a copy. {_OTHER_NAME}")
+
+    files = {Path(target.name) / file.relative_to(path): file for file in input_files(path)}
+    digests = {place: file_digest(file) for place, file in files.items()}
+    copied = {(place, digest) for place, digest in receipt["copied"]} if receipt else set()
+    for place, digest in _held(lab, target).items():
+        if digests.get(place, digest) != digest and (str(place), digest) not in copied:
+            raise UsageError(
+                f"{lab.inbox / place} was changed in the inbox, and {files[place]} would "
+                "overwrite it. Run without the PATH to use the inbox's version, or remove that "
+                "file to use the other."
+            )
+    return _Delivery(path.resolve(), target, files, digests, copied)
+
+
+def _copy(lab: Lab, study: str, delivery: _Delivery) -> None:
+    target = delivery.target
+    held = _held(lab, target)
+    ours = {place for place, digest in held.items() if (str(place), digest) in delivery.copied}
+    if delivery.digests.items() <= held.items() and ours <= delivery.digests.keys():
+        return
+
+    # Built hidden beside its target, so that the study appears whole, by one rename.
+    incoming = lab.inbox / ".incoming"
+    shutil.rmtree(incoming, ignore_errors=True)
+    if target.is_dir():
+        shutil.copytree(target, incoming / target.name, symlinks=True)
+        for place in ours | delivery.files.keys():
+            (incoming / place).unlink(missing_ok=True)
+    for place, file in delivery.files.items():
+        (incoming / place).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, incoming / place)
+
+    # The receipt goes first: after a kill, the copy must still be known as a copy.
+    copied = delivery.copied | {(str(p), file_digest(incoming / p)) for p in delivery.files}
+    receipt = {"source": _source_label(lab, delivery.source), "copied": sorted(copied)}
+    with replacing(_receipt_file(lab, study)) as draft:
+        draft.write_text(json.dumps(receipt))
+    if target.exists():
+        shelf = lab.archive / datetime.datetime.now(datetime.UTC).strftime("%Y%m%dT%H%M%S.%fZ")
+        shelf.mkdir(parents=True)
+        shutil.move(target, shelf / target.name)
+    (incoming / target.name).rename(target)
+    incoming.rmdir()
+
+
+def _held(lab: Lab, target: Path) -> dict[Path, str]:
+    files = input_files(target) if target.exists() else []
+    return {file.relative_to(lab.inbox): file_digest(file) for file in files}
+
+
+def _source_label(lab: Lab, source: Path) -> str:
+    """Relative when it lies within the lab, as the demo does, so that the lab can move."""
+    return str(source.relative_to(lab.root) if source.is_relative_to(lab.root) else source)
+
+
+def _receipt_file(lab: Lab, study: str) -> Path:
+    return lab.study_folder(study) / "receipt.json"
+
+
+def _read_receipt(lab: Lab, study: str) -> dict | None:
+    file = _receipt_file(lab, study)
+    return json.loads(file.read_text()) if file.exists() else None

@@ -1,0 +1,55 @@
+"""Where things are in a lab folder."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from dagster_taste.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Lab:
+    root: Path
+
+    @classmethod
+    def at(cls, folder: str | os.PathLike[str]) -> Self:
+        root = Path(folder).expanduser().resolve()
+        # DuckDB takes it for the start of a URL's query, and misplaces its log.
+        if "?" in str(root):
+            raise UsageError(f"A lab's path cannot hold a question mark, as {root} does.")
+        return cls(root)
+
+    @property
+    def inbox(self) -> Path:
+        return self.root / "inbox"
+
+    @property
+    def settings_file(self) -> Path:
+        return self.root / "lab.toml"
+
+    @property
+    def results(self) -> Path:
+        return self.root / "results.duckdb"
+
+    @property
+    def private(self) -> Path:
+        return self.root / ".taste"
+
+    @property
+    def archive(self) -> Path:
+        return self.private / "archive"
+
+    @property
+    def dagster_home(self) -> Path:
+        return self.private / "dagster"
+
+    def create(self) -> None:
+        self.inbox.mkdir(parents=True, exist_ok=True)
+        # Panelists' results are personal data. The group is left to the umask, for shared labs.
+        self.private.mkdir(mode=0o770, exist_ok=True)
+
+    def study_folder(self, study: str) -> Path:
+        """A study's private folder, named by a digest because its name is users' text."""
+        return self.private / "studies" / hashlib.sha256(study.encode()).hexdigest()[:24]

@@ -1,0 +1,1 @@
+"""The pipeline, as Dagster assets. All use of Dagster is here."""

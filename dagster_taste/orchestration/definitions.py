@@ -1,0 +1,44 @@
+"""A lab as Dagster definitions."""
+
+import os
+import warnings
+
+import dagster as dg
+
+from dagster_taste.lab.folder import Lab
+from dagster_taste.orchestration.design_assets import design_assets
+from dagster_taste.orchestration.fit_assets import convergence_check, fit_asset
+from dagster_taste.orchestration.naming import DEFAULT_NAME, Names
+from dagster_taste.orchestration.result_assets import result_assets
+from dagster_taste.orchestration.sensor import inbox_sensor
+
+
+def build_definitions(lab: str | os.PathLike[str], name: str = DEFAULT_NAME) -> dg.Definitions:
+    """The assets, checks, job and sensor for the lab folder `lab`.
+
+    Everything is prefixed with `name`, and no resource or executor is set, so the result merges
+    with your own definitions and with those of another lab under another name.
+    """
+    folder, names = Lab.at(lab), Names(name)
+    with warnings.catch_warnings():
+        # Checks by partition are in preview, which is ours to track, not the user's.
+        warnings.simplefilter("ignore", dg.PreviewWarning)
+        assets = [build(folder, names) for build in (design_assets, fit_asset, result_assets)]
+        gate = convergence_check(folder, names)
+    job = dg.define_asset_job(
+        names.job,
+        selection=dg.AssetSelection.assets(*assets),
+        description="Validates, fits and publishes one study.",
+    )
+    return dg.Definitions(
+        assets=assets, asset_checks=[gate], jobs=[job], sensors=[inbox_sensor(folder, names)]
+    )
+
+
+def code_location() -> dg.Definitions:
+    """A code location that holds only the lab in TASTE_LAB, else ./lab."""
+    return dg.Definitions.merge(
+        build_definitions(os.environ.get("TASTE_LAB") or "lab"),
+        # A process per step would spend longer on imports than most steps take.
+        dg.Definitions(executor=dg.in_process_executor),
+    )

@@ -1,0 +1,44 @@
+"""Materialising a study in this process, as a run of the lab's Dagster instance."""
+
+import warnings
+
+import dagster as dg
+
+from dagster_taste.lab.folder import Lab
+from dagster_taste.orchestration.definitions import build_definitions
+from dagster_taste.orchestration.instance import open_instance
+from dagster_taste.orchestration.naming import DEFAULT_NAME, Names, partition_key
+from dagster_taste.orchestration.stages import record_failure
+
+# The event log still gets everything.
+_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+def materialise(lab: Lab, study: str) -> None:
+    """Afterwards the warehouse says what became of the study."""
+    names, key = Names(DEFAULT_NAME), partition_key(study)
+    with warnings.catch_warnings(), open_instance(lab) as instance:
+        warnings.simplefilter("ignore", dg.PreviewWarning)
+        instance.add_dynamic_partitions(names.of("studies"), [key])
+        job = build_definitions(lab.root).resolve_job_def(names.job)
+        result = job.execute_in_process(
+            _QUIET, instance=instance, partition_key=key, raise_on_error=False
+        )
+    if result.success:
+        return
+    failures = result.get_step_failure_events()
+    causes = {error.cls_name for event in failures if (error := event.step_failure_data.error)}
+    # Dagster turns Ctrl-C into a failed run, but the user meant to stop the other studies too.
+    if causes & {"DagsterExecutionInterruptedError", "KeyboardInterrupt"} or not failures:
+        raise KeyboardInterrupt
+    # A failed check has recorded its own reason. Other steps may not have been able to.
+    if "DagsterAssetCheckFailedError" not in causes:
+        record_failure(lab, study, _reason(failures[0]))
+
+
+def _reason(event: dg.DagsterEvent) -> str:
+    failure = event.step_failure_data
+    if failure.user_failure_data and failure.user_failure_data.description:
+        return failure.user_failure_data.description
+    error = failure.error and (failure.error.cause or failure.error)
+    return f"Unexpected {error.message.strip()}" if error else "The run failed."

@@ -1,0 +1,63 @@
+"""The result tables and the database that holds them: one step, as they are one transaction."""
+
+from collections.abc import Iterator
+
+import dagster as dg
+
+from dagster_taste.lab.folder import Lab
+from dagster_taste.orchestration import metadata, stages
+from dagster_taste.orchestration.design_assets import ROW_TABLES
+from dagster_taste.orchestration.naming import Names
+from dagster_taste.orchestration.steps import study_step
+from dagster_taste.tables import TABLES
+
+
+def result_assets(lab: Lab, names: Names) -> dg.AssetsDefinition:
+    fit, database = names.asset("fit"), names.asset("results_database")
+    tables = [name for name in TABLES if name not in ("studies", "findings", *ROW_TABLES)]
+    specs = [
+        *(
+            dg.AssetSpec(
+                names.asset(table),
+                deps=[fit],
+                description=TABLES[table].description,
+                metadata=metadata.table_schema(TABLES[table]),
+                kinds={"duckdb"},
+                # A study fills only the tables of its kind.
+                skippable=True,
+            )
+            for table in tables
+        ),
+        dg.AssetSpec(
+            database,
+            deps=[names.asset(table) for table in tables],
+            description="results.duckdb, with the study's rows, findings, results and status.",
+            kinds={"duckdb"},
+        ),
+    ]
+
+    @dg.multi_asset(
+        name=names.of("publish"),
+        specs=specs,
+        group_name=names.of("results"),
+        partitions_def=names.partitions,
+    )
+    def publish(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult]:
+        with study_step(context) as name:
+            bundle = stages.publish(lab, name)
+        counts = {bundle.rows_table: bundle.study.rows.height, "findings": len(bundle.findings)}
+        for table, frame in bundle.results.tables.items():
+            counts[table] = frame.height
+            yield dg.MaterializeResult(
+                asset_key=names.asset(table), metadata=metadata.table_contents(frame)
+            )
+        yield dg.MaterializeResult(
+            asset_key=database,
+            metadata={
+                "path": dg.MetadataValue.path(lab.results),
+                "dagster/row_count": sum(counts.values()),
+                "preview": metadata.markdown_table(["table", "rows"], counts.items()),
+            },
+        )
+
+    return publish

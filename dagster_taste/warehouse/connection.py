@@ -1,0 +1,36 @@
+"""Opening a database file."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+
+from dagster_taste.errors import TasteError
+
+Connection = duckdb.DuckDBPyConnection
+
+
+class StorageError(TasteError):
+    """A database could not be read or written."""
+
+
+def literal(text: str) -> str:
+    """`text` as SQL, for ATTACH and COMMENT, which take no parameters."""
+    return str(duckdb.ConstantExpression(text))
+
+
+@contextmanager
+def connect(path: Path, *, write: bool = False) -> Iterator[Connection]:
+    # DuckDB 1.x clients cannot open the default format of 2.0.
+    options = "STORAGE_VERSION 'v1.0.0'" if write else "READ_ONLY"
+    try:
+        # Attached, because connecting by path would share any connection that this process
+        # already has to that path, and with it a file that has since been replaced.
+        with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
+            connection.execute("SET enable_progress_bar = false")
+            connection.execute(f"ATTACH {literal(str(path))} AS results (TYPE duckdb, {options})")
+            connection.execute("USE results")
+            yield connection
+    except duckdb.Error as error:
+        raise StorageError(f"Could not use {path}: {error}") from error

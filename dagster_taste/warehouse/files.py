@@ -1,0 +1,109 @@
+"""The private working database, and its published copy.
+
+DuckDB admits no second process while one writes, and a reader blocks a writer. So writers take
+turns on a file that nobody else opens, and readers get a copy that is never written.
+"""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+from dagster_taste.lab.atomic import replacing
+from dagster_taste.lab.folder import Lab
+from dagster_taste.warehouse import schema
+from dagster_taste.warehouse.connection import Connection, StorageError, connect
+
+
+@contextmanager
+def reading(lab: Lab) -> Iterator[Connection]:
+    """The working database, read-only."""
+    with _turn(lab), connect(_working(lab)) as connection:
+        schema.check_format(connection)
+        yield connection
+
+
+@contextmanager
+def writing(lab: Lab) -> Iterator[Connection]:
+    """One transaction on the working database, which is then published."""
+    with _turn(lab):
+        _revisions(lab)
+        with connect(_working(lab), write=True) as connection:
+            connection.begin()
+            schema.create_tables(connection)
+            yield connection
+            connection.execute("UPDATE taste.format SET revision = uuid()")
+            connection.commit()
+        _publish(lab)
+
+
+def recover(lab: Lab) -> None:
+    """Refuses a newer format, and finishes a publication that a kill cut short."""
+    with _turn(lab):
+        working, published = _revisions(lab)
+        if working != published:
+            _publish(lab)
+
+
+def _working(lab: Lab) -> Path:
+    return lab.private / "working.duckdb"
+
+
+def _draft(lab: Lab) -> Path:
+    return lab.private / "draft.duckdb"
+
+
+def _log_of(database: Path) -> Path:
+    return database.with_name(f"{database.name}.wal")
+
+
+@contextmanager
+def _turn(lab: Lab) -> Iterator[None]:
+    lab.create()
+    with FileLock(lab.private / "warehouse.lock"):
+        if not _working(lab).exists():
+            _start(lab)
+        yield
+
+
+def _start(lab: Lab) -> None:
+    for database in (_working(lab), _draft(lab)):
+        _log_of(database).unlink(missing_ok=True)
+    with replacing(_working(lab), _draft(lab)) as draft:
+        if lab.results.exists():
+            # A lab restored without its private folder must not be published over as empty.
+            _revision(lab.results)
+            shutil.copyfile(lab.results, draft)
+        else:
+            with connect(draft, write=True) as connection:
+                schema.create_database(connection)
+                connection.execute("CHECKPOINT")
+
+
+def _revision(database: Path) -> str:
+    with connect(database) as connection:
+        schema.check_format(connection)
+        return schema.revision(connection)
+
+
+def _revisions(lab: Lab) -> tuple[str, str | None]:
+    """Of the working and the published database; None when that needs replacing anyway."""
+    working = _revision(_working(lab))
+    try:
+        published = _revision(lab.results)
+    except StorageError:
+        return working, None
+    return working, None if _log_of(lab.results).exists() else published
+
+
+def _publish(lab: Lab) -> None:
+    # The copy takes only the file, so what is still in the log must be moved into it.
+    with connect(_working(lab), write=True) as connection:
+        connection.execute("CHECKPOINT")
+    with replacing(lab.results, _draft(lab)) as draft:
+        shutil.copyfile(_working(lab), draft)
+        draft.chmod(0o444)
+        # A log that an analyst's connection left would make the new file unopenable.
+        _log_of(lab.results).unlink(missing_ok=True)

@@ -1,0 +1,74 @@
+"""The stored format: its version, and its tables."""
+
+from collections.abc import Sequence
+
+from dagster_taste.errors import TasteError
+from dagster_taste.tables import TABLES
+from dagster_taste.tables.declaration import STUDY, Column, text, whole
+from dagster_taste.warehouse.connection import Connection, literal
+
+# Raise this when a stored table changes, and upgrade older labs in `create_tables`.
+# A new table needs neither.
+FORMAT_VERSION = 1
+
+_BOOKKEEPING = {
+    "format": (
+        "One row: how this database is laid out.",
+        (
+            whole("version", "The format's version."),
+            text("revision", "Changes with every write, to tell whether a copy is current."),
+        ),
+    ),
+    "fingerprints": (
+        "One row per study: which files its status is about.",
+        (STUDY, text("fingerprint", "A digest of the files, the settings and the model version.")),
+    ),
+}
+
+
+class NewerFormatError(TasteError):
+    """The lab was written by a later release."""
+
+
+def check_format(connection: Connection) -> None:
+    ((version,),) = connection.sql("SELECT version FROM taste.format").fetchall()
+    if version > FORMAT_VERSION:
+        raise NewerFormatError(
+            f"This lab's results are in format {version}, and this dagster-taste knows format "
+            f"{FORMAT_VERSION}. Nothing was changed. Upgrade dagster-taste to use the lab."
+        )
+
+
+def revision(connection: Connection) -> str:
+    return connection.sql("SELECT revision FROM taste.format").fetchall()[0][0]
+
+
+def create_database(connection: Connection) -> None:
+    connection.begin()
+    connection.execute("CREATE SCHEMA taste")
+    for name, (description, columns) in _BOOKKEEPING.items():
+        _create(connection, f"taste.{name}", description, columns)
+    connection.execute("INSERT INTO taste.format VALUES (?, uuid())", [FORMAT_VERSION])
+    create_tables(connection)
+    connection.commit()
+
+
+def stored_tables(connection: Connection) -> set[str]:
+    return {name for (name,) in connection.sql("SHOW TABLES").fetchall()}
+
+
+def create_tables(connection: Connection) -> None:
+    """Adds the declared tables that the database lacks."""
+    stored = stored_tables(connection)
+    for table in TABLES.values():
+        if table.name not in stored:
+            _create(connection, f"main.{table.name}", table.description, table.stored_columns)
+
+
+def _create(connection: Connection, name: str, description: str, columns: Sequence[Column]) -> None:
+    listing = ", ".join(f'"{column.name}" {column.type}' for column in columns)
+    connection.execute(f"CREATE TABLE {name} ({listing})")
+    connection.execute(f"COMMENT ON TABLE {name} IS {literal(description)}")
+    for column in columns:
+        comment = literal(column.description)
+        connection.execute(f'COMMENT ON COLUMN {name}."{column.name}" IS {comment}')
