@@ -1,5 +1,6 @@
 """What study.toml and lab.toml may say."""
 
+import codecs
 import datetime
 import difflib
 import tomllib
@@ -30,6 +31,13 @@ def _ascending(ends: tuple[float, float]) -> tuple[float, float]:
 
 
 Range = Annotated[tuple[float, float], AfterValidator(_ascending)]
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        return codecs.lookup(name).name
+    except LookupError as error:
+        raise ValueError(f"'{name}' is not an encoding; one example is cp1251") from error
 
 
 class Section(BaseModel):
@@ -92,11 +100,11 @@ class Columns(Section):
 class Limits(Section):
     """Where a panelist's performance stops being acceptable, and how sure we must be."""
 
-    scale_use: float = Field(0.6, gt=0, lt=1)
-    noise: float = Field(1.5, gt=1)
-    disagreement: float = Field(2.5, gt=1)
-    flag_probability: float = Field(0.8, gt=0.5, lt=1)
-    watch_probability: float = Field(0.4, gt=0, lt=1)
+    scale_use: float = Field(default=0.6, gt=0, lt=1)
+    noise: float = Field(default=1.5, gt=1)
+    disagreement: float = Field(default=2.5, gt=1)
+    flag_probability: float = Field(default=0.8, gt=0.5, lt=1)
+    watch_probability: float = Field(default=0.4, gt=0, lt=1)
 
 
 class StudyDefaults(Section):
@@ -106,14 +114,14 @@ class StudyDefaults(Section):
     panel: str | None = None
     scale: Range | None = None
     scales: dict[str, Range] = {}
-    margin: float | None = Field(None, gt=0)
+    margin: float | None = Field(default=None, gt=0)
     blank: float | None = None
     ignore: list[str] = []
     attributes: list[str] = []
-    encoding: str | None = None
+    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
     effects: list[Effect] | None = None
     error_model: Literal["two-rates", "one-rate"] = "two-rates"
-    seed: int = Field(1, ge=0, lt=2**31 - 100)
+    seed: int = Field(default=1, ge=0, lt=2**31 - 100)
     columns: Columns = Columns()
     limits: Limits = Limits()
 

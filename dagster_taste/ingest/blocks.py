@@ -103,8 +103,9 @@ def split_remarks(block: Block, filled: dict[str, list[str]]) -> tuple[pl.DataFr
         return text.str.to_lowercase().str.strip_chars(":").is_in(words).fill_null(False)
 
     # "SD" and "Max" are people too, so they count only on a row that lacks a label.
-    labels = [c for role in ("panelist", "product") for c in filled.get(role, []) if c in rows]
-    if labels and "product" in filled:
+    roles = ("panelist", "product") if "product" in filled else ("product_a", "product_b")
+    labels = [c for role in roles for c in filled.get(role, []) if c in rows]
+    if labels:
         unlabelled = pl.any_horizontal(pl.col(labels).is_null())
         remark |= unlabelled & says(_FIRST_CELL, names.SUMMARIES + names.SPREADS)
     for column in filled.get("panelist", []):

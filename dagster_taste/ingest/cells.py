@@ -17,7 +17,9 @@ def number(text: pl.Expr) -> pl.Expr:
 
 def whole(text: pl.Expr) -> pl.Expr:
     """A whole number from 0 up; null for 1.000, which may be one or a thousand."""
-    return text.str.extract(r"^([0-9]{1,9})(?:[.,]00?)?$").cast(pl.Int64)
+    value = number(text)
+    plain = value.is_between(0, 1e9, closed="left") & (value == value.floor())
+    return pl.when(plain & ~text.str.contains(r"[.,]000$")).then(value).cast(pl.Int64)
 
 
 def folded(text: pl.Expr) -> pl.Expr:

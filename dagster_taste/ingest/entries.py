@@ -127,7 +127,7 @@ def _missing_role(block: Block, absent: list[str]) -> Unreadable:
 def _without_copies(blocks: list[Block], roles: Roles, log: Log) -> list[Block]:
     if any(names.FILE_NAME in headers for headers in roles.given.values()):
         return blocks
-    originals: dict[tuple[int, float], list[Grid]] = {}
+    originals: dict[object, list[Grid]] = {}
     copies = set()
     grids = {block.grid.source: block.grid for block in blocks}
     # The shorter name is the original: "day2.csv", not "day2 - Copy.csv".
@@ -158,8 +158,8 @@ def _other_columns(
     headers = dict(block.headers)
     for role in wanted:
         for column in roles.usual(role, block.headers):
-            if column not in filled[role] and headers.pop(column, None):
-                log.took(block.headers[column], "left out", f"another column is the {role}")
+            if column not in filled[role] and column in headers:
+                log.took(headers.pop(column), "left out", f"another column is the {role}")
     used = {column for columns in filled.values() for column in columns}
     headers = {column: text for column, text in headers.items() if column not in used}
     short = Counter(names.folded(names.without_question(text)) for text in headers.values())

@@ -84,6 +84,10 @@ def _text(file: Path, encoding: str | None) -> str:
 
 
 def _records(file: Path, text: str) -> Iterator[list[str]]:
+    if "\0" in text:
+        row = text.count("\n", 0, text.index("\0")) + 1
+        message = f"{file.name}, row {row} holds a NUL byte, so it may be damaged. Export it again."
+        raise Unreadable("unreadable_file", message, file.name, row)
     sample = "\n".join(text[:_DIALECT_SAMPLE].splitlines())
     dialect = clevercsv.Detector().detect(sample, delimiters=",;\t|") if sample else None
     delimiter = (dialect and dialect.delimiter) or ","

@@ -1,0 +1,107 @@
+import itertools
+import random
+
+import polars as pl
+import pytest
+
+from dagster_taste.settings import StudySettings
+from dagster_taste.study import Study
+from dagster_taste.tables.records import JUDGEMENTS, SCORES
+from dagster_taste.validation import profile, validate
+
+
+def scores(orders):
+    """Two sessions of random scores, with one serving order for each panelist."""
+    rng = random.Random(1)
+    return SCORES.frame(
+        {
+            "panelist": f"P{who}",
+            "session": session,
+            "replicate": session,
+            "position": position,
+            "product": product,
+            "attribute": attribute,
+            "score": round(rng.uniform(1, 9), 1),
+            "source_file": "s.csv",
+            "source_row": who,
+        }
+        for who, order in enumerate(orders)
+        for session in "12"
+        for position, product in enumerate(
+            order if session == "1" else rng.sample(order, len(order))
+        )
+        for attribute in ("Sweet", "Sour")
+    )
+
+
+def rules(rows, kind="profile", **settings):
+    study = validate(Study("s", kind, StudySettings(**settings), rows))
+    return [finding.rule for finding in study.findings]
+
+
+BALANCED = scores(itertools.permutations("abc"))
+
+
+def test_incomplete_blocks_are_sound():
+    assert rules(scores(itertools.permutations("abcde", 3))) == []
+
+
+def test_random_orders_are_not_called_unbalanced():
+    rng = random.Random(2)
+    for _ in range(20):
+        rows = scores([rng.sample("abcdef", 6) for _ in range(10)])
+        frames = profile.frames(Study("s", "profile", StudySettings(), rows))
+        assert frames["products"]["imbalance"].max() < 1
+
+
+def test_a_control_mostly_served_first_is_unbalanced():
+    rows = scores([("ctl", *order) for order in itertools.permutations("abcd")])
+    assert rules(rows) == ["unbalanced_order"]
+
+
+@pytest.mark.parametrize(
+    ("kept", "expected"),
+    [
+        (0, ["too_few_panelists", "too_few_products"]),
+        (2, ["too_few_panelists"]),
+        (4, ["small_panel"]),
+    ],
+)
+def test_panel_size_counts_those_not_excluded(kept, expected):
+    rows = BALANCED.with_columns(excluded=pl.when(pl.col("source_row") >= kept).then(pl.lit("ill")))
+    assert rules(rows) == expected
+
+
+def test_a_declared_scale_settles_a_far_score():
+    rows = BALANCED.with_columns(BALANCED["score"].scatter(0, 77))
+    assert rules(rows) == ["far_from_other_scores"]
+    assert rules(rows, scale=(0, 10), scales={"Sweet": (0, 100)}) == []
+
+
+def test_a_mostly_zero_study_is_not_suspect():
+    sparse = pl.Series("score", [1.0, 5.0, 2.0] + [0.0] * (len(BALANCED) - 3))
+    assert "far_from_other_scores" not in rules(BALANCED.with_columns(sparse))
+
+
+def test_lost_leading_zeros_are_noticed():
+    padded = pl.col("panelist").str.replace("P", "00")
+    rows = BALANCED.with_columns(
+        panelist=pl.when(session="1").then(padded).otherwise(padded.str.slice(2))
+    )
+    assert "lookalike_label" in rules(rows)
+
+
+@pytest.mark.parametrize(
+    ("answers", "expected"),
+    [
+        ([("x", "y", "x", 20), ("y", "x", "x", 22)], []),
+        ([("x", "y", "x", 60), ("y", "x", "x", 5)], ["unbalanced_order"]),
+        ([("x", "y", "{tea}", 1)], ["choice_not_served"]),
+        ([("x", "x", "x", 1)], ["same_product_twice"]),
+        ([("x", "y", None, 9)], ["no_choices"]),
+        ([("x", "y", "x", 9), ("v", "w", "w", 9), ("w", "x", None, 2)], ["disconnected"]),
+    ],
+)
+def test_preference_rules(answers, expected):
+    rows = pl.DataFrame(answers, ["product_a", "product_b", "choice", "count"], orient="row")
+    assert rules(JUDGEMENTS.frame(rows), "preference") == expected
