@@ -18,6 +18,7 @@ data {
   matrix[P + R, C] design; // each contrast's loading on the products, then the positions
   vector<lower=0>[C] d; // and on the disagreement variance
   vector[Y] y;
+  vector<lower=0>[N] padding; // variance added to a series that is much quieter than the rest
 
   int<lower=0, upper=1> replicated; // without repeats, disagreement is part of the noise
   vector<lower=0>[A] noise_floor; // the variance of rounding
@@ -49,9 +50,9 @@ parameters {
   matrix[P - 1, A] product_z;
   matrix[R - 1, A] order_z;
   vector<offset=log_product_sd_guess, multiplier=0.5>[A] log_product_sd;
-  vector<offset=-2>[A] log_order_sd;
+  vector<offset=log(0.15), multiplier=0.6>[A] log_order_sd;
 
-  vector<offset=log_noise_guess, multiplier=0.5 / sqrt(J)>[A] log_attribute_noise;
+  vector<offset=log_noise_guess, multiplier=0.4 / sqrt(J)>[A] log_attribute_noise;
   real<offset=log_disagreement_guess, multiplier=0.2> log_disagreement;
   sum_to_zero_vector[A] attribute_disagreement_z;
 
@@ -60,7 +61,7 @@ parameters {
   sum_to_zero_vector[J] noise_z;
   sum_to_zero_vector[J] disagreement_z;
   vector<offset=log(0.2), multiplier=0.3>[3] log_panelist_sd;
-  vector<multiplier=inv_sqrt(J)>[3] centre;
+  vector<multiplier=1.2 / sqrt(J)>[3] centre;
 
   real<offset=log(0.15), multiplier=0.3> log_spread;
   real<offset=log(12), multiplier=0.3> log_nu;
@@ -80,16 +81,15 @@ transformed parameters {
 }
 model {
   vector[A] product_sd = exp(log_product_sd);
-  vector[A] order_sd = exp(log_order_sd);
   vector[3] panelist_sd = exp(log_panelist_sd);
 
   // Effects that sum to zero have one dimension fewer than elements, hence P - 1 and R - 1.
-  // Each sum(log_*_sd) on its own is the Jacobian of a prior that is stated on the sd.
   target += student_t_lupdf(to_vector(diag_post_multiply(product_effect, inv(product_sd))) | 4, 0, 1)
             - (P - 1) * sum(log_product_sd);
-  target += student_t_lupdf(product_sd | 3, 0, 1) + sum(log_product_sd);
-  target += -0.5 * columns_dot_self(order_effect) * inv_square(order_sd) - (R - 1) * sum(log_order_sd);
-  target += normal_lupdf(order_sd | 0, 0.3) + sum(log_order_sd);
+  target += student_t_lupdf(product_sd | 3, 0, 1) + sum(log_product_sd); // with its Jacobian
+  target += -0.5 * columns_dot_self(order_effect) * exp(-2 * log_order_sd)
+            - (R - 1) * sum(log_order_sd);
+  log_order_sd ~ normal(log(0.15), 0.7);
 
   log_attribute_noise ~ normal(-0.2, 0.7);
   log_disagreement ~ normal(log(0.4), 0.7);
@@ -113,12 +113,14 @@ model {
       target += fused_log_likelihood(effects, scale_use, attribute_noise, panelist_noise,
                                      attribute_disagreement, panelist_disagreement, exp(log_spread),
                                      exp(log_nu), inv_logit(logit_own), series, design, d, y,
-                                     noise_floor, p_reversed, own_disagreement, reversed_spread);
+                                     padding, noise_floor, p_reversed, own_disagreement,
+                                     reversed_spread);
     } else {
       target += plain_log_likelihood(effects, scale_use, attribute_noise, panelist_noise,
                                      attribute_disagreement, panelist_disagreement, exp(log_spread),
                                      exp(log_nu), inv_logit(logit_own), series, design, d, y,
-                                     noise_floor, p_reversed, own_disagreement, reversed_spread);
+                                     padding, noise_floor, p_reversed, own_disagreement,
+                                     reversed_spread);
     }
   }
 }

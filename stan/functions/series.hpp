@@ -54,8 +54,8 @@ stan::return_type_t<T1, T2, T3, T4, T5, T6, T7, T8, T9> fused_log_likelihood(
     const T4& panelist_noise_in, const T5& attribute_disagreement_in,
     const T6& panelist_disagreement_in, const T7& spread_in, const T8& nu_in, const T9& p_own_in,
     const std::vector<std::vector<int>>& series, const Matrix& design, const Vector& d,
-    const Vector& y, const Vector& noise_floor, const Vector& p_reversed, double own_disagreement,
-    double reversed_spread, std::ostream*) {
+    const Vector& y, const Vector& padding, const Vector& noise_floor, const Vector& p_reversed,
+    double own_disagreement, double reversed_spread, std::ostream*) {
   using Eigen::VectorXd;
   using stan::math::square;
   using stan::math::value_of;
@@ -78,22 +78,23 @@ stan::return_type_t<T1, T2, T3, T4, T5, T6, T7, T8, T9> fused_log_likelihood(
   int longest = 0;
   for (const auto& row : series) longest = std::max(longest, row[4]);
   std::vector<int> series_of_size(longest + 1, 0);
-  std::vector<double> m(longest);
+  VectorXd m(longest), d_m(longest);
   std::vector<taste::Stratum> strata;
 
-  for (const auto& row : series) {
+  for (size_t i = 0; i < series.size(); ++i) {
+    const auto& row = series[i];
     const int j = row[0] - 1, a = row[1] - 1, first = row[2] - 1, n = row[4];
     const double* y_i = &y.coeffRef(row[3] - 1);
     const double noise = noise_a[a] * noise_j[j], tau = tau_a[a] * tau_j[j];
     ++series_of_size[n];
 
+    m.head(n).noalias() = design.middleCols(first, n).transpose() * effects.col(a);
     strata.clear();
     for (int r = 0; r < n; ++r) {
-      m[r] = design.col(first + r).dot(effects.col(a));
       if (r == 0 || d[first + r] != strata.back().d) strata.push_back({r, r, d[first + r]});
       auto& g = strata.back();
       ++g.end;
-      g.yy += y_i[r] * y_i[r];
+      g.yy += y_i[r] * y_i[r] + padding[i];
       g.my += m[r] * y_i[r];
       g.mm += m[r] * m[r];
     }
@@ -161,10 +162,9 @@ stan::return_type_t<T1, T2, T3, T4, T5, T6, T7, T8, T9> fused_log_likelihood(
       }
       d_noise += 2 * noise * d_v;
       d_tau += 2 * tau * g.d * d_v;
-      for (int r = g.begin; r < g.end; ++r) {
-        d_effects.col(a) += (d_my * y_i[r] + 2 * d_mm * m[r]) * design.col(first + r);
-      }
+      for (int r = g.begin; r < g.end; ++r) d_m[r] = d_my * y_i[r] + 2 * d_mm * m[r];
     }
+    d_effects.col(a).noalias() += design.middleCols(first, n) * d_m.head(n);
     d_noise_a[a] += d_noise * noise_j[j];
     d_noise_j[j] += d_noise * noise_a[a];
     d_tau_a[a] += d_tau * tau_j[j];

@@ -4,10 +4,11 @@
  * A series is one panelist's scores on one attribute, reduced to independent contrasts y with
  * variances v. Its slope on the panel's pattern m is Normal(slope, spread), and all its
  * variances share an inverse-gamma multiplier. Both integrate out, which leaves a multivariate t.
+ * `padding` is added to each squared contrast, which caps the weight of a very quiet series.
  */
-real contrasts_lpdf(vector y, vector m, vector v, real slope, real spread, real nu) {
+real contrasts_lpdf(vector y, real padding, vector m, vector v, real slope, real spread, real nu) {
   int n = rows(y);
-  real S = sum(square(y) ./ v);
+  real S = sum((square(y) + padding) ./ v);
   real c = sum(m .* y ./ v);
   real q = sum(square(m) ./ v);
   real widening = 1 + square(spread) * q;
@@ -24,8 +25,9 @@ real plain_log_likelihood(matrix effects, vector scale_use, vector attribute_noi
                           vector panelist_noise, vector attribute_disagreement,
                           vector panelist_disagreement, real spread, real nu, real p_own,
                           data array[,] int series, data matrix design, data vector d,
-                          data vector y, data vector noise_floor, data vector p_reversed,
-                          data real own_disagreement, data real reversed_spread) {
+                          data vector y, data vector padding, data vector noise_floor,
+                          data vector p_reversed, data real own_disagreement,
+                          data real reversed_spread) {
   real total = 0;
   for (i in 1 : size(series)) {
     int j = series[i, 1];
@@ -37,10 +39,12 @@ real plain_log_likelihood(matrix effects, vector scale_use, vector attribute_noi
     vector[n] v = noise_floor[a] + square(attribute_noise[a] * panelist_noise[j])
                   + square(attribute_disagreement[a] * panelist_disagreement[j]) * d_i;
     real forwards = log_mix(p_own,
-                            contrasts_lpdf(y_i | m, v + square(own_disagreement) * d_i,
+                            contrasts_lpdf(y_i | padding[i], m,
+                                           v + square(own_disagreement) * d_i,
                                            scale_use[j], spread, nu),
-                            contrasts_lpdf(y_i | m, v, scale_use[j], spread, nu));
-    total += log_mix(p_reversed[a], contrasts_lpdf(y_i | m, v, -1, reversed_spread, nu), forwards);
+                            contrasts_lpdf(y_i | padding[i], m, v, scale_use[j], spread, nu));
+    total += log_mix(p_reversed[a],
+                     contrasts_lpdf(y_i | padding[i], m, v, -1, reversed_spread, nu), forwards);
   }
   return total;
 }
@@ -49,5 +53,6 @@ real fused_log_likelihood(matrix effects, vector scale_use, vector attribute_noi
                           vector panelist_noise, vector attribute_disagreement,
                           vector panelist_disagreement, real spread, real nu, real p_own,
                           data array[,] int series, data matrix design, data vector d,
-                          data vector y, data vector noise_floor, data vector p_reversed,
-                          data real own_disagreement, data real reversed_spread);
+                          data vector y, data vector padding, data vector noise_floor,
+                          data vector p_reversed, data real own_disagreement,
+                          data real reversed_spread);

@@ -8,6 +8,7 @@ import pytest
 from scipy import linalg, special, stats
 
 from dagster_taste.analysis.profile import contrasts, stan_data
+from dagster_taste.analysis.profile.least_squares import Padding
 from dagster_taste.analysis.profile.series_posterior import draw_series
 from dagster_taste.inference.programs import compiled
 from dagster_taste.inference.toolchain import find_toolchain
@@ -26,7 +27,10 @@ def unbalanced(sittings, seed=0):
 
 
 def problem_of(scores, settings):
-    return stan_data.Problem.of(contrasts.reduce_scores(scores, settings))
+    problem = stan_data.Problem.of(contrasts.reduce_scores(scores, settings))
+    for fitted in problem.attributes:  # The dense density knows no padding.
+        fitted.padding.update(dict.fromkeys(fitted.padding, Padding(0, 1)))
+    return problem
 
 
 def random_parameters(data, rng):
@@ -134,6 +138,7 @@ def model():
 def test_the_fused_likelihood_and_its_gradient_equal_plain_stan(model, sittings, replicated):
     data = problem_of(*unbalanced(sittings)).stan_data()
     data |= {"replicated": replicated, "own_disagreement": 1.5 * replicated, "p_reversed": [0, 0.2]}
+    data["padding"] = np.linspace(0, 0.5, data["N"])
     parameters = random_parameters(data, np.random.default_rng(replicated))
     fused, plain = (
         model.log_prob(parameters, data | {"fused": flag}, sig_figs=16).to_numpy()
@@ -179,6 +184,7 @@ def test_p_reversed_equals_the_dense_share_and_slopes_follow_it():
     backwards = scores.with_columns(-pl.col("score"))
     for series in problem.attributes[0].attribute.varying:
         negated = replace(series, scores=-series.scores)
+        problem.attributes[0].padding[negated] = Padding(0, 1)
         drawn = draw_series(problem, 0, negated, draws, np.random.default_rng(0))
         masses = dense_components(backwards, problem, values, 0, series.panelist, "whole")
         assert drawn.p_reversed == pytest.approx(special.softmax(masses)[2], rel=1e-6)

@@ -33,7 +33,7 @@ def caveats(
         yield Finding(
             "product_not_estimated",
             "warning",
-            f"No estimate for {listed(unlinked)}: no panelist whose scores vary compared it with "
+            f"No estimate for {listed(unlinked)}: no panelist compared it with "
             "the other products. Check for empty cells.",
         )
     if split := [each.attribute.name for each in problem.attributes if each.split]:
@@ -55,7 +55,7 @@ def caveats(
             f"The same score for every product, from {listed(constant)}. That counts as finding "
             "no difference, but says nothing about accuracy, so noise there is NULL.",
         )
-    if unseen := [name for j, name in enumerate(panel.panelists) if j not in problem.panelists]:
+    if unseen := np.array(panel.panelists)[np.isnan(overall.noise[0])].tolist():
         yield Finding(
             "panelist_not_estimated",
             "note",

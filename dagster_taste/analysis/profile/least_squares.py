@@ -4,13 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import helmert
-from scipy.special import stdtrit
+from scipy.special import chdtri, stdtrit
 
 from dagster_taste.analysis.profile.contrasts import Attribute, Series, stacked
 
 # Order effects are held near this many residual sds, which keeps a confounded design solvable.
 _ORDER_SD = 0.25
 _FLAT_SD = 30.0
+# No series counts as quieter than this share of the residual sd at this quantile of the panel.
+_QUIETEST, _TYPICAL_QUANTILE = 0.65, 0.7
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class RoughFit:
 
 
 def rough_fit(attribute: Attribute, products: int, replicated: bool) -> RoughFit:
-    design, d, y = stacked(attribute.varying)
+    design, d, y = stacked(attribute.compared)
     ridge = _ridge(design.shape[1], products)
     residual = y - design @ np.linalg.solve(design.T @ design + ridge, design.T @ y)
     freedom = max(len(y) - (products - 1), len(y) / 2)
@@ -60,9 +62,41 @@ def rough_fit(attribute: Attribute, products: int, replicated: bool) -> RoughFit
     information, pull = weighted @ design, weighted @ y / unit
     is_product = np.arange(len(pull)) < products
     # Panelists differ in slope, which blurs the size of the pattern more than its shape.
-    product = _guess(information + ridge, pull, is_product, 0.2**2 / len(attribute.varying))
+    product = _guess(information + ridge, pull, is_product, 0.2**2 / len(attribute.compared))
     order = _guess(information + np.diag(np.where(is_product, 1.0, 1e-3)), pull, ~is_product, 0)
     return RoughFit(float(unit), np.sqrt(noise2), np.sqrt(tau2), product, order)
+
+
+@dataclass(frozen=True)
+class Padding:
+    """Variance added to a series, in squared units, and its real sd as a share of the padded."""
+
+    variance: float
+    real_share: float
+
+
+def paddings(attribute: Attribute, fit: RoughFit) -> dict[Series, Padding]:
+    """Caps the weight of series that are clearly much quieter than the rest, or constant.
+
+    Someone who barely perceives an attribute scores near zero every time. Weighed by precision,
+    a few such people would outvote the panel and erase real differences between the products.
+    """
+    effects, floor = fit.product.shrunk, (attribute.step / fit.unit) ** 2 / 12
+    variances, upper_bounds = {}, {}
+    for one in attribute.compared:
+        y, m = one.y / fit.unit, one.ballot.design[:, : len(effects)] @ effects
+        slope = (m @ y + 1) / (m @ m + 1)
+        squares = np.sum((y - slope * m) ** 2) if one.varies else 0.0
+        variances[one] = max(squares / len(y), floor)
+        upper_bounds[one] = squares / chdtri(len(y), 0.9)
+    typical = np.quantile([variances[one] for one in attribute.varying], _TYPICAL_QUANTILE)
+    added = {
+        one: max(_QUIETEST**2 * typical - max(upper_bounds[one], floor), 0) for one in variances
+    }
+    return {
+        one: Padding(added[one], np.sqrt(variance / (variance + added[one])))
+        for one, variance in variances.items()
+    }
 
 
 def _ridge(columns: int, products: int) -> np.ndarray:

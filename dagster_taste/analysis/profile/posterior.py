@@ -13,10 +13,6 @@ from dagster_taste.inference.sampling import CHAINS, Draws, Effort, Fit, fit_mod
 
 EFFORTS = (Effort(120, 400), Effort(400, 1000, 0.9), Effort(1000, 1000, 0.97, thin=4))
 
-# Constant series lower a panelist's scale use only as far as their information on slope
-# outweighs this much. Where the products hardly differ, a tie is a fair answer.
-_TIE_PRIOR_INFORMATION = 10.0
-
 
 @dataclass(frozen=True)
 class AttributePosterior:
@@ -32,7 +28,7 @@ class AttributePosterior:
 
 @dataclass(frozen=True)
 class PanelPosterior:
-    """Draws × panelists, relative to the panel; NaN for a panelist with no varying series."""
+    """Draws × panelists, relative to the panel; NaN where a panelist's scores do not tell."""
 
     scale_use: np.ndarray
     noise: np.ndarray
@@ -51,12 +47,10 @@ class Posterior:
 def fit_profile(problem: Problem, seed: int) -> Fit[Posterior]:
     def summarise(draws: Draws) -> tuple[Posterior, Mixing]:
         rng = np.random.default_rng(seed)
-        panel = _panel(problem, draws, rng)
+        panel = _panel(problem, draws)
         attributes = [_attribute(problem, a, draws, rng) for a in range(len(problem.attributes))]
-        fitted = list(problem.panelists)
         key = [each.product_effect[:, each.fitted.linked] for each in attributes]
-        key += [panel.scale_use[:, fitted], draws["log_panelist_noise"]]
-        key += [draws["log_attribute_noise"]]
+        key += [draws[name] for name in ("scale_use", "log_panelist_noise", "log_attribute_noise")]
         # Per-series measures are independent draws given these, so they mix at least as well.
         other = [draws[name] for name in ("log_spread", "log_nu", "logit_own")]
         if problem.panel.replicated:
@@ -68,54 +62,39 @@ def fit_profile(problem: Problem, seed: int) -> Fit[Posterior]:
     return fit_model("profiling", problem.stan_data(), summarise, EFFORTS, seed, "profiling")
 
 
-def _panel(problem: Problem, draws: Draws, rng: np.random.Generator) -> PanelPosterior:
-    fitted = list(problem.panelists)
-    scale_use, noise, disagreement = np.full(
+def _panel(problem: Problem, draws: Draws) -> PanelPosterior:
+    scale_use, log_noise, log_disagreement = np.full(
         (3, len(draws["log_nu"]), len(problem.panel.panelists)), np.nan
     )
-    responsiveness, information = _responsiveness(problem, draws, rng)
-    slope = draws["scale_use"] * responsiveness[:, fitted]
-    # Flat-liners count as zeros in the panel's mean.
-    compared = {one.panelist for each in problem.attributes for one in each.attribute.compared}
-    scale_use[:, fitted] = slope * len(compared) / slope.sum(axis=1, keepdims=True)
+    scale_use[:, list(problem.panelists)] = draws["scale_use"]
 
-    log_noise = np.zeros_like(slope)
+    log_real_shares: dict[int, list[float]] = {}
+    information = np.zeros(len(problem.panel.panelists))
+    padded = np.zeros_like(draws["log_panelist_noise"])
     for a, each in enumerate(problem.attributes):
         above_floor = np.exp(draws["log_attribute_noise"][:, [a]] + draws["log_panelist_noise"])
-        log_noise += 0.5 * np.log(each.noise_floor + above_floor**2) / len(problem.attributes)
-    noise[:, fitted] = _relative(log_noise)
-    if problem.panel.replicated:
-        disagreement[:, fitted] = _relative(draws["log_panelist_disagreement"])
-    return PanelPosterior(scale_use, noise, disagreement, information)
+        padded += 0.5 * np.log(each.noise_floor + above_floor**2) / len(problem.attributes)
+        pattern = draws["product_effect"][..., a].mean(axis=0)
+        for one in each.attribute.compared:
+            m = one.ballot.design[:, : len(pattern)] @ pattern
+            v = each.rough.noise**2 + each.rough.disagreement**2 * one.ballot.d
+            information[one.panelist] += np.sum(m**2 / v)
+        # A constant series says nothing about accuracy.
+        for one in each.attribute.varying:
+            shares = log_real_shares.setdefault(one.panelist, [])
+            shares.append(np.log(each.padding[one].real_share))
+
+    for panelist, shares in log_real_shares.items():
+        j = problem.panelists[panelist]
+        log_noise[:, panelist] = padded[:, j] + np.mean(shares)
+        log_disagreement[:, panelist] = draws["log_panelist_disagreement"][:, j] + np.mean(shares)
+    disagreement = _relative(log_disagreement) * (1 if problem.panel.replicated else np.nan)
+    return PanelPosterior(scale_use, _relative(log_noise), disagreement, np.median(information))
 
 
 def _relative(logs: np.ndarray) -> np.ndarray:
     # The median, so that a few poor panelists do not make the rest look good.
-    return np.exp(logs - np.median(logs, axis=1, keepdims=True))
-
-
-def _responsiveness(
-    problem: Problem, draws: Draws, rng: np.random.Generator
-) -> tuple[np.ndarray, float]:
-    """The factor on each panelist's slope from how often their series vary, against the panel.
-
-    A Bayesian bootstrap over attributes gives its uncertainty. With no constant series it is 1.
-    """
-    shape = (len(problem.attributes), len(problem.panel.panelists))
-    information, response = np.zeros(shape), np.zeros(shape)
-    for a, each in enumerate(problem.attributes):
-        compared = each.attribute.compared
-        share = len(each.attribute.varying) / len(compared)
-        pattern = share * draws["product_effect"][..., a].mean(axis=0)
-        for one in compared:
-            m = one.ballot.design[:, : len(pattern)] @ pattern
-            v = each.rough.noise**2 + each.rough.disagreement**2 * one.ballot.d
-            information[a, one.panelist] = np.sum(m**2 / v)
-            response[a, one.panelist] = one.varies / share
-    weight = rng.exponential(size=(len(draws["log_nu"]), len(problem.attributes)))
-    responded = weight @ (information * response) + _TIE_PRIOR_INFORMATION
-    expected = weight @ information + _TIE_PRIOR_INFORMATION
-    return responded / expected, float(np.median(information.sum(axis=0)))
+    return np.exp(logs - np.median(logs[:, ~np.isnan(logs[0])], axis=1, keepdims=True))
 
 
 def _attribute(
@@ -127,10 +106,6 @@ def _attribute(
     product -= product[:, fitted.linked].mean(axis=1, keepdims=True)
     order = unit * draws["order_effect"][..., a]
 
-    # The fit describes the series that vary; the panel's effect also averages in the constant ones.
-    varying, constant = len(attribute.varying), len(attribute.compared) - len(attribute.varying)
-    share = rng.beta(varying, constant, (count, 1)) if constant else np.ones((count, 1))
-
     pattern = np.concatenate([product.mean(axis=0), order.mean(axis=0)])
     measures: dict[int, dict[str, float]] = {}
     sittings = []
@@ -139,7 +114,7 @@ def _attribute(
         if one.varies:
             drawn = draw_series(problem, a, one, draws, rng)
             slope, noise = drawn.slope.mean(), drawn.noise.mean()
-            row |= summarised(drawn.slope / share.mean(), "scale_use")
+            row |= summarised(drawn.slope, "scale_use")
             row |= summarised(drawn.noise, "noise")
             if problem.panel.replicated:
                 row |= summarised(drawn.disagreement, "disagreement")
@@ -157,4 +132,4 @@ def _attribute(
     for one, level in zip(attribute.series, levels.level, strict=True):
         measures[one.panelist]["level"] = float(level)
     product[:, ~fitted.linked] = np.nan
-    return AttributePosterior(fitted, share * product, share * order, levels, measures)
+    return AttributePosterior(fitted, product, order, levels, measures)

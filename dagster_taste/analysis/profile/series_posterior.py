@@ -29,7 +29,7 @@ def draw_series(
 ) -> SeriesDraws:
     """The symbols are those of stan/functions/series.stan; arrays are components × draws."""
     fitted, j = problem.attributes[a], problem.panelists[series.panelist]
-    unit, d = fitted.rough.unit, series.ballot.d
+    unit, d, padding = fitted.rough.unit, series.ballot.d, fitted.padding[series]
     y, n = series.y / unit, len(d)
     effects = np.hstack([draws["product_effect"][..., a], draws["order_effect"][..., a]])
     m = effects @ series.ballot.design.T
@@ -48,7 +48,9 @@ def draw_series(
     levels, stratum = np.unique(d, return_inverse=True)
     member = (stratum[:, None] == np.arange(len(levels))).astype(float)
     v = noise2[:, None] + tau2[..., None] * levels
-    big_s, c, q = (np.sum(x @ member / v, axis=-1) for x in (y * y, m * y, m * m))
+    big_s, c, q = (
+        np.sum(x @ member / v, axis=-1) for x in (y * y + padding.variance, m * y, m * m)
+    )
     widening, gap = 1 + spread2 * q, c - slope * q
     distance = big_s - 2 * slope * c + slope**2 * q - spread2 * gap**2 / widening
     log_density = -0.5 * (
@@ -61,10 +63,13 @@ def draw_series(
     component = np.select([u < share[_REVERSED], u > 1 - share[_OWN]], [_REVERSED, _OWN], 0)
     drawn = (component, np.arange(len(nu)))
     multiplier = (nu + distance[drawn]) / rng.chisquare(nu + n)
-    slope_sd = np.sqrt(multiplier * (spread2 / widening)[drawn])
+    # Padding only limits a series' say in the panel's pattern. Its own measures are without it.
+    real = padding.real_share**2
+    slope_variance = spread2[drawn] / (1 + (spread2 * q)[drawn] / real)
+    slope_mean = slope[drawn] + slope_variance * gap[drawn] / real
     return SeriesDraws(
-        slope=rng.normal((slope + spread2 * gap / widening)[drawn], slope_sd),
-        noise=unit * np.sqrt(np.maximum(multiplier * noise2, fitted.noise_floor)),
-        disagreement=unit * np.sqrt(multiplier * tau2[drawn]),
+        slope=rng.normal(slope_mean, np.sqrt(multiplier * slope_variance)),
+        noise=unit * np.sqrt(np.maximum(real * multiplier * noise2, fitted.noise_floor)),
+        disagreement=unit * np.sqrt(real * multiplier * tau2[drawn]),
         p_reversed=float(np.where(scale_use < BACKWARDS, 1, share[_REVERSED]).mean()),
     )

@@ -6,8 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from dagster_taste.analysis.profile.contrasts import Attribute, Panel, linked_products
-from dagster_taste.analysis.profile.least_squares import RoughFit, panel_is_split, rough_fit
+from dagster_taste.analysis.profile.contrasts import Attribute, Panel, Series, linked_products
+from dagster_taste.analysis.profile.least_squares import (
+    Padding,
+    RoughFit,
+    paddings,
+    panel_is_split,
+    rough_fit,
+)
 
 P_REVERSED = 0.01
 REVERSED_SPREAD = 0.35
@@ -22,6 +28,7 @@ class FittedAttribute:
     linked: np.ndarray
     """A mask of the products that can be compared on it."""
     split: bool
+    padding: dict[Series, Padding]
 
     @property
     def noise_floor(self) -> float:
@@ -34,7 +41,7 @@ class FittedAttribute:
 
 @dataclass(frozen=True)
 class Problem:
-    """The part of a panel that goes to Stan: the series that vary."""
+    """The part of a panel that goes to Stan: the attributes on which scores vary."""
 
     panel: Panel
     attributes: list[FittedAttribute]
@@ -44,18 +51,20 @@ class Problem:
         products = len(panel.products)
         attributes = []
         for attribute in panel.attributes:
-            linked = linked_products(attribute.varying, products)
+            linked = linked_products(attribute.compared, products)
             # One person's word is not a panel's.
             if len(attribute.varying) >= 2 and linked.sum() >= 2:
                 rough = rough_fit(attribute, products, panel.replicated)
                 split = panel_is_split(attribute, products)
-                attributes.append(FittedAttribute(attribute, rough, linked, split))
+                attributes.append(
+                    FittedAttribute(attribute, rough, linked, split, paddings(attribute, rough))
+                )
         return cls(panel, attributes)
 
     @cached_property
     def panelists(self) -> dict[int, int]:
         """From the panel's index to Stan's, counted from 0."""
-        present = {one.panelist for each in self.attributes for one in each.attribute.varying}
+        present = {one.panelist for each in self.attributes for one in each.attribute.compared}
         return {panelist: j for j, panelist in enumerate(sorted(present))}
 
     @property
@@ -87,16 +96,17 @@ class Problem:
         return data | self._contrasts() | self._panelist_guesses()
 
     def _contrasts(self) -> dict[str, Any]:
-        starts, series, y = {}, [], []
+        starts, series, y, padding = {}, [], [], []
         columns = elements = 0
         for a, each in enumerate(self.attributes):
-            for one in each.attribute.varying:
+            for one in each.attribute.compared:
                 if one.ballot not in starts:
                     starts[one.ballot] = columns
                     columns += len(one.y)
                 j = self.panelists[one.panelist]
                 series.append([j + 1, a + 1, starts[one.ballot] + 1, elements + 1, len(one.y)])
                 y.append(one.y / each.rough.unit)
+                padding.append(each.padding[one].variance)
                 elements += len(one.y)
         return {
             "N": len(series),
@@ -106,6 +116,7 @@ class Problem:
             "design": np.vstack([ballot.design for ballot in starts]).T,
             "d": np.concatenate([ballot.d for ballot in starts]),
             "y": np.concatenate(y),
+            "padding": padding,
         }
 
     def _panelist_guesses(self) -> dict[str, Any]:
@@ -115,15 +126,16 @@ class Problem:
         for each in self.attributes:
             fit = each.rough
             effects = fit.product.shrunk
-            for one in each.attribute.varying:
+            for one in each.attribute.compared:
                 j, y, d = self.panelists[one.panelist], one.y / fit.unit, one.ballot.d
                 m = one.ballot.design[:, : len(effects)] @ effects
                 v = fit.noise**2 + fit.disagreement**2 * d
                 c, q = np.sum(m * y / v), np.sum(m * m / v)
                 pull[j] += (c - q) / (1 + _TYPICAL_SPREAD**2 * q)
                 slope_information[j] += q / (1 + _TYPICAL_SPREAD**2 * q)
+                squares = (y - m) ** 2 + each.padding[one].variance
                 weight = 1 / (0.7 / len(y) + _TYPICAL_SPREAD**2)
-                log_noise[j] += weight * 0.5 * np.log(np.mean((y - m) ** 2 / v) + 0.01)
+                log_noise[j] += weight * 0.5 * np.log(np.mean(squares / v) + 0.01)
                 noise_information[j] += weight
                 tau_information[j] += np.sum((fit.disagreement**2 * d / v) ** 2)
         scale = pull / (slope_information + 0.1)
