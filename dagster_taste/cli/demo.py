@@ -27,7 +27,11 @@ def demo() -> None:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     click.echo("Simulating the demo's studies", err=True)
-    if not run_studies(lab, write_demo(folder)):
+    studies = write_demo(folder)
+    # The simulator's record of the truth would only earn a warning that it is not read.
+    for truth in folder.glob("*/truth.json"):
+        truth.unlink()
+    if not run_studies(lab, studies):
         raise SystemExit(1)
 
     # As it was called, since `make demo` runs a `taste` that is not on the PATH.

@@ -72,8 +72,9 @@ def _cautions(findings: Sequence[Finding]) -> list[str]:
 def _panel(performance: pl.DataFrame) -> list[str]:
     if performance.is_empty():
         return []
+    by_code = [pl.col("panelist").cast(pl.Int64, strict=False), pl.col("panelist")]
     flagged, watched, unknown = (
-        performance.filter(pl.col("verdict") == verdict).sort("panelist")
+        performance.filter(pl.col("verdict") == verdict).sort(by_code)
         for verdict in ("flag", "watch", "unknown")
     )
     panel = counted(performance.height, "panelist")
@@ -82,7 +83,9 @@ def _panel(performance: pl.DataFrame) -> list[str]:
     else:
         verb = "needs" if flagged.height == 1 else "need"
         lines = [f"Panel: {flagged.height} of {panel} {verb} attention."]
-    reasons = [f"{who}: {why}" for who, why in flagged.select("panelist", "reasons").rows()]
+    reasons = [
+        f"Panelist {who}: {why}" for who, why in flagged.select("panelist", "reasons").rows()
+    ]
     lines += _details(reasons, "panelist_performance", _MOST_FLAGGED)
     for label, group in (("Worth watching", watched), ("Too little data to judge", unknown)):
         if not group.is_empty():

@@ -61,7 +61,7 @@ def test_a_profile_fills_its_own_assets(published):
     assert status(published) == ("published", False, None)
     assert made["scores"]["dagster/row_count"].value == 144
     assert made["panelist_performance"]["dagster/row_count"].value == 6
-    assert "012" in made["panelist_performance"]["preview"].value
+    assert "| 001 |" in made["panelist_performance"]["preview"].value
     assert not {"judgements", "preference_batches"} & set(made)
     assert [c.passed for c in checks if c.check_name == "converged"] == [True]
     assert backlog(published) == []

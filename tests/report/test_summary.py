@@ -29,7 +29,7 @@ def test_a_large_study_stays_short():
         ],
     )
     assert len(lines) <= 20
-    assert lines[:2] == ["Panel: 35 of 70 panelists need attention.", "  P00: Noisy."]
+    assert lines[:2] == ["Panel: 35 of 70 panelists need attention.", "  Panelist P00: Noisy."]
     assert "  attribute 0: B is 2.0 above A (1.0 to 3.0)." in lines
 
 
