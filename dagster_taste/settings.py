@@ -100,10 +100,10 @@ class Columns(Section):
 class Limits(Section):
     """Where a panelist's performance stops being acceptable, and how sure we must be."""
 
-    scale_use: float = Field(default=0.6, gt=0, lt=1)
-    noise: float = Field(default=1.5, gt=1)
+    scale_use: float = Field(default=0.7, gt=0, lt=1)
+    noise: float = Field(default=1.4, gt=1)
     disagreement: float = Field(default=2.5, gt=1)
-    flag_probability: float = Field(default=0.8, gt=0.5, lt=1)
+    flag_probability: float = Field(default=0.75, gt=0.5, lt=1)
     watch_probability: float = Field(default=0.4, gt=0, lt=1)
 
 
@@ -129,6 +129,7 @@ class StudyDefaults(Section):
 class StudySettings(StudyDefaults):
     date: datetime.date | None = None
     products: tuple[str, str] | None = None
+    score_margin: float | None = Field(default=None, gt=0)
     exclude: list[Exclusion] = []
 
     def scale_of(self, attribute: str) -> tuple[float, float] | None:
@@ -137,7 +138,11 @@ class StudySettings(StudyDefaults):
 
 class LabSettings(StudyDefaults):
     def study_defaults(self) -> dict[str, Any]:
-        return self.model_dump(include=set(StudyDefaults.model_fields), exclude_unset=True)
+        defaults = self.model_dump(include=set(StudyDefaults.model_fields), exclude_unset=True)
+        # The lab's margin is in score units. As a share or a d′ it would mean something else.
+        if "margin" in defaults:
+            defaults["score_margin"] = defaults.pop("margin")
+        return defaults
 
 
 _Settings = TypeVar("_Settings", bound=Section)

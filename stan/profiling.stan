@@ -18,7 +18,7 @@ data {
   matrix[P + R, C] design; // each contrast's loading on the products, then the positions
   vector<lower=0>[C] d; // and on the disagreement variance
   vector[Y] y;
-  vector<lower=0>[N] padding; // variance added to a series that is much quieter than the rest
+  vector<lower=0>[Y] padding; // variance added to each contrast
 
   int<lower=0, upper=1> replicated; // without repeats, disagreement is part of the noise
   vector<lower=0>[A] noise_floor; // the variance of rounding
@@ -45,6 +45,7 @@ data {
 }
 transformed data {
   vector[J] no_guess = zeros_vector(J);
+  vector[J] one_in_ten = rep_vector(0.1, J);
 }
 parameters {
   matrix[P - 1, A] product_z;
@@ -95,9 +96,12 @@ model {
   log_disagreement ~ normal(log(0.4), 0.7);
   attribute_disagreement_z ~ std_normal();
 
-  target += panelist_effects_lupdf(scale_use - 1 | centre[1], panelist_sd[1]);
-  target += panelist_effects_lupdf(log_panelist_noise | centre[2], panelist_sd[2]);
-  target += panelist_effects_lupdf(log_panelist_disagreement | centre[3], panelist_sd[3]);
+  // Someone very noisy may well be guessing, and then follows the products little.
+  target += panelist_effects_lupdf(scale_use - 1 | centre[1], panelist_sd[1],
+                                   inv_logit(-2.3 + 2.5 * log_panelist_noise), -0.75);
+  target += panelist_effects_lupdf(log_panelist_noise | centre[2], panelist_sd[2], one_in_ten, 0.75);
+  target += panelist_effects_lupdf(log_panelist_disagreement | centre[3], panelist_sd[3],
+                                   one_in_ten, 0.75);
   log_panelist_sd ~ normal(log(0.2), 0.4);
 
   log_spread ~ normal(log(0.15), 0.6);

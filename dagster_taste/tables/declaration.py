@@ -53,6 +53,10 @@ class Table:
         typed = rows.with_columns(absent).select(self.schema.names()).cast(self.schema)
         return typed.with_columns(pl.col(pl.Float64).fill_nan(None))
 
+    def named(self, rows: pl.DataFrame | Iterable[Mapping[str, Any]]) -> dict[str, pl.DataFrame]:
+        """The frame under this table's name, as `Results.tables` holds it."""
+        return {self.name: self.frame(rows)}
+
 
 def text(name: str, description: str) -> Column:
     return Column(name, "VARCHAR", description)

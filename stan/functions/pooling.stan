@@ -33,9 +33,14 @@ matrix pooled_columns_jacobian(matrix z, data matrix guess, data matrix se,
 }
 
 /**
- * Heavy-tailed panelist effects, given as deviations from their mean. One far-out panelist drags
- * that mean away from everybody else, so the prior has a `centre` of its own, in units of `sd`.
+ * Panelist effects, given as deviations from their mean: most scatter with heavy tails, and with
+ * probability `p_poor` one lies near `poor`. A far-out panelist drags the mean away from everybody
+ * else, so the prior has a `centre` of its own, in units of `sd`.
  */
-real panelist_effects_lpdf(vector deviation, real centre, real sd) {
-  return student_t_lupdf(deviation | 4, centre * sd, sd) + log(sd);
+real panelist_effects_lpdf(vector deviation, real centre, real sd, vector p_poor, data real poor) {
+  vector[rows(deviation)] gap = deviation - centre * sd;
+  // Student t(7) and Normal(poor, 0.3), written out so that they are computed on whole vectors.
+  vector[rows(deviation)] usual = (0.385 / sd) * inv_square(square(1 + square(gap / sd) / 7));
+  vector[rows(deviation)] unusual = (0.399 / 0.3) * exp(-0.5 * square((gap - poor) / 0.3));
+  return sum(log((1 - p_poor) .* usual + p_poor .* unusual)) + log(sd);
 }

@@ -81,8 +81,7 @@ stan::return_type_t<T1, T2, T3, T4, T5, T6, T7, T8, T9> fused_log_likelihood(
   VectorXd m(longest), d_m(longest);
   std::vector<taste::Stratum> strata;
 
-  for (size_t i = 0; i < series.size(); ++i) {
-    const auto& row = series[i];
+  for (const auto& row : series) {
     const int j = row[0] - 1, a = row[1] - 1, first = row[2] - 1, n = row[4];
     const double* y_i = &y.coeffRef(row[3] - 1);
     const double noise = noise_a[a] * noise_j[j], tau = tau_a[a] * tau_j[j];
@@ -94,7 +93,7 @@ stan::return_type_t<T1, T2, T3, T4, T5, T6, T7, T8, T9> fused_log_likelihood(
       if (r == 0 || d[first + r] != strata.back().d) strata.push_back({r, r, d[first + r]});
       auto& g = strata.back();
       ++g.end;
-      g.yy += y_i[r] * y_i[r] + padding[i];
+      g.yy += y_i[r] * y_i[r] + padding[row[3] - 1 + r];
       g.my += m[r] * y_i[r];
       g.mm += m[r] * m[r];
     }

@@ -4,9 +4,9 @@
  * A series is one panelist's scores on one attribute, reduced to independent contrasts y with
  * variances v. Its slope on the panel's pattern m is Normal(slope, spread), and all its
  * variances share an inverse-gamma multiplier. Both integrate out, which leaves a multivariate t.
- * `padding` is added to each squared contrast, which caps the weight of a very quiet series.
+ * `padding` is added to each squared contrast (docs/models.md says why).
  */
-real contrasts_lpdf(vector y, real padding, vector m, vector v, real slope, real spread, real nu) {
+real contrasts_lpdf(vector y, vector padding, vector m, vector v, real slope, real spread, real nu) {
   int n = rows(y);
   real S = sum((square(y) + padding) ./ v);
   real c = sum(m .* y ./ v);
@@ -34,17 +34,18 @@ real plain_log_likelihood(matrix effects, vector scale_use, vector attribute_noi
     int a = series[i, 2];
     int n = series[i, 5];
     vector[n] y_i = segment(y, series[i, 4], n);
+    vector[n] padding_i = segment(padding, series[i, 4], n);
     vector[n] d_i = segment(d, series[i, 3], n);
     vector[n] m = block(design, 1, series[i, 3], rows(design), n)' * col(effects, a);
     vector[n] v = noise_floor[a] + square(attribute_noise[a] * panelist_noise[j])
                   + square(attribute_disagreement[a] * panelist_disagreement[j]) * d_i;
     real forwards = log_mix(p_own,
-                            contrasts_lpdf(y_i | padding[i], m,
+                            contrasts_lpdf(y_i | padding_i, m,
                                            v + square(own_disagreement) * d_i,
                                            scale_use[j], spread, nu),
-                            contrasts_lpdf(y_i | padding[i], m, v, scale_use[j], spread, nu));
+                            contrasts_lpdf(y_i | padding_i, m, v, scale_use[j], spread, nu));
     total += log_mix(p_reversed[a],
-                     contrasts_lpdf(y_i | padding[i], m, v, -1, reversed_spread, nu), forwards);
+                     contrasts_lpdf(y_i | padding_i, m, v, -1, reversed_spread, nu), forwards);
   }
   return total;
 }

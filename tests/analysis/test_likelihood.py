@@ -138,7 +138,7 @@ def model():
 def test_the_fused_likelihood_and_its_gradient_equal_plain_stan(model, sittings, replicated):
     data = problem_of(*unbalanced(sittings)).stan_data()
     data |= {"replicated": replicated, "own_disagreement": 1.5 * replicated, "p_reversed": [0, 0.2]}
-    data["padding"] = np.linspace(0, 0.5, data["N"])
+    data["padding"] = np.linspace(0, 0.5, data["Y"])
     parameters = random_parameters(data, np.random.default_rng(replicated))
     fused, plain = (
         model.log_prob(parameters, data | {"fused": flag}, sig_figs=16).to_numpy()
@@ -153,7 +153,11 @@ def test_the_likelihood_equals_the_dense_density(model, sittings, normal, monkey
     monkeypatch.setattr(contrasts, "_RATIOS", (SITTING_RATIO,))
     scores, settings = unbalanced(sittings)
     problem = problem_of(scores, settings)
+    plain = [
+        one.y / each.rough.unit for each in problem.attributes for one in each.attribute.series
+    ]
     data = problem.stan_data()
+    data |= {"y": np.concatenate(plain), "padding": np.zeros(data["Y"])}
     parameters = random_parameters(data, np.random.default_rng(2))
     if normal:
         parameters["log_nu"] = 19.0

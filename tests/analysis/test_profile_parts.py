@@ -106,6 +106,7 @@ def evidence(scale_use=1.0, noise=1.0, p_reversed=0.0, comparisons=100):
     spread = stats.norm.ppf(np.linspace(0.005, 0.995, 100))
     return Evidence(
         scale_use + 0.1 * spread,
+        np.ones(100),
         noise + 0.1 * spread,
         1 + 0.1 * spread,
         {"Sweet": p_reversed},
@@ -118,7 +119,7 @@ def evidence(scale_use=1.0, noise=1.0, p_reversed=0.0, comparisons=100):
     ("given_evidence", "expected", "words"),
     [
         (evidence(scale_use=0.3), "flag", "Separates the products only 30% as much"),
-        (evidence(scale_use=0.58), "watch", "Possibly separates"),
+        (evidence(scale_use=0.68), "watch", "Possibly separates"),
         (evidence(scale_use=-1), "flag", "opposite way"),
         (evidence(noise=2.2), "flag", "Scatters 2.2 times as much"),
         (evidence(p_reversed=0.99), "flag", "Scores Sweet backwards"),
@@ -133,5 +134,5 @@ def test_verdicts_give_their_reasons(given_evidence, expected, words):
 
 
 def test_limits_move_the_verdict():
-    assert verdict(evidence(noise=1.35), Limits()) == ("ok", None)
-    assert verdict(evidence(noise=1.35), Limits(noise=1.2))[0] == "flag"
+    assert verdict(evidence(noise=1.3), Limits()) == ("ok", None)
+    assert verdict(evidence(noise=1.3), Limits(noise=1.2))[0] == "flag"

@@ -21,13 +21,10 @@ def analyse(study: Study) -> Results:
     groups = chosen_groups(answers, ("batch", "panelist", "pair"), settings.effects)
     model = preference_model(answers, groups)
     fit = fit_choices(model.choices, partial(overall_shares, model), settings.seed, "preference")
-    tables = {FIT_DIAGNOSTICS.name: FIT_DIAGNOSTICS.frame([fit.diagnostics])}
+    tables = FIT_DIAGNOSTICS.named([fit.diagnostics])
     if fit.failure:
         return Results(tables, failure=fit.failure)
     draws = fit.posterior
-    for table, rows in [
-        (PRODUCT_DIFFERENCES, differences(model, draws, margin)),
-        (PREFERENCE_BATCHES, shares_within("batch", model, draws, answers)),
-    ]:
-        tables[table.name] = table.frame(rows)
+    tables |= PRODUCT_DIFFERENCES.named(differences(model, draws, margin))
+    tables |= PREFERENCE_BATCHES.named(shares_within("batch", model, draws, answers))
     return Results(tables)

@@ -23,7 +23,7 @@ def analyse(study: Study) -> Results:
             "scores to different products. Check that the right columns were taken as attributes."
         )
     fit = fit_profile(problem, settings.seed)
-    tables = {FIT_DIAGNOSTICS.name: FIT_DIAGNOSTICS.frame([fit.diagnostics])}
+    tables = FIT_DIAGNOSTICS.named([fit.diagnostics])
     if fit.failure:
         return Results(tables, failure=fit.failure)
     posterior = fit.posterior

@@ -76,7 +76,9 @@ def caveats(
             "The products differ too little, or on too few attributes, to measure scale use well: "
             "the estimates stay near 1, and a narrow scorer may go unnoticed.",
         )
-    if settings.margin is None and any(not settings.scale_of(each.name) for each in fitted):
+    if not (settings.margin or settings.score_margin) and any(
+        not settings.scale_of(each.name) for each in fitted
+    ):
         yield Finding(
             "default_margin",
             "note",

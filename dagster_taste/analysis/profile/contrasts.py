@@ -23,8 +23,8 @@ _TINY = 1e-9
 class Ballot:
     """The contrasts among some servings, shared by every series scored on just those."""
 
-    servings: np.ndarray
-    """Servings × (products, then positions): indicators."""
+    indicators: np.ndarray
+    """Servings × (products, then positions)."""
     rotation: np.ndarray
     """Contrasts × servings."""
     d: np.ndarray
@@ -33,7 +33,11 @@ class Ballot:
 
     @cached_property
     def design(self) -> np.ndarray:
-        return self.rotation @ self.servings
+        return self.rotation @ self.indicators
+
+    @cached_property
+    def unrotation(self) -> np.ndarray:
+        return np.linalg.pinv(self.rotation)
 
     @cached_property
     def information(self) -> np.ndarray:
@@ -46,6 +50,8 @@ class Series:
 
     panelist: int
     ballot: Ballot
+    servings: np.ndarray
+    """Each score's index among all the study's servings."""
     sittings: np.ndarray
     scores: np.ndarray
 
@@ -83,6 +89,7 @@ class Panel:
     products: list[str]
     positions: list[int]
     attributes: list[Attribute]
+    servings: int
     replicated: bool
 
 
@@ -94,9 +101,13 @@ def reduce_scores(scores: pl.DataFrame, settings: StudySettings) -> Panel:
         return (pl.col(column).rank("dense").cast(pl.Int64) - 1).fill_null(-1)
 
     products, positions = labels("product"), labels("position") or [1]
-    indexed = scores.select(
-        "attribute", "score", *map(index, ["panelist", "session", "product", "position"])
-    ).sort("attribute", "panelist", "session", "product", "position", "score")
+    serving = ["panelist", "session", "product", "position", "replicate"]
+    indexed = (
+        scores.select("attribute", "score", *map(index, serving))
+        .sort(serving)
+        .with_columns(serving=pl.struct(serving).rle_id())
+        .sort("attribute", "serving")
+    )
     ballots = _Ballots(len(products), len(positions))
     steps = _steps(scores, settings)
     attributes = [
@@ -104,9 +115,8 @@ def reduce_scores(scores: pl.DataFrame, settings: StudySettings) -> Panel:
         for (name,), rows in indexed.group_by("attribute", maintain_order=True)
     ]
     repeated = 1 - scores.n_unique(["panelist", "product", "attribute"]) / scores.height
-    return Panel(
-        labels("panelist"), products, positions, attributes, repeated >= _LEAST_REPEATED_SHARE
-    )
+    servings, replicated = indexed["serving"].n_unique(), repeated >= _LEAST_REPEATED_SHARE
+    return Panel(labels("panelist"), products, positions, attributes, servings, replicated)
 
 
 def linked_products(series: list[Series], products: int) -> np.ndarray:
@@ -121,7 +131,7 @@ def _steps(scores: pl.DataFrame, settings: StudySettings) -> dict[str, float]:
     by_scale: dict[object, list[str]] = {}
     for name in scores["attribute"].unique():
         by_scale.setdefault(settings.scale_of(name), []).append(name)
-    steps = {}
+    steps: dict[str, float] = {}
     for names in by_scale.values():
         values = np.unique(scores.filter(pl.col("attribute").is_in(names))["score"].to_numpy())
         gaps = np.diff(values)
@@ -164,12 +174,14 @@ class _Ballots:
 def _series(rows: pl.DataFrame, ballots: _Ballots) -> list[Series]:
     panelists, starts = np.unique(rows["panelist"].to_numpy(), return_index=True)
     servings = np.split(rows.select("session", "product", "position").to_numpy(), starts[1:])
-    scores = np.split(rows["score"].to_numpy(), starts[1:])
+    indices, scores = (np.split(rows[name].to_numpy(), starts[1:]) for name in ("serving", "score"))
 
     def given(sitting_ratio: float) -> list[Series]:
         return [
-            Series(int(panelist), ballots.of(served, sitting_ratio), served[:, 0], scored)
-            for panelist, served, scored in zip(panelists, servings, scores, strict=True)
+            Series(int(panelist), ballots.of(served, sitting_ratio), index, served[:, 0], scored)
+            for panelist, served, index, scored in zip(
+                panelists, servings, indices, scores, strict=True
+            )
         ]
 
     within_sittings, within_panelists = given(np.inf), given(0.0)

@@ -85,10 +85,10 @@ def paddings(attribute: Attribute, fit: RoughFit) -> dict[Series, Padding]:
     variances, upper_bounds = {}, {}
     for one in attribute.compared:
         y, m = one.y / fit.unit, one.ballot.design[:, : len(effects)] @ effects
-        slope = (m @ y + 1) / (m @ m + 1)
-        squares = np.sum((y - slope * m) ** 2) if one.varies else 0.0
-        variances[one] = max(squares / len(y), floor)
-        upper_bounds[one] = squares / chdtri(len(y), 0.9)
+        slope = m @ y / (m @ m) if len(y) > 1 and m.any() else 0.0
+        squares, freedom = np.sum((y - slope * m) ** 2), max(len(y) - 1, 1)
+        variances[one] = max(squares / freedom, floor)
+        upper_bounds[one] = squares / chdtri(freedom, 0.9)
     typical = np.quantile([variances[one] for one in attribute.varying], _TYPICAL_QUANTILE)
     added = {
         one: max(_QUIETEST**2 * typical - max(upper_bounds[one], floor), 0) for one in variances

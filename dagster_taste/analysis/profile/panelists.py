@@ -27,6 +27,7 @@ def panelist_tables(
     # When half the panel finds nothing, that says more about the products than the people.
     flat &= flat.mean() < 0.5
 
+    typical_scale_use = np.nanmedian(overall.scale_use, axis=1)
     performance: list[dict[str, Any]] = []
     per_attribute: list[dict[str, Any]] = []
     for j, panelist in enumerate(panel.panelists):
@@ -37,6 +38,7 @@ def panelist_tables(
         ]
         evidence = Evidence(
             scale_use=np.zeros(1) if flat[j] else overall.scale_use[:, j],
+            typical_scale_use=typical_scale_use,
             noise=overall.noise[:, j],
             disagreement=overall.disagreement[:, j],
             p_reversed={name: row.get("p_reversed", 0.0) for name, row in own.items()},
@@ -49,7 +51,4 @@ def panelist_tables(
         row["level"] = np.mean([each["level"] for each in own.values()]) if own else None
         row["verdict"], row["reasons"] = verdict(evidence, limits)
         performance.append(row)
-    return {
-        PANELIST_PERFORMANCE.name: PANELIST_PERFORMANCE.frame(performance),
-        PANELIST_ATTRIBUTES.name: PANELIST_ATTRIBUTES.frame(per_attribute),
-    }
+    return PANELIST_PERFORMANCE.named(performance) | PANELIST_ATTRIBUTES.named(per_attribute)

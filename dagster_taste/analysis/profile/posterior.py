@@ -11,7 +11,7 @@ from dagster_taste.analysis.profile.stan_data import FittedAttribute, Problem
 from dagster_taste.inference.gate import Mixing, mixing
 from dagster_taste.inference.sampling import CHAINS, Draws, Effort, Fit, fit_model
 
-EFFORTS = (Effort(120, 400), Effort(400, 1000, 0.9), Effort(1000, 1000, 0.97, thin=4))
+EFFORTS = (Effort(120, 400), Effort(240, 1000, 0.85), Effort(1000, 1000, 0.97, thin=4))
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,8 @@ def _attribute(
     measures: dict[int, dict[str, float]] = {}
     sittings = []
     for index, one in enumerate(attribute.series):
-        slope, noise, row = (0.0 if one.y.size else 1.0), unit, {}
+        slope, noise = (0.0 if one.y.size else 1.0), unit
+        row: dict[str, np.ndarray] = {}
         if one.varies:
             drawn = draw_series(problem, a, one, draws, rng)
             slope, noise = drawn.slope.mean(), drawn.noise.mean()
@@ -122,7 +123,7 @@ def _attribute(
         elif one.y.size:
             row |= summarised(np.zeros(1), "scale_use") | {"p_reversed": np.zeros(())}
         measures[one.panelist] = {name: float(value) for name, value in row.items()}
-        left = one.scores - slope * (one.ballot.servings @ pattern)
+        left = one.scores - slope * (one.ballot.indicators @ pattern)
         for sitting in np.unique(one.sittings):
             within = left[one.sittings == sitting]
             sittings.append((index, within.mean(), noise**2 / len(within)))

@@ -17,7 +17,8 @@ MARGIN_SHARE = 0.05
 
 def margin_of(attribute: str, settings: StudySettings, observed_range: float) -> float:
     scale = settings.scale_of(attribute)
-    return settings.margin or MARGIN_SHARE * (scale[1] - scale[0] if scale else observed_range)
+    default = MARGIN_SHARE * (scale[1] - scale[0] if scale else observed_range)
+    return settings.margin or settings.score_margin or default
 
 
 def product_tables(
@@ -41,10 +42,8 @@ def product_tables(
     joined = pl.concat(means, how="diagonal_relaxed").join(
         raw, on=["attribute", "product"], how="left", maintain_order="left"
     )
-    return {
-        PRODUCT_MEANS.name: PRODUCT_MEANS.frame(joined.with_columns(pl.col("n").fill_null(0))),
-        PRODUCT_DIFFERENCES.name: pl.concat(differences),
-    }
+    counted = joined.with_columns(pl.col("n").fill_null(0))
+    return PRODUCT_MEANS.named(counted) | PRODUCT_DIFFERENCES.named(pl.concat(differences))
 
 
 def _differences(panel: Panel, posterior: AttributePosterior | None, margin: float) -> pl.DataFrame:

@@ -14,8 +14,9 @@ from dagster_taste.analysis.profile.least_squares import (
     panel_is_split,
     rough_fit,
 )
+from dagster_taste.analysis.profile.shared_errors import decorrelate
 
-P_REVERSED = 0.01
+P_REVERSED = 0.02
 REVERSED_SPREAD = 0.35
 OWN_DISAGREEMENT = 1.5
 _TYPICAL_SPREAD = 0.2
@@ -98,6 +99,8 @@ class Problem:
     def _contrasts(self) -> dict[str, Any]:
         starts, series, y, padding = {}, [], [], []
         columns = elements = 0
+        fits = [(each.attribute, each.rough) for each in self.attributes]
+        decorrelated = decorrelate(fits, self.panel.servings)
         for a, each in enumerate(self.attributes):
             for one in each.attribute.compared:
                 if one.ballot not in starts:
@@ -105,8 +108,8 @@ class Problem:
                     columns += len(one.y)
                 j = self.panelists[one.panelist]
                 series.append([j + 1, a + 1, starts[one.ballot] + 1, elements + 1, len(one.y)])
-                y.append(one.y / each.rough.unit)
-                padding.append(each.padding[one].variance)
+                y.append(decorrelated[one].y)
+                padding.append(decorrelated[one].padding + each.padding[one].variance)
                 elements += len(one.y)
         return {
             "N": len(series),
@@ -116,7 +119,7 @@ class Problem:
             "design": np.vstack([ballot.design for ballot in starts]).T,
             "d": np.concatenate([ballot.d for ballot in starts]),
             "y": np.concatenate(y),
-            "padding": padding,
+            "padding": np.concatenate(padding),
         }
 
     def _panelist_guesses(self) -> dict[str, Any]:

@@ -18,6 +18,8 @@ class Evidence:
     """Draws relative to the panel; NaN where they could not be estimated."""
 
     scale_use: np.ndarray
+    typical_scale_use: np.ndarray
+    """The panel's median, which poor panelists do not drag down as they do its mean."""
     noise: np.ndarray
     disagreement: np.ndarray
     p_reversed: dict[str, float]
@@ -49,20 +51,22 @@ def verdict(evidence: Evidence, limits: Limits) -> tuple[str, str | None]:
 
 def _concerns(evidence: Evidence, limits: Limits) -> list[tuple[float, str]]:
     """Each way to pass a limit, with its probability."""
-    scale_use, noise = evidence.scale_use.mean(), evidence.noise.mean()
+    # The floor matters only in a split panel, whose median can be near zero.
+    relative = evidence.scale_use / np.maximum(evidence.typical_scale_use, 0.5)
+    scale_use, noise = relative.mean(), evidence.noise.mean()
     if scale_use < BACKWARDS:
         narrow = "ranks the products the opposite way to the panel; check the scale's direction."
     elif scale_use < 0.15:
         narrow = "does not follow the differences that the panel finds between the products."
     else:
         narrow = (
-            f"separates the products only {scale_use:.0%} as much as the panel does "
+            f"separates the products only {scale_use:.0%} as much as a typical panelist "
             f"(the limit is {limits.scale_use:.0%})."
         )
     replicated = not np.isnan(evidence.disagreement[0])
     scatter = "between repeats of a product" if replicated else "around the panel's scores"
     concerns = [
-        (np.mean(evidence.scale_use < limits.scale_use), narrow),
+        (np.mean(relative < limits.scale_use), narrow),
         (
             np.mean(evidence.noise > limits.noise),
             f"scatters {noise:.1f} times as much as a typical panelist {scatter} "

@@ -1,0 +1,46 @@
+"""What the calibration benchmarks share: many simulations on all cores, and a table of figures."""
+
+import argparse
+import multiprocessing
+from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any
+
+import polars as pl
+from rich.progress import track
+
+from dagster_taste.analysis import analyse
+from dagster_taste.study import Study
+
+
+def options(description: str | None, parts: Iterable[str], runs: int) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--only", nargs="+", choices=list(parts), default=list(parts))
+    parser.add_argument("--runs", type=int, default=runs, help="simulations per scenario")
+    parser.add_argument("--seed", type=int, default=1000, help="of the first simulation")
+    chosen = parser.parse_args()
+    chosen.seeds = range(chosen.seed, chosen.seed + chosen.runs)
+    return chosen
+
+
+def over_seeds(simulate: Callable[[int], Any], seeds: range, title: str) -> list[Any]:
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+        return list(track(pool.map(simulate, seeds), title, len(seeds), transient=True))
+
+
+def published(study: Study) -> dict[str, pl.DataFrame]:
+    """A benchmark that skipped its failed fits would flatter the model, so one stops it."""
+    results = analyse(study)
+    if results.failure:
+        raise RuntimeError(results.failure)
+    return results.tables
+
+
+def share(frame: pl.DataFrame, condition: pl.Expr) -> str:
+    return f"{frame.select(condition.mean()).item():.1%} of {frame.height}"
+
+
+def show(title: str, header: list[str], rows: Iterable[Iterable[object]]) -> None:
+    print(f"\n## {title}\n")
+    for row in [header, ["---"] * len(header), *rows]:
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)
