@@ -101,10 +101,9 @@ def figures(name: str, panelists: pl.DataFrame, pairs: pl.DataFrame) -> list[tup
 
 
 if __name__ == "__main__":
-    chosen = options(__doc__, ["healthy", "faults", "null", "lone"], runs=60)
+    chosen = options(__doc__, ["healthy", "faults", "null", "lone"], runs=40)
     for name in chosen.only:
         runs = over_seeds(partial(scenario, name), chosen.seeds, name)
         panelists, pairs, fits = (pl.concat(frames) for frames in zip(*runs, strict=True))
-        panelists.write_parquet(f"/tmp/cal_{name}.parquet")  # TMP
         retried = ("Fits that needed a retry", share(fits, pl.col("attempts") > 1))
         show(name, HEADER, [*figures(name, panelists, pairs), retried])

@@ -6,6 +6,8 @@ TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 SUFFIXES = (*TEXT_SUFFIXES, *WORKBOOK_SUFFIXES, ".parquet")
 SETTINGS_FILE = "study.toml"
+TRUTH_FILE = "truth.json"
+"""What `taste simulate` writes beside a study. It is never read."""
 
 
 def study_files(path: Path) -> list[Path]:
@@ -15,7 +17,9 @@ def study_files(path: Path) -> list[Path]:
 
 def unread_entries(path: Path) -> list[Path]:
     """Sub-folders and files of other types, which the user should hear are not read."""
-    return [e for e in _visible(path) if not _is_data(e) and e.name != SETTINGS_FILE]
+    return [
+        e for e in _visible(path) if not _is_data(e) and e.name not in (SETTINGS_FILE, TRUTH_FILE)
+    ]
 
 
 def _visible(path: Path) -> list[Path]:

@@ -8,6 +8,7 @@ from dagster_taste.cli.check import check
 from dagster_taste.cli.demo import demo
 from dagster_taste.cli.options import lab_option
 from dagster_taste.cli.run import run
+from dagster_taste.cli.simulate import simulate
 from dagster_taste.cli.sql import sql
 from dagster_taste.cli.terminal import plain
 from dagster_taste.cli.ui import ui
@@ -28,7 +29,7 @@ class _Taste(click.Group):
             ctx.exit(130)
 
 
-@click.group(cls=_Taste, commands=[run, check, sql, demo, ui])
+@click.group(cls=_Taste, commands=[run, check, sql, demo, ui, simulate])
 @lab_option
 @click.version_option(package_name="dagster-taste")
 def main() -> None:

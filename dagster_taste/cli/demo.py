@@ -28,9 +28,6 @@ def demo() -> None:
     folder.mkdir()
     click.echo("Simulating the demo's studies", err=True)
     studies = write_demo(folder)
-    # The simulator's record of the truth would only earn a warning that it is not read.
-    for truth in folder.glob("*/truth.json"):
-        truth.unlink()
     if not run_studies(lab, studies):
         raise SystemExit(1)
 

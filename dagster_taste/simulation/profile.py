@@ -87,7 +87,7 @@ def simulate_profile(
     fix what would otherwise be drawn. Products and panelists are in sorted order.
     """
     rng = np.random.default_rng(seed)
-    design = design.select(SERVING).sort(SERVING)
+    design = design.select(SERVING).unique().sort(SERVING)
     panelists, j = np.unique(design["panelist"].to_numpy(), return_inverse=True)
     products, p = np.unique(design["product"].to_numpy(), return_inverse=True)
     position = np.unique(design["position"].fill_null(0).to_numpy(), return_inverse=True)[1]

@@ -9,8 +9,7 @@ import polars as pl
 
 from dagster_taste.settings import StudySettings
 from dagster_taste.study import Study
-
-TRUTH_FILE = "truth.json"
+from dagster_taste.study_files import SETTINGS_FILE, TRUTH_FILE
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Simulated:
             rows.write_csv(folder / "answers.csv")
         settings = self.settings.model_dump(exclude_unset=True)
         lines = [f"{key} = {_toml(value)}\n" for key, value in settings.items()]
-        (folder / "study.toml").write_text("".join(lines), encoding="utf-8")
+        (folder / SETTINGS_FILE).write_text("".join(lines), encoding="utf-8")
         truth = {name: frame.to_dicts() for name, frame in self.truth.items()}
         (folder / TRUTH_FILE).write_text(json.dumps(truth, indent=1), encoding="utf-8")
 

@@ -169,3 +169,10 @@ def test_the_chocolates_match_jags(shared):
         cocoa - cocoa.mean(), [0.71, 0.31, -1.63, 0.05, 0.36, 0.21], atol=0.25
     )
     assert tables["panelist_attributes"]["noise_lo"].min() >= 12**-0.5 - 1e-9
+
+
+@pytest.mark.parametrize("name", ["bread", "wine", "tv", "chemosens", "coffee"])
+def test_real_studies_converge_near_their_raw_means(shared, name):
+    means = fitted(read_study(shared / "data" / name).study).tables["product_means"]
+    assert means["estimate"].null_count() == 0
+    assert means.select(pl.col("raw_mean").is_between("lo", "hi").mean()).item() > 0.9

@@ -1,0 +1,62 @@
+"""Sampler CPU time on the chocolates against JAGS, and with ten times the panelists.
+
+Needs R with rjags, for instance:  micromamba create -p ENV -c conda-forge r-base r-rjags jags r-coda
+"""
+
+import argparse
+import resource
+import statistics
+import subprocess
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from harness import published, show
+
+from dagster_taste.ingest import read_study
+from dagster_taste.simulation.profile import REALISTIC, simulate_profile, sized_design
+from dagster_taste.simulation.simulated import numbered
+from dagster_taste.study import Study
+
+
+def timed(study: Study) -> tuple[float, float, int]:
+    """CPU seconds in the sampler and around it, and the attempts that the gate took."""
+    started = time.process_time()
+    fit = published(study)["fit_diagnostics"].row(0, named=True)
+    return fit["sampler_cpu_seconds"], time.process_time() - started, fit["attempts"]
+
+
+def against_jags(shared: Path, rscript: str) -> None:
+    folder = shared / "data" / "chocolates"
+    command = [rscript, shared / "peers" / "profile_jags.R", folder / "chocolates.csv"]
+    baseline = float(subprocess.check_output(command, text=True).split()[-1])
+    study = read_study(folder).study
+    seeded = [study.settings.model_copy(update={"seed": seed}) for seed in range(1, 6)]
+    ours = [timed(replace(study, settings=settings))[0] for settings in seeded]
+    mean = statistics.mean(ours)
+    rows = [
+        ("JAGS", f"{baseline:.1f}"),
+        ("Ours, seeds 1 to 5", ", ".join(f"{seconds:.1f}" for seconds in ours)),
+        ("JAGS over our mean", f"{baseline / mean:.1f}×"),
+    ]
+    show("The chocolates", ["Sampler", "CPU seconds"], rows)
+
+
+def scaling() -> None:
+    rows = []
+    for panelists in (29, 290):
+        design = sized_design(panelists, 6, 2)
+        simulated = simulate_profile(design, numbered("A", 14), 1, breaks=REALISTIC)
+        sampler, around, attempts = timed(simulated.study())
+        megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        rows.append((panelists, f"{sampler:.1f}", f"{around:.1f}", attempts, f"{megabytes:.0f}"))
+    show("Scaling", ["Panelists", "Sampler CPU s", "Other CPU s", "Attempts", "Peak MB"], rows)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rscript", default="Rscript")
+    parser.add_argument("--shared", type=Path, default=Path("../shared"))
+    chosen = parser.parse_args()
+    against_jags(chosen.shared, chosen.rscript)
+    scaling()

@@ -1,0 +1,89 @@
+"""taste simulate"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from dagster_taste.cli.terminal import plain
+from dagster_taste.errors import UsageError
+
+if TYPE_CHECKING:
+    from dagster_taste.simulation.simulated import Simulated
+
+_SD = click.FloatRange(0, 100)
+_SHARE = click.FloatRange(0, 0.9)
+_MOST_SCORES = 2_000_000
+
+
+@click.command(context_settings={"show_default": True})
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--seed", type=click.IntRange(0), default=1)
+@click.option("--panelists", type=click.IntRange(3), default=12)
+@click.option("--products", type=click.IntRange(2), default=6)
+@click.option("--replicates", type=click.IntRange(1), default=2)
+@click.option("--attributes", type=click.IntRange(1, 500), help="[default: 12]")
+@click.option(
+    "--like",
+    type=click.Path(exists=True, path_type=Path),
+    help="Take the servings, attributes and scale from this study.",
+)
+@click.option("--scale", type=(float, float), help="The scale's ends. [default: 0 10]")
+@click.option("--product-sd", type=_SD, default=1.0, help="In tenths of the scale's range.")
+@click.option("--noise", type=click.FloatRange(0.01, 100), default=1.0, help="Likewise.")
+@click.option("--disagreement", type=_SD, default=0.5, help="Likewise.")
+@click.option(
+    "--fault",
+    "faults",
+    type=click.Choice(["narrow", "noisy", "random", "reversed"]),
+    multiple=True,
+    help="Plant this fault in one panelist. May be repeated.",
+)
+@click.option("--drop", type=_SHARE, default=0.0, help="The share of servings left out.")
+@click.option("--whole-numbers", is_flag=True, help="Round scores, and clip them to the scale.")
+@click.option("--heavy-tails", is_flag=True, help="Draw errors from a t with 5 degrees of freedom.")
+@click.option("--correlation", type=_SHARE, default=0.0, help="Of errors across attributes.")
+def simulate(folder: Path, **options: Any) -> None:
+    """Write a study with a known truth into a new FOLDER."""
+    from dagster_taste.study_files import TRUTH_FILE
+
+    if folder.exists() and any(folder.iterdir()):
+        raise UsageError(f"{folder} is not empty. Give a new folder, so that nothing is lost.")
+    _profile(options).write(folder)
+    click.echo(plain(f"Wrote the study to {folder}, and what is true of it to {TRUTH_FILE} there."))
+
+
+def _profile(options: dict[str, Any]) -> "Simulated":
+    from dagster_taste.ingest import read_study
+    from dagster_taste.simulation.profile import Breaks, Variation, simulate_profile, sized_design
+    from dagster_taste.simulation.simulated import numbered
+
+    scale, attributes = options["scale"], numbered("Attribute ", options["attributes"] or 12)
+    if options["like"]:
+        study = read_study(options["like"]).study
+        if study.kind != "profile" or study.blocked:
+            raise UsageError("--like needs a profiling study that `taste check` can read.")
+        design, scale = study.included, scale or study.settings.scale
+        if not options["attributes"]:
+            attributes = design["attribute"].unique(maintain_order=True).to_list()
+    else:
+        size = options["panelists"], options["products"], options["replicates"]
+        if size[0] * size[1] * size[2] * len(attributes) > _MOST_SCORES:
+            raise UsageError(f"A study can hold at most {_MOST_SCORES:,} scores.")
+        design = sized_design(*size)
+    if scale and not scale[0] < scale[1]:
+        raise UsageError("--scale takes the low end first.")
+    return simulate_profile(
+        design,
+        attributes,
+        options["seed"],
+        variation=Variation(options["product_sd"], options["noise"], options["disagreement"]),
+        breaks=Breaks(
+            options["whole_numbers"],
+            options["heavy_tails"],
+            options["correlation"],
+            options["drop"],
+        ),
+        faults=options["faults"],
+        scale=scale or (0, 10),
+    )
