@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 _COLOURS = {"error": "red", "warning": "yellow", "note": None}
 _NOT_DATA = ("source_file", "source_row", "excluded")
+_ANSWERS = ("choice", "answer", "correct")
 _COUNTED = ("panelist", "product", "session", "replicate", "attribute", "batch", "pair")
 
 
@@ -27,7 +28,7 @@ def check(path: Path, rows: bool) -> None:
     study = validate(reading.study)
     if rows:
         if study.kind:
-            tidy = study.rows.drop(_NOT_DATA)
+            tidy = study.rows.drop(*_NOT_DATA, *_other_kinds_columns(study), strict=False)
             click.echo(tidy.sort(tidy.columns).write_csv(), nl=False)
         _print_findings(study, err=True)
     else:
@@ -40,6 +41,14 @@ def check(path: Path, rows: bool) -> None:
         click.echo("\nBlocked: put the errors right first." if study.blocked else "\nReady to run.")
     if study.blocked:
         raise click.exceptions.Exit(1)
+
+
+def _other_kinds_columns(study: "Study") -> tuple[str, ...]:
+    if study.kind == "preference":
+        return ("answer", "correct")
+    if study.kind == "same-different":
+        return ("batch", "pair", "choice", "correct")
+    return ("pair", "choice", "answer")
 
 
 def _print_columns(columns: "tuple[ColumnUse, ...]") -> None:
@@ -67,7 +76,20 @@ def _print_design(study: "Study") -> None:
             ordered = sorted(found, key=lambda label: label.zfill(9) if label.isdigit() else label)
             click.echo(f"  {role:10} {len(found):>6}  {listed(ordered, 8)}")
     unit, total = ("answers", rows["count"].sum()) if "count" in rows else ("scores", len(rows))
-    click.echo(f"  {unit:10} {total:>6}")
+    click.echo(f"  {unit:10} {total:>6}{_tally(study)}")
+
+
+def _tally(study: "Study") -> str:
+    """How the answers were understood, to be checked against the ballots."""
+    from dagster_taste.study import listed
+
+    if study.kind == "profile":
+        return ""
+    (column,) = set(_ANSWERS) - set(_other_kinds_columns(study))
+    words = {True: "right", False: "wrong", None: "no preference"}
+    totals = study.included.select(column, "count").group_by(column).sum()
+    ranked = totals.sort("count", column, descending=[True, False]).rows()
+    return "  " + listed((f"{words.get(said, said)}: {count}" for said, count in ranked), 8)
 
 
 def _print_findings(study: "Study", err: bool) -> None:

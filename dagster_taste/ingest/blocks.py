@@ -72,6 +72,11 @@ def _header_indices(grid: pl.DataFrame, roles: Roles) -> list[int]:
     known = {text.lower() for text in header if text and roles.knows(text)}
     if not known:
         return [top.index(header)]
+    if known <= {*names.RIGHT, *names.SAME, *names.DIFFERENT}:
+        # "Correct" is an answer as well as a header, so only the whole header is a repeat.
+        known = {text.lower() for text in header if text}
+        if len(known) == 1:
+            return [top.index(header)]
     lower = grid.select(CELLS.str.to_lowercase())
     repeats = pl.all_horizontal(pl.any_horizontal(pl.all() == pl.lit(text)) for text in known)
     return lower.select(repeats.arg_true()).to_series().to_list() or [top.index(header)]

@@ -22,6 +22,11 @@ def whole(text: pl.Expr) -> pl.Expr:
     return pl.when(plain & ~text.str.contains(r"[.,]000$")).then(value).cast(pl.Int64)
 
 
+def word(text: pl.Expr) -> pl.Expr:
+    """An answer without case or closing punctuation, and 1.0 as 1."""
+    return folded(text).str.replace(r"^(\d)[.,]00?$", "${1}").str.strip_chars_end(".!:")
+
+
 def folded(text: pl.Expr) -> pl.Expr:
     """A label without case or stray spaces."""
     return text.str.to_lowercase().str.replace_all(r"\s+", " ")

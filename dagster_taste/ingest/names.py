@@ -37,8 +37,12 @@ ROLE_NAMES: dict[str, tuple[str, ...]] = {
     "product_b": _each("product sample", "b 2") + _each("second", "product sample served -"),
     "choice": _each("choice preferred chosen", "- product sample")
     + _words("preference prefer prefers winner answer response"),
-    "answer": _words("answer response"),
-    "correct": _words("correct iscorrect"),
+    "answer": _words("answer response samedifferent sameordifferent"),
+    "same": _words("same issame saidsame aresame aretheythesame identical nsame"),
+    "different": _words(
+        "different isdifferent saiddifferent aredifferent aretheydifferent ndifferent"
+    ),
+    "correct": _words("correct iscorrect wascorrect ncorrect numbercorrect correctanswers"),
     "batch": _each("batch lot", _NUMBERED),
     "pair": _each("pair", _NUMBERED),
     "count": _words("count counts n frequency freq votes"),
@@ -66,6 +70,25 @@ SPREADS = _words("sd stdev std min max sum count n")
 NO_PREFERENCE = (*_words("none neither tie equal same both np"), "no preference", "no choice")
 FIRST, SECOND = _words("first a 1 1st left"), _words("second b 2 2nd right")
 YES, NO = _words("yes y true t 1 wahr vrai"), _words("no n false f 0 falsch faux")
+RIGHT, WRONG = _words("right correct hit richtig"), _words("wrong incorrect miss")
+SAME = (
+    *_words("same s identical alike equal gleich"),
+    "the same",
+    "no difference",
+    "not different",
+)
+DIFFERENT = (*_words("different d diff differ verschieden"), "not same", "not the same")
+NO_ANSWER = ("no answer", "no response", "missing", "skipped")
+
+# Headers that make the column beside them a tally: the number of all answers, or of the others.
+TOTALS = _each("total ntotal", "- answers responses trials tests n") + _words(
+    "trials ntrials tests attempts outof of answers responses"
+)
+OPPOSITES = {
+    "correct": _words("incorrect wrong nincorrect nwrong numberincorrect incorrectanswers"),
+    "same": ROLE_NAMES["different"],
+}
+TOTAL_ROWS = (*_words("total totals sum subtotal"), "grand total")
 
 # In [columns], this stands for the name of the file or sheet.
 FILE_NAME = "(file)"

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from dagster_taste.ingest import cells, labels, names
+from dagster_taste.ingest import cells, labels, names, trials
 from dagster_taste.ingest.entries import Entries, Layout
 from dagster_taste.ingest.log import Log, Unreadable, cell
 from dagster_taste.settings import StudySettings
@@ -11,30 +11,20 @@ from dagster_taste.tables.records import JUDGEMENTS
 
 _A, _B, _CHOICE = pl.col("product_a"), pl.col("product_b"), pl.col("choice")
 _SAID = cells.folded(_CHOICE)
-_NO_CHOICE = cells.is_missing(_CHOICE) | _SAID.is_in(names.NO_PREFERENCE)
+_WORD = cells.word(_CHOICE)
+_NO_CHOICE = cells.is_missing(_CHOICE) | _WORD.is_in([*names.NO_PREFERENCE, *names.NO_ANSWER])
 
 
 def _tidy(entries: Entries, settings: StudySettings, log: Log) -> pl.DataFrame:
-    for column in entries.others.values():
-        log.took(column.header, "left out", "it has no role in a preference trial")
-    rows = labels.without_addresses(entries.rows, log)
+    rows = trials.answer_rows(entries, log)
     if rows.is_empty():
         return JUDGEMENTS.frame()
     served = entries.has("product_a")
     if not rows.select(served.all()).item():
-        first, second = settings.products or _chosen_products(rows.filter(~served), log)
+        products = settings.products or _chosen_products(rows.filter(~served), log)
         why = "products in study.toml" if settings.products else "the two products chosen"
-        log.took("(none)", "product_a and product_b", why)
-        rows = rows.with_columns(
-            product_a=pl.when(served).then(_A).otherwise(pl.lit(first)),
-            product_b=pl.when(served).then(_B).otherwise(pl.lit(second)),
-        )
-    needed = {"product_a": served, "product_b": served}
-    for role in ("panelist", "batch", "pair"):
-        needed[role] = pl.lit(rows[role].count() > 0)
-        rows = labels.respell(rows, [role], log)
-    rows = labels.respell(labels.require(rows, needed, log), ["product_a", "product_b"], log)
-    rows = _read_counts(rows, entries.has("count"), log)
+        rows = trials.with_products(rows, served, products, why, log)
+    rows = trials.with_counts(trials.labelled(rows, log), entries.has("count"), log)
     return JUDGEMENTS.frame(rows.with_columns(choice=_choice(rows, settings)))
 
 
@@ -56,7 +46,9 @@ def _choice(rows: pl.DataFrame, settings: StudySettings) -> pl.Expr:
     """The product that each answer means. One that fits neither stays, for validation to show."""
     a, b = cells.folded(_A), cells.folded(_B)
     products = pl.concat([rows.select(p=a), rows.select(p=b)])["p"].unique().to_list()
-    said = set(rows.select(_SAID).to_series().unique()) - set(products)
+    unnamed = rows.filter(~_SAID.is_in(products))
+    _refuse_clashes(unnamed, products)
+    said = set(unnamed.select(_WORD).to_series().unique())
     choice = (
         pl.when(a == _SAID)
         .then(_A)
@@ -71,15 +63,15 @@ def _choice(rows: pl.DataFrame, settings: StudySettings) -> pl.Expr:
     unclear = ["0"] if "2" in said else []
     if settings.products:
         for words, product in zip((names.YES, names.NO), settings.products, strict=True):
-            means = _SAID.is_in([w for w in words if not (unclear and w.isdigit())])
+            means = _WORD.is_in([w for w in words if not (unclear and w.isdigit())])
             name = pl.lit(product).str.normalize("NFC").str.strip_chars()
             choice = choice.when(means & (a == cells.folded(name))).then(_A)
             choice = choice.when(means & (b == cells.folded(name))).then(_B)
             choice = choice.when(means).then(_CHOICE)
     return (
-        choice.when(_SAID.is_in(names.FIRST))
+        choice.when(_WORD.is_in(names.FIRST))
         .then(_A)
-        .when(_SAID.is_in(names.SECOND))
+        .when(_WORD.is_in(names.SECOND))
         .then(_B)
         .when(_CHOICE.str.contains("@", literal=True))
         .then(pl.lit("an e-mail address"))
@@ -87,23 +79,25 @@ def _choice(rows: pl.DataFrame, settings: StudySettings) -> pl.Expr:
     )
 
 
-def _read_counts(rows: pl.DataFrame, counted: pl.Expr, log: Log) -> pl.DataFrame:
-    count = pl.when(counted).then(cells.whole(pl.col("count"))).otherwise(1)
-    log.add_rows(
-        "not_a_count",
-        "error",
-        rows.filter(count.is_null()),
-        "A count is not a whole number",
-        "Write how many people gave the answer, in digits only.",
-        lambda row: f" holds {cell(row['count'] or '')}",
-    )
-    return rows.with_columns(count=count).filter(pl.col("count") > 0)
+def _refuse_clashes(unnamed: pl.DataFrame, products: list[str]) -> None:
+    """With products A and C, an answer B suggests that A, too, may be meant as a position."""
+    pairs = [*zip(names.FIRST, names.SECOND, strict=True), *zip(names.YES, names.NO, strict=True)]
+    for name, opposite in (*pairs, *(pair[::-1] for pair in pairs)):
+        if name in products and len(clashes := unnamed.filter(_WORD.eq(opposite))):
+            source, row, said = clashes.select("source_file", "source_row", "choice").row(0)
+            product = cell(name.title())
+            message = (
+                f"{source}, row {row} has the answer {cell(said)}, which is no product, while "
+                f"its opposite, {product}, is one. So {product} could mean that product or "
+                f"the opposite of {cell(said)}. Write the product's name in every answer."
+            )
+            raise Unreadable("ambiguous_answer", message, source, row)
 
 
 LAYOUT = Layout(
     required=("choice",),
     optional=("panelist", "batch", "pair", "count"),
-    together=("product_a", "product_b"),
+    together=trials.PRODUCTS,
     noun="answers",
     tidy=_tidy,
 )

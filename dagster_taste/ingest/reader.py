@@ -6,19 +6,18 @@ from pathlib import Path
 import polars as pl
 
 from dagster_taste.errors import SettingsError
-from dagster_taste.ingest import names, preference, profile
+from dagster_taste.ingest import names
 from dagster_taste.ingest.blocks import Block, find_blocks
-from dagster_taste.ingest.entries import Entries, Layout, gather
+from dagster_taste.ingest.entries import Entries, gather
 from dagster_taste.ingest.exclusions import mark_excluded
 from dagster_taste.ingest.grids import read_grids
+from dagster_taste.ingest.kinds import kind_and_layout
 from dagster_taste.ingest.log import ColumnUse, Log, Unreadable, quoted
 from dagster_taste.ingest.roles import Roles
 from dagster_taste.settings import Kind, LabSettings, StudySettings, load_study_settings
 from dagster_taste.study import Study, listed
 from dagster_taste.study_files import SETTINGS_FILE, SUFFIXES, study_files, unread_entries
 from dagster_taste.tables.records import SCORES
-
-LAYOUTS: dict[Kind, Layout] = {"profile": profile.LAYOUT, "preference": preference.LAYOUT}
 
 
 @dataclass(frozen=True)
@@ -51,11 +50,7 @@ def _read(
     roles = Roles(settings)
     blocks = _blocks(path, settings, roles, log)
     _refuse_absent_columns(blocks, roles, settings, lab)
-    kind = settings.kind or _kind(blocks, roles)
-    if kind not in LAYOUTS:
-        message = f"This is a {kind} trial; the kinds that can be analysed are {listed(LAYOUTS)}."
-        raise Unreadable("unsupported_kind", message)
-    layout = LAYOUTS[kind]
+    kind, layout = kind_and_layout(blocks, roles, settings)
     entries = gather(blocks, layout, roles, log)
     rows = layout.tidy(entries, settings, log)
     _log_empty_sources(entries, rows, layout.noun, log)
@@ -94,21 +89,6 @@ def _blocks(path: Path, settings: StudySettings, roles: Roles, log: Log) -> list
             raise Unreadable("no_data", message, file.name)
         blocks += found
     return blocks
-
-
-def _kind(blocks: list[Block], roles: Roles) -> Kind:
-    offered = max((set(roles.offered(block.headers)) for block in blocks), key=len)
-    if {"panelist", "product"} <= offered and "choice" not in roles.given:
-        return "profile"
-    if "correct" in offered:
-        message = (
-            "A correct column does not tell which protocol was used. "
-            'Name it in study.toml, as in kind = "triangle".'
-        )
-        raise Unreadable("unsupported_kind", message)
-    if {"product_a", "product_b", "answer"} <= offered and "choice" not in roles.given:
-        return "same-different"
-    return "preference" if offered & {"choice", "product_a"} else "profile"
 
 
 def _refuse_absent_columns(

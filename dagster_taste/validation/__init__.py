@@ -3,13 +3,18 @@
 from dataclasses import replace
 
 from dagster_taste.study import Study
-from dagster_taste.validation import preference, profile
-from dagster_taste.validation.suites import CHECKS, check_of, load_suite
+from dagster_taste.validation import forced_choice, preference, profile, same_different
+from dagster_taste.validation.suites import CHECKS, check_of, load_suite, suite_name
 
 __all__ = ["CHECKS", "check_of", "validate"]
 
-# What each kind's suite looks at. The suite is checks/<kind>.json.
-_FRAMES = {"profile": profile.frames, "preference": preference.frames}
+# What each suite in checks/ looks at.
+_FRAMES = {
+    "profile": profile.frames,
+    "preference": preference.frames,
+    "same-different": same_different.frames,
+    "forced-choice": forced_choice.frames,
+}
 
 
 def validate(study: Study) -> Study:
@@ -19,5 +24,5 @@ def validate(study: Study) -> Study:
     # Great Expectations takes seconds to import.
     from dagster_taste.validation.engine import run_suite
 
-    findings = run_suite(load_suite(study.kind), _FRAMES[study.kind](study))
+    findings = run_suite(load_suite(study.kind), _FRAMES[suite_name(study.kind)](study))
     return replace(study, findings=(*study.findings, *findings))

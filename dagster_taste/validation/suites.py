@@ -23,8 +23,20 @@ _ROLE_RULES = ("missing_role", "ambiguous_role", "missing_label", "missing_produ
 _FOLDER = resources.files("dagster_taste") / "checks"
 
 
+def suite_name(kind: str) -> str:
+    return kind if kind in ("profile", "preference", "same-different") else "forced-choice"
+
+
 def load_suite(kind: str) -> dict[str, Any]:
-    return json.loads((_FOLDER / f"{kind}.json").read_text(encoding="utf-8"))
+    """A kind's own expectations, followed for a trial by those that all trials share."""
+    suite = _read(f"{suite_name(kind)}.json")
+    if kind != "profile":
+        suite["expectations"] += _read("trial.json")["expectations"]
+    return suite
+
+
+def _read(file: str) -> dict[str, Any]:
+    return json.loads((_FOLDER / file).read_text(encoding="utf-8"))
 
 
 def check_of(finding: Finding) -> str:
@@ -38,5 +50,5 @@ def _checks_by_rule() -> dict[str, str]:
     return dict.fromkeys(_ROLE_RULES, "required_roles") | {
         expectation["meta"]["rule"]: expectation["meta"]["check"]
         for name in files
-        for expectation in load_suite(name.removesuffix(".json"))["expectations"]
+        for expectation in _read(name)["expectations"]
     }

@@ -39,3 +39,14 @@ def test_exit_status():
     assert "scores.csv, row 9, column Sweet holds 77" in blocked.stdout
     assert run("blocked/misspelt-setting", "--rows").exit_code == 1
     assert run("absent").exit_code == 2
+
+
+def test_a_trial_shows_how_its_answers_were_understood(tmp_path):
+    (tmp_path / "s.csv").write_text("correct,total\n12,30\n")
+    (tmp_path / "study.toml").write_text('kind = "triangle"')
+    assert "30  wrong: 18 and right: 12" in run(tmp_path).stdout
+    assert run(tmp_path, "--rows").stdout.splitlines() == [
+        "panelist,batch,product_a,product_b,correct,count",
+        ",,,,false,18",
+        ",,,,true,12",
+    ]

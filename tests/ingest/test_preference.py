@@ -46,7 +46,9 @@ def test_counts(read):
         ("Taster,Choice\n1,x\n2,y\n3,z\n", "missing_products"),
         ("product_a,product_b,choice,count\nx,y,x,1.000\n", "not_a_count"),
         ("product_a,product_b,choice\n", "no_data"),
-        ("Taster,Correct\n1,yes\n", "unsupported_kind"),
+        ("Taster,Correct\n1,yes\n", "missing_kind"),
+        ("product_a,product_b,choice\nC,A,A\nC,A,B\n", "ambiguous_answer"),
+        ("product_a,product_b,choice\n3,1,1\n3,1,2\n", "ambiguous_answer"),
     ],
 )
 def test_what_cannot_be_known_is_not_guessed(read, text, rule):

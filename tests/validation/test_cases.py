@@ -66,6 +66,8 @@ def test_a_finding_carries_its_file_and_row():
         ("coffee", 70 * 3 * 26, ["one_replicate"]),
         ("bay-leaf", 112, []),
         ("pudding", 45, []),
+        ("bars-three-countries", 18, []),
+        ("subtle-difference", 120, []),
     ],
 )
 def test_public_studies_read_as_they_are(shared, name, rows, warnings):
@@ -79,7 +81,7 @@ def test_bay_leaf_choices(shared):
     assert dict(choices.value_counts().rows()) == {"bay leaf": 60, "control": 47, None: 5}
 
 
-@pytest.mark.parametrize("kind", ["profile", "preference"])
+@pytest.mark.parametrize("kind", ["profile", "preference", "same-different", "triangle"])
 def test_every_rule_has_a_check_and_is_documented(kind):
     manual = (CASES.parents[1] / "docs/input.md").read_text(encoding="utf-8")
     for expectation in load_suite(kind)["expectations"]:

@@ -91,17 +91,51 @@ def test_lost_leading_zeros_are_noticed():
     assert "lookalike_label" in rules(rows)
 
 
+BOTH = [("x", "y", 20), ("y", "x", 22)]
+
+
 @pytest.mark.parametrize(
     ("answers", "expected"),
     [
         ([("x", "y", "x", 20), ("y", "x", "x", 22)], []),
         ([("x", "y", "x", 60), ("y", "x", "x", 5)], ["unbalanced_order"]),
-        ([("x", "y", "{tea}", 1)], ["choice_not_served"]),
-        ([("x", "x", "x", 1)], ["same_product_twice"]),
+        ([("x", "y", "{tea}", 1)], ["choice_not_served", "one_order", "few_answers"]),
+        ([("x", "y", "x", 9), ("y", "x", "x", 9), ("z", "z", "z", 1)], ["same_product_twice"]),
+        ([("x", "x", "x", 1)], ["no_choices", "same_product_twice"]),
         ([("x", "y", None, 9)], ["no_choices"]),
-        ([("x", "y", "x", 9), ("v", "w", "w", 9), ("w", "x", None, 2)], ["disconnected"]),
+        (
+            [("x", "y", "x", 9), ("v", "w", "w", 9), ("w", "x", None, 2)],
+            ["disconnected", "one_order"],
+        ),
     ],
 )
 def test_preference_rules(answers, expected):
     rows = pl.DataFrame(answers, ["product_a", "product_b", "choice", "count"], orient="row")
     assert rules(JUDGEMENTS.frame(rows), "preference") == expected
+
+
+def served(pairs, **columns):
+    rows = pl.DataFrame(pairs, ["product_a", "product_b", "count"], orient="row")
+    return JUDGEMENTS.frame(rows.with_columns(**{k: pl.lit(v) for k, v in columns.items()}))
+
+
+def test_one_prepared_pair():
+    assert rules(served(BOTH, choice="x", pair="1"), "preference") == ["one_preparation"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "pairs", "expected"),
+    [
+        ("same-different", BOTH, ["no_same_pairs"]),
+        ("same-different", [("x", "x", 20), ("y", "y", 20)], ["no_mixed_pairs"]),
+        ("same-different", [*BOTH, ("z", "z", 5)], ["disconnected"]),
+        ("same-different", [("a", p, 5) for p in "abcdefgh"], []),
+        ("same-different", [("a", p, 5) for p in "abcdefghi"], ["too_many_products"]),
+        ("triangle", [(None, None, 30)], []),
+        ("tetrad", [*BOTH, ("v", "w", 3)], ["few_answers"]),
+        ("2-afc", [*BOTH, ("x", "x", 3)], ["same_product_twice"]),
+        ("3-afc", [("x", "x", 30)], ["no_mixed_pairs", "same_product_twice"]),
+    ],
+)
+def test_discrimination_rules(kind, pairs, expected):
+    assert rules(served(pairs), kind) == expected
