@@ -1,6 +1,8 @@
 """Sampler CPU time on the chocolates against JAGS, and with ten times the panelists.
 
-Needs R with rjags, for instance:  micromamba create -p ENV -c conda-forge r-base r-rjags jags r-coda
+Needs R with rjags, for instance from
+
+    micromamba create -p ENV -c conda-forge r-base r-rjags jags r-coda
 """
 
 import argparse

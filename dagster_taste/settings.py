@@ -17,10 +17,8 @@ from pydantic import (
 )
 
 from dagster_taste.errors import SettingsError
+from dagster_taste.kinds import Kind as Kind
 
-Kind = Literal[
-    "profile", "preference", "same-different", "triangle", "duo-trio", "tetrad", "2-afc", "3-afc"
-]
 Effect = Literal["batch", "panelist", "pair"]
 
 

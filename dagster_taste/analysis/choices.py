@@ -1,7 +1,7 @@
 """The data block of choices.stan: two-way answers, with groups of effects."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from dagster_taste.inference.sampling import CHAINS, Draws, Effort, Fit, fit_mod
 from dagster_taste.settings import Effect
 
 # A half-Cauchy prior on the sd of a few levels makes a funnel, hence the small steps.
-EFFORTS = (Effort(500, 1500, 0.95), Effort(1000, 2500, 0.99), Effort(2000, 2500, 0.999, thin=4))
+EFFORTS = (Effort(400, 1000, 0.95), Effort(1000, 2500, 0.99), Effort(2000, 2500, 0.999, thin=4))
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,13 @@ class Choices:
     def effects(self, draws: Draws, group: Effect) -> np.ndarray:
         return draws["effect"][:, self._group_index() == list(self.groups).index(group)]
 
-    def logits(self, draws: Draws) -> np.ndarray:
-        """Draws × cells."""
-        return np.hstack([draws["coefficient"], draws["effect"]]) @ self.design.T
+    def with_groups(self, groups: Sequence[Effect]) -> "Choices":
+        return replace(self, groups={group: self.groups[group] for group in groups})
+
+    def logits(self, draws: Draws, most: int) -> np.ndarray:
+        """Draws × cells, for at most so many evenly spaced draws."""
+        coefficients = np.hstack([draws["coefficient"], draws["effect"]])
+        return coefficients[:: -(-len(coefficients) // most)] @ self.design.T
 
     def stan_data(self) -> dict[str, Any]:
         design, group = self.design, self._group_index()

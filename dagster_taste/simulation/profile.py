@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
+from dagster_taste.analysis.typical import typical
 from dagster_taste.errors import UsageError
 from dagster_taste.planning.orders import williams
 from dagster_taste.settings import StudySettings
@@ -138,7 +139,7 @@ def simulate_profile(
             {
                 "panelist": panelists.tolist(),
                 "scale_use": scale_use / scale_use.mean(),
-                "noise": noise / np.exp(np.median(np.log(noise))),
+                "noise": noise / typical(noise[None]),
                 "fault": [each or None for each in fault],
                 "reversed": [attributes[strongest] if f == "reversed" else None for f in fault],
             },

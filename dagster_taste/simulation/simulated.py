@@ -24,7 +24,7 @@ class Simulated:
     def write(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         filled = [column.name for column in self.rows if column.null_count() < len(column)]
-        rows = self.rows.select(filled).drop("source_file", "source_row", strict=False)
+        rows = self.rows.select(filled).drop("source_file", "source_row", "count", strict=False)
         if self.settings.kind == "profile":
             rows.pivot("attribute", values="score").write_csv(folder / "scores.csv")
         else:

@@ -5,9 +5,11 @@ from itertools import combinations
 
 import numpy as np
 import polars as pl
-from scipy.special import expit
+from scipy.optimize import brentq
+from scipy.special import expit, logit
 
-from dagster_taste.settings import StudySettings
+from dagster_taste.analysis.forced_choice.protocols import PROTOCOLS, mean_chance
+from dagster_taste.settings import Kind, StudySettings
 from dagster_taste.simulation.simulated import Simulated, numbered
 from dagster_taste.tables.records import JUDGEMENTS
 
@@ -16,8 +18,8 @@ from dagster_taste.tables.records import JUDGEMENTS
 class Trial:
     """A trial's size, and the sds of its effects on the logit scale.
 
-    Each panelist gives `answers` answers on each pair of products. `pairs` portions are prepared
-    per batch and pair of products.
+    Each panelist gives `answers` answers; in a preference trial, on each pair of products. Only
+    preference trials have batches, with `pairs` prepared pairs of portions per pair of products.
     """
 
     panelists: int = 40
@@ -53,7 +55,7 @@ def simulate_preference(
         by_product = rng.normal(0, sd / np.sqrt(2), (level.max() + 1, len(products)))
         return by_product[level, a] - by_product[level, b]
 
-    logit = (
+    advantage = (
         worth[a]
         - worth[b]
         + first_served
@@ -69,13 +71,9 @@ def simulate_preference(
             "pair": pair + 1,
             "product_a": names[a],
             "product_b": names[b],
-            "choice": names[np.where(rng.random(len(a)) < expit(logit), a, b)],
+            "choice": names[np.where(rng.random(len(a)) < expit(advantage), a, b)],
         }
-    ).with_columns(
-        choice=pl.when(pl.Series(rng.random(len(a)) >= no_preference)).then("choice"),
-        count=1,
-        source_row=pl.int_range(pl.len()) + 2,
-    )
+    ).with_columns(choice=pl.when(pl.Series(rng.random(len(a)) >= no_preference)).then("choice"))
     truth = pl.DataFrame(
         {
             "product_a": names[compared[:, 0]],
@@ -83,4 +81,58 @@ def simulate_preference(
             "share": expit(worth[compared[:, 0]] - worth[compared[:, 1]]),
         }
     )
-    return Simulated(StudySettings(kind="preference"), JUDGEMENTS.frame(rows), {"pairs": truth})
+    return Simulated(StudySettings(kind="preference"), _judgements(rows), {"pairs": truth})
+
+
+def simulate_forced_choice(kind: Kind, d_prime: float, trial: Trial, seed: int) -> Simulated:
+    """Two products. `d_prime` is that of the panel's mean chance, whatever `panelist_sd` is."""
+    rng, chance = np.random.default_rng(seed), PROTOCOLS[kind].chance(d_prime)
+    typical = brentq(lambda x: mean_chance(x, trial.panelist_sd) - min(chance, 1 - 1e-9), -99, 99)
+    own = expit(rng.normal(typical, trial.panelist_sd, trial.panelists))
+    j = np.repeat(np.arange(trial.panelists), trial.answers)
+    swapped = (j + np.arange(len(j)) % trial.answers) % 2
+    names = np.array(["Control", "Test"])
+    rows = pl.DataFrame(
+        {
+            "panelist": np.array(numbered("T", trial.panelists))[j],
+            "product_a": names[swapped],
+            "product_b": names[1 - swapped],
+            "correct": rng.random(len(j)) < own[j],
+        }
+    )
+    truth = pl.DataFrame({"product_a": names[0], "product_b": names[1], "d_prime": d_prime})
+    return Simulated(StudySettings(kind=kind), _judgements(rows), {"pairs": truth})
+
+
+def simulate_same_different(
+    groups: list[list[str]], trial: Trial, seed: int, *, false_alarm: float = 0.15, hit: float = 0.7
+) -> Simulated:
+    """Products in one group taste alike. Each taster has a bias of their own toward "different"."""
+    rng = np.random.default_rng(seed)
+    group_of = {product: g for g, group in enumerate(groups) for product in group}
+    names = np.array(sorted(group_of))
+    group = np.array([group_of[name] for name in names])
+    served = np.indices((len(names), len(names))).reshape(2, -1).T
+    count = trial.panelists * trial.answers
+    rounds = [rng.permutation(served) for _ in range(-(-count // len(served)))]
+    a, b = np.concatenate(rounds)[:count].T
+    j = np.arange(count) // trial.answers
+    bias = rng.normal(0, trial.panelist_sd, trial.panelists)
+    chance = expit(logit(np.where(group[a] == group[b], false_alarm, hit)) + bias[j])
+    rows = pl.DataFrame(
+        {
+            "panelist": np.array(numbered("T", trial.panelists))[j],
+            "product_a": names[a],
+            "product_b": names[b],
+            "answer": np.where(rng.random(count) < chance, "different", "same"),
+        }
+    )
+    one, other = np.triu_indices(len(names), 1)
+    truth = pl.DataFrame(
+        {"product_a": names[one], "product_b": names[other], "differs": group[one] != group[other]}
+    )
+    return Simulated(StudySettings(kind="same-different"), _judgements(rows), {"pairs": truth})
+
+
+def _judgements(rows: pl.DataFrame) -> pl.DataFrame:
+    return JUDGEMENTS.frame(rows.with_columns(count=1, source_row=pl.int_range(pl.len()) + 2))

@@ -54,7 +54,7 @@ SCORES = Table(
 JUDGEMENTS = Table(
     "judgements",
     "One row per answer in a product trial, or per group of equal answers.",
-    ("source_file", "source_row"),
+    (),
     (
         PANELIST,
         text("batch", "The batch from which the portions came."),

@@ -1,6 +1,44 @@
 """Tables that product trials fill."""
 
-from dagster_taste.tables.declaration import PAIR, Table, interval, text
+from dagster_taste.tables.declaration import (
+    PAIR,
+    PANELIST,
+    PRODUCT,
+    Table,
+    interval,
+    number,
+    text,
+    whole,
+)
+
+_COUNTS = (
+    whole("chose_a", "Answers that chose product_a."),
+    whole("chose_b", "Answers that chose product_b."),
+    whole("no_preference", "Answers that chose neither. They are not in the fit."),
+    number("predicted_lo", "Low end of the 95% range that the fitted model predicts for chose_a."),
+    number("predicted_hi", "High end of that range."),
+)
+_HYPOTHESIS = text("hypothesis", "A grouping of the products: = joins those that taste alike.")
+_TASTER = text("panelist", "The taster whose answers are used; NULL for everyone's.")
+_TALLY = (whole("correct", "Correct answers."), whole("total", "All answers."))
+
+PREFERENCE_COUNTS = Table(
+    "preference_counts",
+    "One row per pair of products served together in a preference trial: the raw answers.",
+    ("product_a", "product_b"),
+    (*PAIR, *_COUNTS),
+)
+
+PREFERENCE_WORTHS = Table(
+    "preference_worths",
+    "One row per product in a preference trial: the ranking.",
+    ("product",),
+    (
+        PRODUCT,
+        *interval("worth", "Bradley–Terry worth on the logit scale; the products average 0."),
+        number("p_best", "The probability that this product is the most preferred."),
+    ),
+)
 
 PREFERENCE_BATCHES = Table(
     "preference_batches",
@@ -10,5 +48,125 @@ PREFERENCE_BATCHES = Table(
         text("batch", "The batch from which the portions came."),
         *PAIR,
         *interval("estimate", "The share choosing product_a in this batch."),
+        *_COUNTS,
     ),
+)
+
+PREFERENCE_PANELISTS = Table(
+    "preference_panelists",
+    "One row per panelist and pair of products in a preference trial.",
+    ("panelist", "product_a", "product_b"),
+    (
+        PANELIST,
+        *PAIR,
+        *interval("estimate", "This panelist's chance of choosing product_a."),
+        *_COUNTS,
+    ),
+)
+
+PREFERENCE_POSTERIOR = Table(
+    "preference_posterior",
+    "The posterior of each preference share, as a histogram with bins of 2 points.",
+    ("batch", "product_a", "product_b", "share"),
+    (
+        text("batch", "The batch; NULL for the trial as a whole."),
+        *PAIR,
+        number("share", "The middle of the bin."),
+        number("probability", "The probability that the share choosing product_a is in the bin."),
+    ),
+)
+
+PREFERENCE_EFFECTS = Table(
+    "preference_effects",
+    "One row per effect in a preference model, and per predictive check of it.",
+    ("effect",),
+    (
+        text("effect", "first_served, batch, panelist, pair, or products."),
+        *interval(
+            "estimate",
+            "On the logit scale: the advantage of being served first, or the sd of the group's "
+            "effects. NULL when it is not in the model.",
+        ),
+        number(
+            "predictive_p",
+            "The share of simulated trials whose counts, summed by this effect, stray as far "
+            "from the model as the real ones. Near 0, the model misses something.",
+        ),
+    ),
+)
+
+PREFERENCE_MODELS = Table(
+    "preference_models",
+    "One row per nested preference model: how well it predicts an answer left out.",
+    ("effects",),
+    (
+        text("effects", "The model's groups of effects, joined by +; or none."),
+        number("elpd", "Expected log predictive density by PSIS leave-one-out; higher is better."),
+        number("elpd_difference", "elpd, less that of the best model."),
+        number("elpd_difference_se", "The standard error of that difference."),
+        number("unreliable_share", "The share of answers with a Pareto k over 0.7."),
+    ),
+)
+
+SAME_DIFFERENT_HYPOTHESES = Table(
+    "same_different_hypotheses",
+    "One row per grouping of the products in a same/different trial.",
+    ("hypothesis",),
+    (_HYPOTHESIS, number("probability", "Its posterior probability.")),
+)
+
+SAME_DIFFERENT_PANELISTS = Table(
+    "same_different_panelists",
+    "Each taster's own posterior in a same/different trial: their 15 likeliest groupings.",
+    ("panelist", "hypothesis"),
+    (PANELIST, _HYPOTHESIS, number("probability", "Its probability from their answers alone.")),
+)
+
+SAME_DIFFERENT_ERROR_RATES = Table(
+    "same_different_error_rates",
+    "How often answers in a same/different trial are wrong, overall and by taster.",
+    ("panelist", "rate"),
+    (
+        _TASTER,
+        text(
+            "rate",
+            "false_alarm (different, said of a pair that is alike) and miss (same, said of one "
+            "that is not); or error, under the one-rate model.",
+        ),
+        *interval("estimate", "The rate."),
+    ),
+)
+
+SAME_DIFFERENT_BELIEFS = Table(
+    "same_different_beliefs",
+    "The joint posterior of grouping and error rate as the trials came in.",
+    ("panelist", "trials", "hypothesis", "error_rate"),
+    (
+        _TASTER,
+        whole("trials", "How many answers had been given, in file order."),
+        text("hypothesis", "One of the 8 groupings likeliest at the end; NULL for all the others."),
+        number("error_rate", "The middle of a tenth of the false-alarm rate, or of the one rate."),
+        number("probability", "The probability of this grouping with a rate in this tenth."),
+    ),
+)
+
+FORCED_CHOICE_TESTS = Table(
+    "forced_choice_tests",
+    "One row per pair of products in a forced-choice trial: the exact binomial test.",
+    ("product_a", "product_b"),
+    (
+        *PAIR,
+        *_TALLY,
+        number("guessing", "The chance of a correct guess."),
+        number("p_value", "One-sided, against guessing, with every answer taken as independent."),
+        *interval("d_prime", "The exact d′, likewise. Unbounded is infinity."),
+        text("method", "What product_differences rests on: exact, or hierarchical."),
+    ),
+)
+
+FORCED_CHOICE_PANELISTS = Table(
+    "forced_choice_panelists",
+    "One row per panelist and pair, where people answered a forced choice repeatedly.",
+    ("panelist", "product_a", "product_b"),
+    (PANELIST, *PAIR, *_TALLY, *interval("d_prime", "Their own sensitivity, partially pooled.")),
 )

@@ -31,7 +31,9 @@ def test_each_way_to_miss_is_named(mixed, divergences, words):
 
 @pytest.fixture
 def trial():
-    return simulate_preference({"A": 0.5, "B": 0}, Trial(panelists=10), 0).study()
+    return simulate_preference(
+        {"A": 0.5, "B": 0}, Trial(panelists=10, answers=1, batches=1, pairs=1), 0
+    ).study()
 
 
 def test_a_fit_that_misses_is_retried_with_more_effort(trial, monkeypatch):

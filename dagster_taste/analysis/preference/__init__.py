@@ -1,30 +1,111 @@
 """Preference trials: which product people choose."""
 
+from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from dagster_taste.analysis.choices import chosen_groups, fit_choices
-from dagster_taste.analysis.preference.model import chosen_answers, preference_model
-from dagster_taste.analysis.preference.shares import (
-    differences,
-    overall_shares,
-    share_margin,
-    shares_within,
+from dagster_taste.analysis.intervals import summarised
+from dagster_taste.analysis.preference import shares
+from dagster_taste.analysis.preference.comparison import compare
+from dagster_taste.analysis.preference.model import (
+    PreferenceModel,
+    chosen_answers,
+    preference_model,
 )
-from dagster_taste.study import Results, Study
+from dagster_taste.analysis.preference.predictive import PAIR, Predictive
+from dagster_taste.inference.sampling import Draws, Fit
+from dagster_taste.settings import Effect
+from dagster_taste.study import Finding, Results, Study, listed
+from dagster_taste.tables import trials
+from dagster_taste.tables.declaration import Table
 from dagster_taste.tables.records import FIT_DIAGNOSTICS, PRODUCT_DIFFERENCES
-from dagster_taste.tables.trials import PREFERENCE_BATCHES
+
+GROUPS: tuple[Effect, ...] = ("batch", "panelist", "pair")
+_POOR_FIT = 0.01
 
 
 def analyse(study: Study) -> Results:
-    settings, answers = study.settings, chosen_answers(study.included)
-    margin = share_margin(settings)
-    groups = chosen_groups(answers, ("batch", "panelist", "pair"), settings.effects)
-    model = preference_model(answers, groups)
-    fit = fit_choices(model.choices, partial(overall_shares, model), settings.seed, "preference")
-    tables = FIT_DIAGNOSTICS.named([fit.diagnostics])
+    judgements, settings = study.included, study.settings
+    margin, answers = shares.share_margin(settings), chosen_answers(judgements)
+    chosen = chosen_groups(answers, GROUPS, settings.effects)
+    widest = preference_model(answers, [g for g in GROUPS if answers[g].count()])
+    model = widest.with_groups(chosen)
+    fit = fit_preference(model, settings.seed)
     if fit.failure:
-        return Results(tables, failure=fit.failure)
+        return Results(FIT_DIAGNOSTICS.named([fit.diagnostics]), failure=fit.failure)
+
     draws = fit.posterior
-    tables |= PRODUCT_DIFFERENCES.named(differences(model, draws, margin))
-    tables |= PREFERENCE_BATCHES.named(shares_within("batch", model, draws, answers))
-    return Results(tables)
+    predictive = Predictive.of(model, draws, settings.seed)
+    tables = PRODUCT_DIFFERENCES.named(shares.differences(model, draws, margin))
+    tables |= trials.PREFERENCE_WORTHS.named(shares.ranking(model, draws))
+    tables |= trials.PREFERENCE_COUNTS.named(predictive.counts(judgements, []))
+    tables |= trials.PREFERENCE_POSTERIOR.named(shares.histograms(model, draws, judgements))
+    by_level: dict[Effect, Table] = {
+        "batch": trials.PREFERENCE_BATCHES,
+        "panelist": trials.PREFERENCE_PANELISTS,
+    }
+    for group, table in by_level.items():
+        within = shares.shares_within(group, model, draws, judgements)
+        estimates = table.frame(key | summarised(share) for key, share in within)
+        if group in widest.levels:
+            counts = predictive.counts(judgements, [group])
+            estimates = estimates.update(counts, on=[group, *PAIR])
+        tables |= table.named(estimates)
+    effects = list(_effects(model, draws, predictive, list(widest.levels)))
+    tables |= trials.PREFERENCE_EFFECTS.named(effects)
+
+    usable = chosen_groups(answers, GROUPS, None)
+    fits = {_name(chosen): (model, fit)}
+    nested = [usable[:count] for count in range(len(usable) + 1)]
+    for groups in nested:
+        if groups != chosen:
+            other = widest.with_groups(groups)
+            fits[_name(groups)] = other, fit_preference(other, settings.seed, _name(groups))
+    converged = {
+        name: (fits[name][0].choices, fits[name][1].posterior)
+        for name in map(_name, [*nested, chosen])
+        if not fits[name][1].failure
+    }
+    tables |= trials.PREFERENCE_MODELS.named(compare(converged))
+    tables |= FIT_DIAGNOSTICS.named(each.diagnostics for _, each in fits.values())
+    return Results(tables, tuple(_caveats(effects, [n for n in fits if n not in converged])))
+
+
+def fit_preference(model: PreferenceModel, seed: int, variant: str = "") -> Fit[Draws]:
+    name = f"preference ({variant})" if variant else "preference"
+    return fit_choices(model.choices, partial(shares.overall_shares, model), seed, name)
+
+
+def _name(groups: list[Effect]) -> str:
+    return "+".join(groups) or "none"
+
+
+def _effects(
+    model: PreferenceModel, draws: Draws, predictive: Predictive, recorded: list[Effect]
+) -> Iterator[dict[str, Any]]:
+    yield {"effect": "products", "predictive_p": predictive.p_value([])}
+    if model.has_order_effect:
+        yield {"effect": "first_served", **summarised(draws["coefficient"][:, -1])}
+    sds = dict(zip(model.levels, draws["group_sd"].T, strict=True))
+    for group in recorded:
+        estimate = summarised(sds[group]) if group in sds else {}
+        yield {"effect": group, "predictive_p": predictive.p_value([group]), **estimate}
+
+
+def _caveats(effects: list[dict[str, Any]], not_compared: list[str]) -> Iterator[Finding]:
+    if misfit := [row["effect"] for row in effects if row.get("predictive_p", 1) < _POOR_FIT]:
+        yield Finding(
+            "poor_fit",
+            "warning",
+            f"The counts by {listed(misfit)} stray further from the model than chance explains, "
+            "so its intervals may be too narrow. Preferences may not follow one ranking, or an "
+            "effect may be missing from `effects`. Compare with preference_counts.",
+        )
+    if not_compared:
+        yield Finding(
+            "model_not_compared",
+            "note",
+            f"The model with effects {listed(not_compared)} did not converge, so it is missing "
+            "from preference_models. The published results do not rest on it.",
+        )

@@ -1,6 +1,6 @@
 """The Bradley–Terry model of a preference trial, with effects that belong to the products."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -39,6 +39,11 @@ class PreferenceModel:
     levels: dict[Effect, list[Level]]
     choices: Choices
 
+    def with_groups(self, groups: list[Effect]) -> "PreferenceModel":
+        """On the same cells, so that models can be compared answer by answer."""
+        levels = {group: self.levels[group] for group in groups}
+        return replace(self, levels=levels, choices=self.choices.with_groups(groups))
+
     @property
     def has_order_effect(self) -> bool:
         return self.choices.fixed.shape[1] == len(self.products)
@@ -73,7 +78,7 @@ def preference_model(answers: pl.DataFrame, groups: list[Effect]) -> PreferenceM
     )
     keys = [*groups, "one", "other", *["one_first"] * order_varies]
     cells = (
-        oriented.sort("source_file", "source_row")
+        oriented.sort("source_file", "source_row", maintain_order=True)
         .group_by(keys, maintain_order=True)
         .agg(
             answers=pl.col("count").sum(),
@@ -102,7 +107,7 @@ def preference_model(answers: pl.DataFrame, groups: list[Effect]) -> PreferenceM
 
 def _ranked_products(answers: pl.DataFrame) -> list[str]:
     """By wins, then by the earliest win."""
-    ordered = answers.sort("source_file", "source_row")
+    ordered = answers.sort("source_file", "source_row", maintain_order=True)
     wins = ordered.group_by("choice", maintain_order=True).agg(pl.col("count").sum())
     winners = wins.sort("count", descending=True, maintain_order=True)["choice"].to_list()
     served = ordered.select(pl.concat_list("product_a", "product_b").explode()).to_series()

@@ -1,6 +1,7 @@
 """Preference shares: overall, and within each batch or panelist."""
 
-from itertools import combinations
+from collections.abc import Iterator
+from itertools import chain, combinations
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,14 @@ import polars as pl
 from scipy.special import expit
 
 from dagster_taste.analysis.intervals import pair_verdict, summarised
+from dagster_taste.analysis.pairs import SORTED_PAIR
 from dagster_taste.analysis.preference.model import PreferenceModel
 from dagster_taste.errors import SettingsError
 from dagster_taste.inference.sampling import Draws
 from dagster_taste.settings import Effect, StudySettings
 
 DEFAULT_MARGIN = 0.05
+_BINS = 50
 
 
 def share_margin(settings: StudySettings) -> float:
@@ -28,20 +31,20 @@ def share_margin(settings: StudySettings) -> float:
     return share
 
 
-def named_pairs(model: PreferenceModel, among: list[int]) -> list[tuple[int, int]]:
+def named_pairs(model: PreferenceModel) -> list[tuple[int, int]]:
     """Each pair once, the product whose name sorts first in front."""
-    return list(combinations(sorted(among, key=model.products.__getitem__), 2))
+    return list(combinations(sorted(range(len(model.products)), key=model.products.__getitem__), 2))
 
 
 def overall_shares(model: PreferenceModel, draws: Draws) -> np.ndarray:
     """Draws × named pairs."""
-    a, b = np.array(named_pairs(model, list(range(len(model.products))))).T
+    a, b = np.array(named_pairs(model)).T
     worths = model.worths(draws)
     return expit(worths[:, a] - worths[:, b])
 
 
 def differences(model: PreferenceModel, draws: Draws, margin: float) -> pl.DataFrame:
-    pairs = named_pairs(model, list(range(len(model.products))))
+    pairs = named_pairs(model)
     shares = overall_shares(model, draws)
     summary = summarised(shares)
     return pl.DataFrame(
@@ -55,23 +58,41 @@ def differences(model: PreferenceModel, draws: Draws, margin: float) -> pl.DataF
     ).with_columns(measure=pl.lit("preference_share"), margin=margin)
 
 
-def shares_within(
-    group: Effect, model: PreferenceModel, draws: Draws, answers: pl.DataFrame
-) -> list[dict[str, Any]]:
-    """For the products that each level met. A group outside the model has the overall shares."""
+def ranking(model: PreferenceModel, draws: Draws) -> pl.DataFrame:
     worths = model.worths(draws)
+    best = np.bincount(worths.argmax(axis=1), minlength=len(model.products)) / len(worths)
+    columns = {"product": model.products, **summarised(worths, "worth"), "p_best": best}
+    return pl.DataFrame(columns).sort("worth", descending=True)
+
+
+def shares_within(
+    group: Effect, model: PreferenceModel, draws: Draws, judgements: pl.DataFrame
+) -> Iterator[tuple[dict[str, str], np.ndarray]]:
+    """The key and draws of each level's share, for the pairs that it was served.
+
+    A level without effects in the model has the overall shares.
+    """
+    worths, index = model.worths(draws), {name: p for p, name in enumerate(model.products)}
     levels = {level.label: level for level in model.levels.get(group, [])}
-    effects = model.choices.effects(draws, group) if levels else None
-    rows = []
-    for (label,), own in answers.drop_nulls(group).sort(group).group_by(group, maintain_order=True):
-        met = [model.products.index(name) for name in {*own["product_a"], *own["product_b"]}]
+    effects = model.choices.effects(draws, group) if levels else worths[:, :0]
+    served = judgements.select(group, *SORTED_PAIR).drop_nulls().unique().sort(pl.all())
+    for (label,), own in served.group_by(group, maintain_order=True):
         local = worths.copy()
-        if effects is not None:
-            level = levels[label]
+        if level := levels.get(label):
             local[:, level.products] += effects[:, level.columns] @ level.loadings.T
-        rows += [
-            {group: label, "product_a": model.products[a], "product_b": model.products[b]}
-            | summarised(expit(local[:, a] - local[:, b]))
-            for a, b in named_pairs(model, met)
-        ]
-    return rows
+        for _, a, b in own.iter_rows():
+            if a != b and {a, b} <= index.keys():
+                key = {str(group): label, "product_a": a, "product_b": b}
+                yield key, expit(local[:, index[a]] - local[:, index[b]])
+
+
+def histograms(
+    model: PreferenceModel, draws: Draws, judgements: pl.DataFrame
+) -> Iterator[dict[str, Any]]:
+    pairs = named_pairs(model)
+    keys = ({"product_a": model.products[a], "product_b": model.products[b]} for a, b in pairs)
+    overall = zip(keys, overall_shares(model, draws).T, strict=True)
+    for key, shares in chain(overall, shares_within("batch", model, draws, judgements)):
+        counts, _ = np.histogram(shares, _BINS, (0, 1))
+        for i in np.flatnonzero(counts):
+            yield key | {"share": (i + 0.5) / _BINS, "probability": counts[i] / len(shares)}

@@ -9,6 +9,7 @@ from dagster_taste.analysis.intervals import summarised
 from dagster_taste.analysis.profile.contrasts import Panel
 from dagster_taste.analysis.profile.posterior import AttributePosterior, PanelPosterior
 from dagster_taste.analysis.profile.verdicts import ENOUGH_TO_CALL_FLAT, Evidence, verdict
+from dagster_taste.analysis.typical import typical
 from dagster_taste.settings import Limits
 from dagster_taste.tables.profile import PANELIST_ATTRIBUTES, PANELIST_PERFORMANCE
 
@@ -27,7 +28,7 @@ def panelist_tables(
     # When half the panel finds nothing, that says more about the products than the people.
     flat &= flat.mean() < 0.5
 
-    typical_scale_use = np.nanmedian(overall.scale_use, axis=1)
+    typical_scale_use = typical(overall.scale_use)
     performance: list[dict[str, Any]] = []
     per_attribute: list[dict[str, Any]] = []
     for j, panelist in enumerate(panel.panelists):

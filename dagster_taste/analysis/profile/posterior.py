@@ -8,6 +8,7 @@ from dagster_taste.analysis.intervals import summarised
 from dagster_taste.analysis.profile.levels import Levels, fit_levels
 from dagster_taste.analysis.profile.series_posterior import draw_series
 from dagster_taste.analysis.profile.stan_data import FittedAttribute, Problem
+from dagster_taste.analysis.typical import typical
 from dagster_taste.inference.gate import Mixing, mixing
 from dagster_taste.inference.sampling import CHAINS, Draws, Effort, Fit, fit_model
 
@@ -93,8 +94,7 @@ def _panel(problem: Problem, draws: Draws) -> PanelPosterior:
 
 
 def _relative(logs: np.ndarray) -> np.ndarray:
-    # The median, so that a few poor panelists do not make the rest look good.
-    return np.exp(logs - np.median(logs[:, ~np.isnan(logs[0])], axis=1, keepdims=True))
+    return np.exp(logs) / typical(np.exp(logs))[:, None]
 
 
 def _attribute(

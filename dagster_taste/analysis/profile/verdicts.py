@@ -19,7 +19,7 @@ class Evidence:
 
     scale_use: np.ndarray
     typical_scale_use: np.ndarray
-    """The panel's median, which poor panelists do not drag down as they do its mean."""
+    """Poor panelists do not drag this down, as they do the panel's mean."""
     noise: np.ndarray
     disagreement: np.ndarray
     p_reversed: dict[str, float]

@@ -1,0 +1,67 @@
+"""How often the trial models are right, on simulated trials."""
+
+from functools import partial
+
+import polars as pl
+from harness import options, over_seeds, published, share, show
+from scipy.special import expit
+
+from dagster_taste.analysis.choices import chosen_groups
+from dagster_taste.analysis.preference import GROUPS, fit_preference, shares
+from dagster_taste.analysis.preference.model import chosen_answers, preference_model
+from dagster_taste.simulation import trials
+from dagster_taste.simulation.trials import Trial
+
+BATCHES = Trial(panelists=30, answers=3)
+TASTES = Trial(10, 10, batches=1, pairs=1, panelist_sd=1.5, batch_sd=0, pair_sd=0)
+SINGLE = Trial(panelists=50, answers=1)
+
+
+def preference(trial: Trial, logit: float, seed: int) -> pl.DataFrame:
+    """The published fit alone, without the nested models that are only compared with it."""
+    answers = chosen_answers(trials.simulate_preference({"A": logit, "B": 0}, trial, seed).rows)
+    model = preference_model(answers, chosen_groups(answers, GROUPS, None))
+    fit = fit_preference(model, seed)
+    if fit.failure:
+        raise RuntimeError(fit.failure)
+    pairs = shares.differences(model, fit.posterior, shares.DEFAULT_MARGIN)
+    return pairs.with_columns(true=expit(logit))
+
+
+def forced_choice(kind: str, trial: Trial, d_prime: float, seed: int) -> pl.DataFrame:
+    study = trials.simulate_forced_choice(kind, d_prime, trial, seed).study()
+    return published(study)["product_differences"].with_columns(true=d_prime)
+
+
+def same_different(trial: Trial, seed: int) -> pl.DataFrame:
+    study = trials.simulate_same_different([["A", "B"]], trial, seed).study()
+    return published(study)["product_differences"].with_columns(true=None)
+
+
+SCENARIOS = {
+    "preference, 30 × 3 in 4 batches, share 0.5": partial(preference, BATCHES, 0),
+    "preference, 30 × 3 in 4 batches, share 0.69": partial(preference, BATCHES, 0.8),
+    "preference, 10 × 10, strong tastes, share 0.5": partial(preference, TASTES, 0),
+    "preference, 10 × 10, strong tastes, share 0.69": partial(preference, TASTES, 0.8),
+    "triangle, 50 × 1, d′ 0": partial(forced_choice, "triangle", SINGLE, 0),
+    "triangle, 50 × 1, d′ 1.5": partial(forced_choice, "triangle", SINGLE, 1.5),
+    "2-AFC, 10 × 10, strong tastes, d′ 0": partial(forced_choice, "2-afc", TASTES, 0),
+    "triangle, 10 × 10, strong tastes, d′ 1.5": partial(forced_choice, "triangle", TASTES, 1.5),
+    "same/different, 10 × 10, strong biases, alike": partial(same_different, TASTES),
+}
+
+
+def every_scenario(names: list[str], seed: int) -> pl.DataFrame:
+    frames = [SCENARIOS[name](seed).with_columns(scenario=pl.lit(name)) for name in names]
+    return pl.concat(frames, how="diagonal_relaxed")
+
+
+if __name__ == "__main__":
+    chosen = options(__doc__, SCENARIOS, runs=100)
+    pairs = pl.concat(over_seeds(partial(every_scenario, chosen.only), chosen.seeds, "trials"))
+    covered, different = pl.col("true").is_between("lo", "hi"), pl.col("verdict") == "different"
+    rows = [
+        (name, share(own, covered) if own["lo"].count() else "", share(own, different))
+        for (name,), own in pairs.group_by("scenario", maintain_order=True)
+    ]
+    show("Trials", ["People × answers, and the truth", "Covered", "Called `different`"], rows)
