@@ -1,5 +1,7 @@
 """Which of a wide file's remaining columns are attributes."""
 
+import statistics
+
 import polars as pl
 
 from dagster_taste.ingest import cells, names
@@ -11,6 +13,9 @@ from dagster_taste.study import Severity, listed
 _TEXT = "it holds text"
 _PART_TEXT = "it holds more text than numbers"
 _EMPTY = "it is empty"
+_CODES = "it holds whole numbers from 100 up, as codes do, unlike the other columns"
+_SUMMARY = "its name is that of a mean or a total"
+_NAMESAKE = "its name is that of a time or a detail, though it looks like scores"
 _PER = "it is fixed for each {}"
 
 # Reasons that are inferred from the cells could be wrong, so the user hears of them.
@@ -19,6 +24,9 @@ _ANNOUNCED: dict[str, Severity] = {
     _EMPTY: "note",
     _PER.format("panelist"): "note",
     _PART_TEXT: "warning",
+    _CODES: "warning",
+    _SUMMARY: "warning",
+    _NAMESAKE: "warning",
     _PER.format("product"): "warning",
     _PER.format("session"): "warning",
 }
@@ -36,11 +44,12 @@ def choose_attributes(
 ) -> dict[str, OtherColumn]:
     chosen: dict[str, OtherColumn] = {}
     left_out: dict[str, list[str]] = {}
+    top = _typical_top(rows, others)
     for key, column in others.items():
         if is_named(column, settings.attributes):
             reason, why = None, "listed under attributes"
         else:
-            reason, why = _reason_against(rows, key, column, settings), "it holds numbers"
+            reason, why = _reason_against(rows, key, column, top, settings), "it holds numbers"
         if reason:
             left_out.setdefault(reason, []).append(column.header)
             log.took(column.header, "left out", reason)
@@ -59,11 +68,36 @@ def choose_attributes(
     return chosen
 
 
+def _typical_top(rows: pl.DataFrame, others: dict[str, OtherColumn]) -> float:
+    """The highest number in a typical column that could be an attribute."""
+    keys = [key for key, column in others.items() if not names.is_bookkeeping(column.name)]
+    tops = rows.select(cells.number(pl.col(keys)).max()).row(0) if keys else ()
+    return statistics.median_low([top for top in tops if top is not None] or [0])
+
+
+def _looks_scored(rows: pl.DataFrame, key: str, top: float) -> bool:
+    """Whether a column lies about the scale, and varies within a sitting and within a product."""
+    value = cells.number(pl.col(key))
+    numbers = rows.select("panelist", "session", "block", "product", value=value).drop_nulls(
+        "value"
+    )
+    groups = (["panelist", "session", "block"], ["product"])
+    return (
+        2 * len(numbers) > len(rows)
+        and numbers["value"].le(2 * top).all()
+        and all(numbers.n_unique([*group, "value"]) > numbers.n_unique(group) for group in groups)
+    )
+
+
 def _reason_against(
-    rows: pl.DataFrame, key: str, column: OtherColumn, settings: StudySettings
+    rows: pl.DataFrame, key: str, column: OtherColumn, top: float, settings: StudySettings
 ) -> str | None:
     if is_named(column, settings.ignore):
         return "listed under ignore"
+    if names.folded(column.name) in (*names.MEANS, "total", "sum"):
+        return _SUMMARY
+    if names.key(column.name) in names.ALSO_ATTRIBUTES and _looks_scored(rows, key, top):
+        return _NAMESAKE
     if names.is_bookkeeping(column.name):
         return "its name is that of a code, a time, a comment or a personal detail"
     text = pl.col("text")
@@ -78,13 +112,20 @@ def _reason_against(
     if given["text"].n_unique() == 1:
         return None
     steps = value.diff().over("block").drop_nulls()
-    if given.select((steps == 1).all() & (steps.len() >= 11)).item():
+    # Sorting the rows shuffles a counter, but it still holds each number once.
+    whole = (value == value.floor()).all()
+    counts = (value.n_unique() == pl.len()) & (value.max() - value.min() + 1 == pl.len())
+    if given.select(((steps == 1).all() | (whole & counts)) & (steps.len() >= 11)).item():
         return "it numbers the rows"
     # Where empty means "not perceived", the empty cells show that the scores vary.
     evidence = given if settings.blank is None else rows
     for role in ("panelist", "product", "session"):
         if _is_fixed_per(evidence, role):
             return _PER.format(role)
+    scale = settings.scale_of(column.name)
+    small = top <= 100 and (scale is None or scale[1] <= 100)
+    if small and given.select(whole & (value.min() >= 100)).item():
+        return _CODES
     return None
 
 

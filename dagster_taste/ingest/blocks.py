@@ -5,12 +5,12 @@ from typing import Any
 
 import polars as pl
 
-from dagster_taste.ingest import cells, names
+from dagster_taste.ingest import cells, headers, names
 from dagster_taste.ingest.grids import CELLS, Grid
+from dagster_taste.ingest.limits import HEADER_SEARCH_ROWS
 from dagster_taste.ingest.log import Log
 from dagster_taste.ingest.roles import Roles
 
-_HEADER_SEARCH_ROWS = 500
 _FILLED = pl.sum_horizontal(CELLS.is_not_null())
 _FIRST_CELL = pl.coalesce(CELLS)
 _AFTER_GAP = pl.col("source_row").diff().fill_null(1) > 1
@@ -50,15 +50,23 @@ def find_blocks(grid: Grid, roles: Roles, log: Log) -> list[Block]:
         body = grid.cells[start + 1 : end]
         if end is not None and len(preamble):
             body = _before_next_preamble(body, preamble)
-        headers = {column: " ".join(text.split()) for column, text in header.items() if text}
-        blocks.append(Block(grid, row, width, headers, body))
+        named = headers.texts(header)
+        if len(body) and headers.continues(header, below := _row(body, 0), roles):
+            named, body = headers.joined(header, below), body[1:]
+        elif start and grid.cells["source_row"][start - 1] == row - 1 and start <= starts[0] + 1:
+            named = headers.qualified(_row(grid.cells, start - 1), named)
+        blocks.append(Block(grid, row, width, named, body))
     return [block for block in blocks if len(block.rows)] or blocks[:1]
+
+
+def _row(rows: pl.DataFrame, index: int) -> headers.Row:
+    return rows.slice(index, 1).select(CELLS).row(0, named=True)
 
 
 def holds_numbers(rows: pl.DataFrame) -> bool:
     """Whether these rows look like scores rather than notes or a list of samples."""
     numbers = pl.sum_horizontal(cells.number(CELLS).is_not_null())
-    return len(rows.head(_HEADER_SEARCH_ROWS).filter(numbers >= 3)) >= 3
+    return len(rows.head(HEADER_SEARCH_ROWS).filter(numbers >= 3)) >= 3
 
 
 def _header_indices(grid: pl.DataFrame, roles: Roles) -> list[int]:
@@ -67,7 +75,7 @@ def _header_indices(grid: pl.DataFrame, roles: Roles) -> list[int]:
         # Past two roles the wider row wins, since a preamble may list the serving plan.
         return min(sum(map(roles.knows, words)), 2), len(words)
 
-    top = grid.head(_HEADER_SEARCH_ROWS).select(CELLS).rows()
+    top = grid.head(HEADER_SEARCH_ROWS).select(CELLS).rows()
     header = max(top, key=likeness)
     known = {text.lower() for text in header if text and roles.knows(text)}
     if not known:
@@ -104,20 +112,37 @@ def split_remarks(block: Block, filled: dict[str, list[str]]) -> tuple[pl.DataFr
     apart = (_AFTER_GAP | (pl.col("width") < block.header_width)) if narrow else pl.lit(True)
     remark = lone & ~seen & apart & pl.lit(len(block.headers) > 1)
 
-    def says(text: pl.Expr, words: tuple[str, ...]) -> pl.Expr:
-        return text.str.to_lowercase().str.strip_chars(":").is_in(words).fill_null(False)
-
     # "SD" and "Max" are people too, so they count only on a row that lacks a label.
     roles = ("panelist", "product") if "product" in filled else ("product_a", "product_b")
     labels = [c for role in roles for c in filled.get(role, []) if c in rows]
     if labels:
         unlabelled = pl.any_horizontal(pl.col(labels).is_null())
-        remark |= unlabelled & says(_FIRST_CELL, names.SUMMARIES + names.SPREADS)
-    for column in filled.get("panelist", []):
-        if column in rows:
-            remark |= says(pl.col(column), names.SUMMARIES)
+        subtotal = _caption(_FIRST_CELL).str.contains(rf" ({'|'.join(names.SUMMARIES)})$")
+        caption = _says(_FIRST_CELL, names.SUMMARIES + names.SPREADS) | subtotal.fill_null(False)
+        remark |= unlabelled & caption
+    for role in ("panelist", "product", "session", "replicate"):
+        for column in filled.get(role, []):
+            if column in rows:
+                remark |= pl.col(column).is_in(_captions(rows[column], role)).fill_null(False)
     is_remark = rows.select(remark).to_series()
     return rows.filter(~is_remark), rows.filter(is_remark)
+
+
+def _caption(text: pl.Expr) -> pl.Expr:
+    return cells.folded(text).str.replace_all("[.:]", "")
+
+
+def _says(text: pl.Expr, words: tuple[str, ...]) -> pl.Expr:
+    return _caption(text).is_in(words).fill_null(False)
+
+
+def _captions(labels: pl.Series, role: str) -> list[str]:
+    """The labels that head a row of means, and those like SD that first appear after one."""
+    # Total is a brand of yoghurt and of cereal.
+    summary = _says(pl.first(), names.MEANS if role == "product" else names.SUMMARIES)
+    spread = _says(pl.first(), names.SPREADS) & (summary.cum_sum() > 0)
+    distinct = labels.unique(maintain_order=True).to_frame()
+    return distinct.filter(summary | spread).to_series().to_list()
 
 
 def is_ragged(block: Block) -> pl.Expr:

@@ -11,7 +11,9 @@ def is_missing(text: pl.Expr) -> pl.Expr:
 
 def number(text: pl.Expr) -> pl.Expr:
     """The finite number in a cell, with a decimal point or comma; otherwise null."""
-    value = text.str.replace_many([",", "−"], [".", "-"]).cast(pl.Float64, strict=False)
+    # A no-break space can only be grouping thousands.
+    spelling = {",": ".", "−": "-", "–": "-", "\u00a0": "", "\u202f": ""}
+    value = text.str.replace_many(spelling).cast(pl.Float64, strict=False)
     return pl.when(value.is_finite()).then(value)
 
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from dagster_taste.ingest import cells, names
-from dagster_taste.ingest.blocks import Block, holds_numbers, is_ragged, split_remarks
+from dagster_taste.ingest.blocks import Block, is_ragged, split_remarks
 from dagster_taste.ingest.grids import CELLS, Grid
-from dagster_taste.ingest.log import Log, Unreadable, quoted
+from dagster_taste.ingest.log import Log, Unreadable
 from dagster_taste.ingest.roles import Roles
+from dagster_taste.ingest.tables import data_blocks
 from dagster_taste.settings import StudySettings
-from dagster_taste.study import listed
 
 
 @dataclass
@@ -56,7 +56,8 @@ class Layout:
 
 
 def gather(blocks: list[Block], layout: Layout, roles: Roles, log: Log) -> Entries:
-    blocks = _without_copies(_with_required_roles(blocks, layout, roles, log), roles, log)
+    blocks = data_blocks(blocks, layout.required, layout.noun, roles, log)
+    blocks = _without_copies(blocks, roles, log)
     parts = _part_names([block.grid for block in blocks])
     others: dict[str, OtherColumn] = {}
     blocks_with: dict[str, list[int]] = {role: [] for role in layout.roles}
@@ -90,38 +91,6 @@ def gather(blocks: list[Block], layout: Layout, roles: Roles, log: Log) -> Entri
 def _label(columns: list[str], part: str) -> pl.Expr:
     pieces = [pl.lit(part) if c == names.FILE_NAME else pl.col(c) for c in columns]
     return pl.concat_str(pieces, separator=" ")
-
-
-def _with_required_roles(
-    blocks: list[Block], layout: Layout, roles: Roles, log: Log
-) -> list[Block]:
-    """Notes and summary sheets are passed over; a file of scores that lacks a role is not."""
-    usable = [b for b in blocks if set(layout.required) <= set(roles.offered(b.headers))]
-    read = {block.grid.source for block in usable}
-    rest = [block for block in blocks if block.grid.source not in read]
-    for block in sorted(rest, key=lambda block: -len(block.rows)):
-        source, offered = block.grid.source, roles.offered(block.headers)
-        absent = [role for role in layout.required if role not in offered]
-        like_data = holds_numbers(block.rows) or len(offered) > 1
-        if not usable or (like_data and block.grid.sheet is None):
-            raise _missing_role(block, absent)
-        message = f"{source} is not read, as it has no {listed(absent)} column."
-        if like_data:
-            message += f" If it holds {layout.noun}, give it the same header as the others."
-        log.add("no_table", "warning" if like_data else "note", message, source)
-    return usable
-
-
-def _missing_role(block: Block, absent: list[str]) -> Unreadable:
-    source = block.grid.source
-    found = listed((text[:60] for text in block.headers.values() if "@" not in text), 40)
-    lines = " and ".join(f'{role} = "its header"' for role in absent)
-    message = (
-        f"{source} has no {listed(absent)} column. The columns found in row {block.header_row} "
-        f"are {found}. Add the column, or name it in study.toml under [columns]: {lines}. "
-        f"If each file or sheet is one {absent[0]}, write {absent[0]} = {quoted(names.FILE_NAME)}."
-    )
-    return Unreadable("missing_role", message, source, block.header_row)
 
 
 def _without_copies(blocks: list[Block], roles: Roles, log: Log) -> list[Block]:

@@ -3,31 +3,27 @@
 import csv
 import datetime
 import io
-import itertools
 import zipfile
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
+from xml.etree.ElementTree import ParseError
 
 import charset_normalizer
 import clevercsv
 import polars as pl
-from python_calamine import (
-    CalamineError,
-    CalamineSheet,
-    CalamineWorkbook,
-    CellError,
-    SheetTypeEnum,
-    SheetVisibleEnum,
-)
+from python_calamine import CalamineError, CellError
 
+from dagster_taste.ingest import limits, workbooks
 from dagster_taste.ingest.log import Log, Unreadable
 from dagster_taste.study_files import TEXT_SUFFIXES, WORKBOOK_SUFFIXES
 
-MAX_BYTES = 100_000_000
-MAX_COLUMNS = 2_000
-_BATCH_ROWS = 20_000
+_BATCH_CELLS = 200_000
 _DIALECT_SAMPLE = 8_000
+_LONGEST_LINE = 2_000_000
+_DAMAGE = (OSError, CalamineError, ParseError, zipfile.BadZipFile, zlib.error)
 
 CELLS = pl.exclude("source_row", "width")
 
@@ -45,18 +41,19 @@ class Grid:
         return self.file.name if self.sheet is None else f"{self.file.name} [{self.sheet}]"
 
 
-def read_grids(file: Path, encoding: str | None, log: Log) -> list[Grid]:
+def read_grids(file: Path, encoding: str | None, meter: limits.Meter, log: Log) -> list[Grid]:
     suffix = file.suffix.lower()
     try:
-        _refuse_large(file, file.stat().st_size)
+        limits.refuse_bytes(file, file.stat().st_size)
         if suffix in TEXT_SUFFIXES:
-            return [Grid(file, None, _cells(file, _records(file, _text(file, encoding))))]
+            return [Grid(file, None, _cells(file, _records(file, _utf8(file, encoding)), meter))]
         if suffix in WORKBOOK_SUFFIXES:
-            return list(_sheets(file, log))
-        table = pl.read_parquet(file, glob=False)
-        rows = ([_as_text(value) for value in row] for row in table.iter_rows())
-        return [Grid(file, None, _cells(file, itertools.chain([table.columns], rows)))]
-    except (OSError, CalamineError, zipfile.BadZipFile, pl.exceptions.PolarsError) as error:
+            return [
+                Grid(file, name, _cells(file, map(_as_texts, rows), meter))
+                for name, rows in workbooks.sheets(file, log)
+            ]
+        return [Grid(file, None, _cells(file, _parquet_records(file), meter))]
+    except (*_DAMAGE, pl.exceptions.PolarsError) as error:
         message = (
             f"{file.name} cannot be opened as a {suffix} file ({error}). "
             "Save it again, without a password, as CSV or XLSX."
@@ -64,13 +61,7 @@ def read_grids(file: Path, encoding: str | None, log: Log) -> list[Grid]:
         raise Unreadable("unreadable_file", message, file.name) from error
 
 
-def _refuse_large(file: Path, size: int) -> None:
-    if size > MAX_BYTES:
-        message = f"{file.name} holds more than {MAX_BYTES // 10**6} MB. Split it by session."
-        raise Unreadable("too_large", message, file.name)
-
-
-def _text(file: Path, encoding: str | None) -> str:
+def _utf8(file: Path, encoding: str | None) -> bytes:
     # Given a free choice of code pages, the library garbles Western names.
     allowed = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
     match = charset_normalizer.from_bytes(file.read_bytes(), cp_isolation=allowed).best()
@@ -80,20 +71,20 @@ def _text(file: Path, encoding: str | None) -> str:
             'as CSV UTF-8, or name its code page in study.toml, as in encoding = "cp1251".'
         )
         raise Unreadable("unknown_encoding", message, file.name)
-    return str(match)
+    return str(match).encode()
 
 
-def _records(file: Path, text: str) -> Iterator[list[str]]:
-    if "\0" in text:
-        row = text.count("\n", 0, text.index("\0")) + 1
+def _records(file: Path, text: bytes) -> Iterator[list[str]]:
+    if b"\0" in text:
+        row = text.count(b"\n", 0, text.index(b"\0")) + 1
         message = f"{file.name}, row {row} holds a NUL byte, so it may be damaged. Export it again."
         raise Unreadable("unreadable_file", message, file.name, row)
-    sample = "\n".join(text[:_DIALECT_SAMPLE].splitlines())
+    sample = "\n".join(text[:_DIALECT_SAMPLE].decode(errors="ignore").splitlines())
     dialect = clevercsv.Detector().detect(sample, delimiters=",;\t|") if sample else None
     delimiter = (dialect and dialect.delimiter) or ","
     # Strict, so that a quote left open is an error and does not swallow the rows after it.
     records = csv.reader(
-        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
+        _lines(file, text), delimiter=delimiter, skipinitialspace=True, strict=True
     )
     row = 1
     try:
@@ -108,32 +99,35 @@ def _records(file: Path, text: str) -> Iterator[list[str]]:
         raise Unreadable("broken_quotes", message, file.name, row) from error
 
 
-def _sheets(file: Path, log: Log) -> Iterator[Grid]:
-    if zipfile.is_zipfile(file):
-        with zipfile.ZipFile(file) as archive:
-            _refuse_large(file, sum(member.file_size for member in archive.infolist()))
-    has_merges = file.suffix.lower() != ".ods"
-    with CalamineWorkbook.from_path(file) as workbook:
-        for about in workbook.sheets_metadata:
-            if about.typ != SheetTypeEnum.WorkSheet:
-                continue
-            if about.visible != SheetVisibleEnum.Visible:
-                message = f"{file.name} [{about.name}] is hidden. Unhide it to have it read."
-                log.add("hidden_sheet", "note", message, file.name)
-                continue
-            sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=has_merges)
-            yield Grid(file, about.name, _cells(file, _sheet_rows(sheet, has_merges)))
+def _lines(file: Path, text: bytes) -> Iterator[str]:
+    stream = io.TextIOWrapper(io.BytesIO(text), encoding="utf-8", newline="")
+    while line := stream.readline(_LONGEST_LINE):
+        if len(line) == _LONGEST_LINE:
+            message = f"{file.name} has a line too long to be a row. Export it again."
+            raise Unreadable("too_large", message, file.name)
+        yield line
 
 
-def _sheet_rows(sheet: CalamineSheet, has_merges: bool) -> list[list[str]]:
-    values = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-    rows = [[_as_text(value) for value in row] for row in values]
-    # A label merged down several rows belongs to each of them.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges if has_merges else ():
-        for row in rows[top + 1 : bottom + 1]:
-            if left < len(row):
-                row[left] = rows[top][left]
-    return rows
+def _parquet_records(file: Path) -> Iterator[list[str]]:
+    # Only Arrow tells the unpacked size, and it is slow to import.
+    import pyarrow
+    from pyarrow import parquet
+
+    try:
+        with parquet.ParquetFile(file) as table:
+            groups = map(table.metadata.row_group, range(table.num_row_groups))
+            limits.refuse_bytes(file, sum(group.total_byte_size for group in groups))
+            yield table.schema_arrow.names
+            for batch in table.iter_batches(batch_size=2_000):
+                # Widened to 64 bits, a score of 5.2 would read 5.19999980926514.
+                exact = pl.col(pl.Float32).cast(pl.String).cast(pl.Float64)
+                yield from map(_as_texts, pl.DataFrame(batch).with_columns(exact).iter_rows())
+    except pyarrow.ArrowException as error:
+        raise OSError(error) from error
+
+
+def _as_texts(row: Iterable[object]) -> list[str]:
+    return list(map(_as_text, row))
 
 
 def _as_text(value: object) -> str:
@@ -150,22 +144,42 @@ def _as_text(value: object) -> str:
     return str(value)
 
 
-def _cells(file: Path, records: Iterable[Sequence[str]]) -> pl.DataFrame:
-    batches = [pl.DataFrame(schema={"width": pl.Int64, "c0": pl.String})]
-    records = iter(records)
-    while batch := list(itertools.islice(records, _BATCH_ROWS)):
-        widths = pl.Series("width", map(len, batch), pl.Int64)
-        if max(map(len, batch)) > MAX_COLUMNS:
-            message = f"{file.name} has over {MAX_COLUMNS} columns. Remove those not needed."
-            raise Unreadable("too_large", message, file.name)
-        columns = enumerate(itertools.zip_longest(*batch))
-        batches.append(
-            pl.DataFrame([widths, *(pl.Series(f"c{i}", c, pl.String) for i, c in columns)])
-        )
+def _cells(file: Path, records: Iterable[Sequence[str]], meter: limits.Meter) -> pl.DataFrame:
     tidy = CELLS.str.normalize("NFC").str.replace_all("[\u200b\ufeff\x1a]", "").str.strip_chars()
-    return (
-        pl.concat(batches, how="diagonal")
-        .with_columns(tidy.replace("", None))
-        .with_row_index("source_row", offset=1)
-        .filter(pl.any_horizontal(CELLS.is_not_null()))
-    )
+    frames = [pl.DataFrame(schema={"source_row": pl.UInt32, "width": pl.Int64, "c0": pl.String})]
+    scored: list[str] = []
+    height, width = 0, 1
+    for batch in _batches(file, records):
+        # Every row is padded to the widest, those of earlier batches too.
+        before, width = height * width, max(width, *map(len, batch))
+        meter.count_cells(file, (height + len(batch)) * width - before)
+        columns = enumerate(zip_longest(*batch))
+        texts = [pl.Series(f"c{i}", column, pl.String) for i, column in columns]
+        if texts:
+            frame = (
+                pl.DataFrame([pl.Series("width", map(len, batch), pl.Int64), *texts])
+                .with_columns(tidy.replace("", None))
+                .with_row_index("source_row", offset=height + 1)
+                .filter(pl.any_horizontal(CELLS.is_not_null()))
+            )
+            if len(frames) == 1:
+                scored = meter.score_columns(frame.select(CELLS))
+            meter.count_scores(file, frame, scored)
+            frames.append(frame)
+        height += len(batch)
+    return pl.concat(frames, how="diagonal")
+
+
+def _batches(file: Path, records: Iterable[Sequence[str]]) -> Iterator[list[Sequence[str]]]:
+    batch: list[Sequence[str]] = []
+    width = 1
+    for record in records:
+        batch.append(record)
+        if len(record) > width:
+            width = len(record)
+            limits.refuse_columns(file, width)
+        if len(batch) * width >= _BATCH_CELLS:
+            yield batch
+            batch = []
+    if batch:
+        yield batch

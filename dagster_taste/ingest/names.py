@@ -55,17 +55,29 @@ NOT_ATTRIBUTES = frozenset(
         "age gender sex name firstname lastname surname phone telephone mail notes note time day "
         "week month year booth block row index test study project panel site location status "
         "starttime endtime completiontime timetaken durationinseconds blindingcode blindcode "
-        "samplesetnumber sampletype testname"
+        "samplesetnumber sampletype testname duration responsetime servingtime sessiontime "
+        "elapsedtime ageyears obs observation"
     )
     + ROLE_NAMES["batch"]
 )
 NOT_ATTRIBUTE_ENDINGS = frozenset(
     _words("id code email comment comments remark remarks timestamp date datetime number no nr")
 )
+# Dates are a fruit, and wine has age: under these headers, what looks like scores is queried.
+ALSO_ATTRIBUTES = _words("date age time note notes")
 
 MISSING = _words("na n/a #n/a n.a. nan null - – — .")
-SUMMARIES = _words("mean means average avg total median")
-SPREADS = _words("sd stdev std min max sum count n")
+MEANS = _words("mean means average avg median mittelwert moyenne promedio") + tuple(
+    f"{whose} {word}" for whose in ("panel", "grand", "overall") for word in ("mean", "average")
+)
+SUMMARIES = (*MEANS, *_words("total totals subtotal overall"), "grand total")
+SPREADS = (
+    *_words("sd stdev std stddev se sem min max minimum maximum sum count n"),
+    "std dev",
+    "st dev",
+    "standard deviation",
+)
+SUMMARY_SHEETS = _words("summary mean means average averages pivot statistics stats anova")
 
 NO_PREFERENCE = (*_words("none neither tie equal same both np"), "no preference", "no choice")
 FIRST, SECOND = _words("first a 1 1st left"), _words("second b 2 2nd right")

@@ -2,16 +2,13 @@
 
 import polars as pl
 
-from dagster_taste.ingest import cells, labels, names
+from dagster_taste.ingest import cells, dates, labels, limits, names
 from dagster_taste.ingest.attributes import choose_attributes
 from dagster_taste.ingest.entries import Entries, Layout
-from dagster_taste.ingest.log import Log, Unreadable, cell
+from dagster_taste.ingest.log import Log, cell
 from dagster_taste.ingest.sessions import fill_replicates, fill_sessions
 from dagster_taste.settings import StudySettings
 from dagster_taste.tables.records import SCORES
-
-MAX_SCORES = 2_000_000
-MAX_ATTRIBUTES = 500
 
 _LABELS = ["panelist", "product", "session", "replicate"]
 _SERVING = [*_LABELS, "position", "source_file", "source_row", "block", "part"]
@@ -26,12 +23,13 @@ def _tidy(entries: Entries, settings: StudySettings, log: Log) -> pl.DataFrame:
     rows = labels.without_addresses(rows, log)
     for role in (*_LABELS, "attribute"):
         rows = labels.respell(rows, [role], log)
+    rows = dates.respell_sessions(rows, log)
     is_long = entries.has("score")
     wide = _from_wide(rows.filter(~is_long), entries, settings, log)
     ignored = cells.folded(pl.col("attribute")).is_in([names.folded(a) for a in settings.ignore])
     long = rows.filter(is_long & ~ignored.fill_null(False)).select(wide.columns)
     scores = pl.concat([wide, long])
-    _refuse_large(len(scores), scores["attribute"].n_unique())
+    limits.refuse_scores(len(scores), scores["attribute"].n_unique())
 
     # An unused row of a template lacks labels, but it lacks scores too.
     unused = cells.is_missing(_SCORE) & pl.any_horizontal(pl.col("panelist", "product").is_null())
@@ -56,7 +54,8 @@ def _from_wide(
         else:
             others[key] = column
     attributes = choose_attributes(rows, others, settings, log) if len(rows) else {}
-    _refuse_large(sum(rows[key].count() for key in attributes), len(attributes))
+    counts = (rows[key].count() if settings.blank is None else len(rows) for key in attributes)
+    limits.refuse_scores(sum(counts), len(attributes))
     stacked = [
         rows.select(*_SERVING, attribute=pl.lit(column.name), score=pl.col(key)).filter(
             pl.col("block").is_in(column.blocks),
@@ -65,15 +64,6 @@ def _from_wide(
         for key, column in attributes.items()
     ]
     return pl.concat([rows.select(*_SERVING, "attribute", "score").clear(), *stacked], rechunk=True)
-
-
-def _refuse_large(scores: int, attributes: int) -> None:
-    if scores > MAX_SCORES or attributes > MAX_ATTRIBUTES:
-        message = (
-            f"The study has {scores:,} scores of {attributes} attributes; the limits are "
-            f"{MAX_SCORES:,} and {MAX_ATTRIBUTES}. Split it into smaller studies."
-        )
-        raise Unreadable("too_large", message)
 
 
 def _read_scores(scores: pl.DataFrame, settings: StudySettings, log: Log) -> pl.DataFrame:

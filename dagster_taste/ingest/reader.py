@@ -12,6 +12,7 @@ from dagster_taste.ingest.entries import Entries, gather
 from dagster_taste.ingest.exclusions import mark_excluded
 from dagster_taste.ingest.grids import read_grids
 from dagster_taste.ingest.kinds import kind_and_layout
+from dagster_taste.ingest.limits import Meter
 from dagster_taste.ingest.log import ColumnUse, Log, Unreadable, quoted
 from dagster_taste.ingest.roles import Roles
 from dagster_taste.settings import Kind, LabSettings, StudySettings, load_study_settings
@@ -80,9 +81,9 @@ def _blocks(path: Path, settings: StudySettings, roles: Roles, log: Log) -> list
             f"directly in its folder, as {types} files."
         )
         log.add("unread_files", "note", message)
-    blocks = []
+    blocks, meter = [], Meter(roles, settings.ignore)
     for file in files:
-        grids = read_grids(file, settings.encoding, log)
+        grids = read_grids(file, settings.encoding, meter, log)
         found = [block for grid in grids for block in find_blocks(grid, roles, log)]
         if not found:
             message = f"{file.name} is empty. Export it again, or remove it."

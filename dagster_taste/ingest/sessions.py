@@ -4,6 +4,7 @@ import re
 
 import polars as pl
 
+from dagster_taste.ingest import dates
 from dagster_taste.ingest.log import Log
 
 _SERVED = ["panelist", "product"]
@@ -48,6 +49,9 @@ def fill_replicates(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
         return rows
     log.took("(none)", "replicate", "each panelist's servings of a product are counted in order")
     sessions = sorted(rows["session"].unique(), key=_natural)
+    days = dates.readings(sessions)
+    if len(days[0]) == len(sessions):
+        sessions.sort(key=days[0].__getitem__)
     sitting = pl.col("session").replace_strict(
         sessions, range(len(sessions)), return_dtype=pl.Int64
     )

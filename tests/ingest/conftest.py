@@ -1,3 +1,6 @@
+import zipfile
+from xml.sax.saxutils import escape
+
 import pytest
 
 from dagster_taste.ingest import read_study
@@ -14,3 +17,38 @@ def read(tmp_path):
         return read_study(tmp_path).study
 
     return read
+
+
+@pytest.fixture(scope="session")
+def write_ods():
+    """Writes rows as an OpenDocument sheet. `extras` are XML attributes by row and column."""
+
+    def cell(value, extra):
+        if value is None:
+            return f"<table:table-cell {extra}/>"
+        kind = '"string"' if isinstance(value, str | bool) else f'"float" office:value="{value}"'
+        text = f"<text:p>{escape(str(value))}</text:p>"
+        return f"<table:table-cell {extra} office:value-type={kind}>{text}</table:table-cell>"
+
+    def write(path, rows, extras=None):
+        body = "".join(
+            "<table:table-row>"
+            + "".join(cell(v, (extras or {}).get((r, c), "")) for c, v in enumerate(row or [None]))
+            + "</table:table-row>"
+            for r, row in enumerate(rows)
+        )
+        spaces = " ".join(
+            f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+            for name in ("office", "table", "text")
+        )
+        with zipfile.ZipFile(path, "w") as archive:
+            archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+            archive.writestr("META-INF/manifest.xml", "<manifest/>")
+            archive.writestr(
+                "content.xml",
+                f"<office:document-content {spaces}><office:body><office:spreadsheet>"
+                f'<table:table table:name="Day">{body}</table:table>'
+                "</office:spreadsheet></office:body></office:document-content>",
+            )
+
+    return write

@@ -3,8 +3,7 @@ from pathlib import Path
 import pytest
 
 from dagster_taste.ingest import read_study
-from dagster_taste.validation import CHECKS, check_of, validate
-from dagster_taste.validation.suites import load_suite
+from dagster_taste.validation import check_of, validate
 
 CASES = Path(__file__).parents[1] / "cases"
 
@@ -79,11 +78,3 @@ def test_public_studies_read_as_they_are(shared, name, rows, warnings):
 def test_bay_leaf_choices(shared):
     choices = read_study(shared / "data/bay-leaf").study.rows["choice"]
     assert dict(choices.value_counts().rows()) == {"bay leaf": 60, "control": 47, None: 5}
-
-
-@pytest.mark.parametrize("kind", ["profile", "preference", "same-different", "triangle"])
-def test_every_rule_has_a_check_and_is_documented(kind):
-    manual = (CASES.parents[1] / "docs/input.md").read_text(encoding="utf-8")
-    for expectation in load_suite(kind)["expectations"]:
-        assert expectation["meta"]["check"] in CHECKS
-        assert f"`{expectation['meta']['rule']}`" in manual

@@ -1,0 +1,170 @@
+"""What real exports and hand-kept workbooks hold besides the scores."""
+
+import zipfile
+from pathlib import Path
+
+import polars as pl
+import pytest
+import xlsxwriter
+
+from dagster_taste.ingest import read_study
+
+HERE = Path(__file__).parent
+CLEAN = pl.read_csv(HERE.parent / "cases/clean.csv", infer_schema=False)
+ROW = pl.int_range(pl.len())
+MERGED = [("7", "x", 1.5, 3), ("7", "y", 2, 4), ("8", "x", 3, 5)]
+
+
+def tidy(study):
+    assert not study.blocked, study.findings
+    rows = study.rows.drop("source_file", "source_row")
+    return rows.sort(rows.columns).rows()
+
+
+def rules(study):
+    return {finding.rule: finding.severity for finding in study.findings}
+
+
+@pytest.fixture(scope="module")
+def clean():
+    return tidy(read_study(HERE.parent / "cases/clean.csv").study)
+
+
+@pytest.fixture
+def book(tmp_path):
+    def book(**sheets):
+        with xlsxwriter.Workbook(tmp_path / "s.xlsx") as workbook:
+            for name, table in sheets.items():
+                sheet = workbook.add_worksheet(name)
+                for number, row in enumerate([table.columns, *table.rows()]):
+                    sheet.write_row(number, 0, row)
+                if name == "Hidden":
+                    sheet.hide()
+        return read_study(tmp_path).study
+
+    return book
+
+
+def test_a_sep_line(read, clean):
+    assert tidy(read("sep=;\n" + CLEAN.write_csv(separator=";").replace(".", ","))) == clean
+
+
+@pytest.mark.parametrize(
+    ("header", "attributes"),
+    [
+        ("Judge,Sample,Aroma,,Taste\n,,Sweet,Nut,Sweet", ["Aroma Sweet", "Nut", "Taste Sweet"]),
+        (",,Aroma,,Taste\nJudge,Sample,Sweet,Nut,Sweet", ["Aroma Sweet", "Nut", "Taste Sweet"]),
+        ("Judge,Sample,Sweet,Nut,Sour\n,,0-10,0-10,(cm)", ["Sweet", "Nut", "Sour"]),
+    ],
+)
+def test_two_row_headers(read, header, attributes):
+    study = read(header + "\nA,x,1,2,3\n")
+    assert study.rows.select("attribute", "score").rows() == list(
+        zip(attributes, [1, 2, 3], strict=True)
+    )
+    assert not study.findings
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Panel mean,1,1,Control,2,7,5\nStd. Dev.,1,1,Control,1,1,1",
+        "001,1,,Average,2,7,5",
+        "001,Mean,,Control,2,7,5",
+        "001 Total,,,,20,70,50\nGrand Total,,,,20,70,50",
+    ],
+)
+def test_rows_of_means_are_not_scores(read, clean, rows):
+    assert tidy(read(CLEAN.write_csv() + rows)) == clean
+
+
+def test_max_is_a_person_and_total_a_product(read):
+    assert len(tidy(read("Judge,Sample,Sweet\nMax,Total,1\nSD,Total,2\nMean,Total,1.5\n"))) == 2
+
+
+@pytest.mark.parametrize(
+    ("header", "values", "severity"),
+    [
+        ("Record", ROW * 5 % 48 + 1, None),
+        ("Response time", ROW * 7 % 11, None),
+        ("Time", pl.format("10:{}", ROW + 10), None),
+        ("Date", 46083 + ROW % 2, None),
+        ("Blinding", ROW * 37 % 800 + 101, "warning"),
+        ("Average", ROW % 7 / 2, "warning"),
+        ("Date", ROW % 7 / 2, "warning"),
+    ],
+)
+def test_other_numbers_are_left_out(read, clean, header, values, severity):
+    study = read(CLEAN.with_columns(values.alias(header)).write_csv())
+    assert tidy(study) == clean
+    assert rules(study).get("column_left_out") == severity
+
+
+def test_attributes_that_sound_like_bookkeeping(read):
+    headers = ["Noise", "Melting time", "Aged", "Acid", "Overall", "Total intensity"]
+    study = read(CLEAN.with_columns(pl.col("Sweet").alias(h) for h in headers).write_csv())
+    assert set(headers) <= set(study.rows["attribute"])
+
+
+def test_typeset_numbers(read):
+    study = read("Judge;Sample;A;B;C;D\nA;x;−1,5;–2;\u00a03\u00a0;1\u202f200\n")
+    assert study.rows["score"].to_list() == [-1.5, -2, 3, 1200]
+
+
+def test_spellings_of_a_date_are_one_session_and_days_are_in_order(read):
+    days = ["28/02/2026", "28/02/2026", "2026-02-28", "28-Feb-26", "02/03/2026", "2.3.2026"]
+    lines = (f"{who},x,{day},1\n" for who, day in zip("ABCDAB", days, strict=True))
+    study = read("Judge,Sample,Session,Sweet\n" + "".join(lines))
+    expected = [("28/02/2026", "1")] * 4 + [("02/03/2026", "2")] * 2
+    assert study.rows.select("session", "replicate").rows() == expected
+
+
+def test_a_date_that_may_be_either_is_refused(read):
+    study = read("Judge,Sample,Session,Sweet\nA,x,02/03/2026,1\nB,x,2026-03-02,1\n")
+    assert rules(study) == {"ambiguous_date": "error"}
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [CLEAN.drop("Panelist"), CLEAN.rename({"Product": "Choc"}), CLEAN.drop("Panelist", "Product")],
+)
+def test_a_sheet_of_scores_without_a_role_blocks(book, broken):
+    study = book(One=CLEAN, Two=broken)
+    assert rules(study) == {"missing_role": "error"}
+    assert "s.xlsx [Two]" in study.findings[0].message
+
+
+def test_a_sheet_of_answers_without_a_role_blocks(book):
+    trial = pl.DataFrame({"Judge": ["A"], "product_a": "x", "product_b": "y", "choice": "x"})
+    assert rules(book(One=trial, Two=trial.rename({"choice": "pick"}))) == {"missing_role": "error"}
+
+
+def test_summary_and_hidden_sheets_are_not_scores(book, clean):
+    each = CLEAN.drop("Session", "Position").unique(["Panelist", "Product"])
+    products = each.drop("Panelist").unique("Product")
+    study = book(Data=CLEAN, Means=each, Sheet3=products, Hidden=each)
+    assert tidy(study) == clean
+    assert len(study.findings) == 3
+
+
+def test_xls_with_merged_cells():
+    rows = read_study(HERE / "merged.xls").study.rows
+    assert rows.select("panelist", "product", "score", "source_row").rows() == MERGED
+
+
+def test_ods_with_merged_cells(tmp_path, write_ods):
+    table = [[], ["Judge", "Sample", "Sweet"], [7, "x", 1.5], [None, "y", 2], [8, "x", 3]]
+    write_ods(tmp_path / "s.ods", table, {(2, 0): 'table:number-rows-spanned="2"'})
+    rows = read_study(tmp_path).study.rows
+    assert rows.select("panelist", "product", "score", "source_row").rows() == MERGED
+
+
+def test_a_damaged_ods_is_an_error(tmp_path):
+    with zipfile.ZipFile(tmp_path / "s.ods", "w") as archive:
+        archive.writestr("content.xml", "<cut")
+    assert rules(read_study(tmp_path).study) == {"unreadable_file": "error"}
+
+
+def test_single_precision_parquet(tmp_path, clean):
+    CLEAN.cast({"Bitter": pl.Float32}).write_parquet(tmp_path / "s.parquet")
+    assert tidy(read_study(tmp_path).study) == clean

@@ -1,0 +1,44 @@
+"""docs/input.md shows every setting, and every rule with its remedy."""
+
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from dagster_taste.settings import Columns, Exclusion, Limits, StudySettings
+from dagster_taste.validation import CHECKS
+from dagster_taste.validation.suites import load_suite
+
+ROOT = Path(__file__).parents[2]
+MANUAL = (ROOT / "docs/input.md").read_text(encoding="utf-8")
+ROWS = [line.strip("| ").split(" | ") for line in MANUAL.splitlines() if line.startswith("| `")]
+
+
+def remedies(rule):
+    return [row[-1] for row in ROWS if f"`{rule}`" in row[0] and len(row) > 2]
+
+
+def test_every_setting_is_shown():
+    example = MANUAL.split("```toml")[1].split("```")[0]
+    shown = tomllib.loads(example)
+    assert set(shown) == set(StudySettings.model_fields)
+    assert StudySettings.model_validate(shown).limits.model_dump() == shown["limits"]
+    assert shown["limits"] == Limits().model_dump()
+    assert {*Columns.model_fields, *Exclusion.model_fields} <= set(re.findall(r"\w+", example))
+
+
+@pytest.mark.parametrize("kind", ["profile", "preference", "same-different", "triangle"])
+def test_every_expectation_has_a_check_and_its_remedy(kind):
+    for expectation in load_suite(kind)["expectations"]:
+        meta = expectation["meta"]
+        assert meta["check"] in CHECKS
+        assert meta["remedy"] in remedies(meta["rule"])
+
+
+def test_every_rule_in_the_source_has_a_remedy():
+    raised = re.compile(r'(?:Finding|Unreadable|log\.add|log\.add_rows)\(\s*"([\w-]+)"')
+    sources = (ROOT / "dagster_taste").rglob("*.py")
+    rules = {rule for file in sources for rule in raised.findall(file.read_text(encoding="utf-8"))}
+    assert {"too_large", "panel_split", "not_a_number"} <= rules
+    assert [rule for rule in sorted(rules) if not remedies(rule)] == []
