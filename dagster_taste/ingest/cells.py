@@ -30,5 +30,5 @@ def word(text: pl.Expr) -> pl.Expr:
 
 
 def folded(text: pl.Expr) -> pl.Expr:
-    """A label without case or stray spaces."""
-    return text.str.to_lowercase().str.replace_all(r"\s+", " ")
+    """A label without case, stray spaces or full-width letters."""
+    return text.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")

@@ -110,7 +110,7 @@ def _lines(file: Path, text: bytes) -> Iterator[str]:
 
 def _parquet_records(file: Path) -> Iterator[list[str]]:
     # Only Arrow tells the unpacked size, and it is slow to import.
-    import pyarrow
+    import pyarrow  # type: ignore[import-untyped]
     from pyarrow import parquet
 
     try:

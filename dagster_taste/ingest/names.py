@@ -117,7 +117,7 @@ def key(header: str) -> str:
 
 def folded(label: str) -> str:
     """A label without case or stray spaces: labels that fold alike are the same label."""
-    return " ".join(unicodedata.normalize("NFC", label).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
 
 
 def without_question(header: str) -> str:

@@ -34,7 +34,7 @@ def sheets(file: Path, log: Log) -> Iterator[tuple[str, list[list[Any]]]]:
             sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=ods_merges is None)
             bottom, right = sheet.end or (0, 0)
             limits.refuse_extent(file, bottom + 1, right + 1)
-            rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+            rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
             merges = sheet.merged_cell_ranges if ods_merges is None else ods_merges[about.name]
             del sheet
             # A label merged down several rows belongs to each of them.

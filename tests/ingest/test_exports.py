@@ -168,3 +168,8 @@ def test_a_damaged_ods_is_an_error(tmp_path):
 def test_single_precision_parquet(tmp_path, clean):
     CLEAN.cast({"Bitter": pl.Float32}).write_parquet(tmp_path / "s.parquet")
     assert tidy(read_study(tmp_path).study) == clean
+
+
+def test_full_width_letters_are_the_same_label(read):
+    study = read("Judge,Sample,Sweet\nA,ab,1\nB,ab,2\nC,ａｂ,3\n")
+    assert set(study.rows["product"]) == {"ab"}
