@@ -54,3 +54,14 @@ PRODUCT_MEANS = Table(
         text("letters", "Products that share no letter differ; a goes to the highest."),
     ),
 )
+
+ORDER_EFFECTS = Table(
+    "order_effects",
+    "One row per attribute and serving position of a profiling study.",
+    ("attribute", "position"),
+    (
+        ATTRIBUTE,
+        whole("position", "The place in the sitting's serving order."),
+        *interval("estimate", "How much higher anything scores at this position, in score units."),
+    ),
+)

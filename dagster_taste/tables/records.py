@@ -102,6 +102,13 @@ PRODUCT_DIFFERENCES = Table(
         ),
         text("verdict", "different, similar (within the margin) or inconclusive."),
         number("margin", "The smallest difference that matters, in the estimate's units."),
+        Column(
+            "survives",
+            "BOOLEAN",
+            "Whether the verdict stays when any one panelist is left out, by a classical "
+            "approximation (exactly, where nothing is sampled). NULL without panelists.",
+        ),
+        text("depends_on", "The panelists without any one of whom the verdict would change."),
     ),
 )
 

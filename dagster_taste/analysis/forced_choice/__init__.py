@@ -1,5 +1,6 @@
 """Forced-choice trials: can people tell two products apart, and how well?"""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,8 @@ from scipy.special import bdtrc, betaincc
 from dagster_taste.analysis.choices import chosen_groups
 from dagster_taste.analysis.forced_choice.protocols import PROTOCOLS, Protocol, exact_interval
 from dagster_taste.analysis.forced_choice.repeated import TALLY, fit_repeated
-from dagster_taste.analysis.intervals import pair_verdict, summarised
+from dagster_taste.analysis.influence import share_survival, survival
+from dagster_taste.analysis.intervals import summarised
 from dagster_taste.analysis.pairs import SORTED_PAIR
 from dagster_taste.settings import Effect
 from dagster_taste.study import Finding, Results, Study
@@ -20,6 +22,7 @@ DEFAULT_MARGIN = 1.0
 _D_PRIME = ("d_prime", "d_prime_lo", "d_prime_hi")
 
 Row = dict[str, Any]
+Interval = tuple[float, float, float]
 
 
 def analyse(study: Study) -> Results:
@@ -33,31 +36,25 @@ def analyse(study: Study) -> Results:
     panelists: list[Row] = []
     diagnostics: list[Row] = []
     for (a, b), answers in pairs.group_by("product_a", "product_b", maintain_order=True):
-        key = {"product_a": a, "product_b": b}
-        correct, total = answers.select(TALLY).row(0)
-        test = exact_test(protocol, correct, total)
-        d_primes = [test[name] for name in _D_PRIME]
-        probability = betaincc(correct + 1, total - correct + 1, protocol.chance(margin))
-        groups = _groups(answers, settings.effects)
+        key, groups = {"product_a": a, "product_b": b}, _groups(answers, settings.effects)
+        tallies = answers.group_by("panelist").agg(TALLY).sort("panelist")
         if groups:
             name = "forced choice" + (f" ({a} vs {b})" if a else "")
             repeated = fit_repeated(answers, groups, protocol, settings.seed, name)
             diagnostics.append(repeated.fit.diagnostics)
             if repeated.fit.failure:
                 return Results(FIT_DIAGNOSTICS.named(diagnostics), failure=repeated.fit.failure)
-            d_primes = _mapped_back(protocol, repeated.panel)
-            probability = np.mean(repeated.panel > protocol.chance(margin))
-            for row in answers.group_by("panelist").agg(TALLY).sort("panelist").to_dicts():
-                if (chance := repeated.panelists.get(row["panelist"])) is not None:
-                    own = dict(zip(_D_PRIME, _mapped_back(protocol, chance), strict=True))
-                    panelists.append(key | row | own)
-        tests.append(key | test | {"method": "hierarchical" if groups else "exact"})
-        estimate, lo, hi = d_primes
-        differences.append(
-            key
-            | {"measure": "d_prime", "estimate": estimate, "lo": lo, "hi": hi, "margin": margin}
-            | {"probability": probability, "verdict": pair_verdict(lo, hi, margin).item()}
-        )
+            difference = _from_draws(protocol, repeated.panel, tallies, margin)
+            panelists += [
+                key | row | _d_primes(protocol, _interval(repeated.panelists[row["panelist"]]))
+                for row in tallies.to_dicts()
+                if row["panelist"] in repeated.panelists
+            ]
+        else:
+            difference = _from_counts(protocol, tallies, margin)
+        differences.append(key | difference | {"measure": "d_prime", "margin": margin})
+        method = "hierarchical" if groups else "exact"
+        tests.append(key | exact_test(protocol, *answers.select(TALLY).row(0)) | {"method": method})
     tables = PRODUCT_DIFFERENCES.named(differences) | FORCED_CHOICE_TESTS.named(tests)
     if diagnostics:
         tables |= FORCED_CHOICE_PANELISTS.named(panelists) | FIT_DIAGNOSTICS.named(diagnostics)
@@ -65,24 +62,57 @@ def analyse(study: Study) -> Results:
 
 
 def exact_test(protocol: Protocol, correct: int, total: int) -> Row:
-    chances = (correct / total, *exact_interval(correct, total))
     return {
         "correct": correct,
         "total": total,
         "guessing": protocol.guessing,
         "p_value": bdtrc(correct - 1, total, protocol.guessing),
-        **dict(zip(_D_PRIME, map(protocol.d_prime, chances), strict=True)),
+        **_d_primes(protocol, (correct / total, *exact_interval(correct, total))),
     }
+
+
+def _from_counts(protocol: Protocol, tallies: pl.DataFrame, margin: float) -> Row:
+    correct, total = tallies.select("correct", "total").sum().row(0)
+    row = _difference(protocol, (correct / total, *exact_interval(correct, total)), margin)
+    row["probability"] = betaincc(correct + 1, total - correct + 1, protocol.chance(margin))
+    own = tallies.drop_nulls("panelist")
+    if own.height < 2:
+        return row
+    lo, hi = np.array([exact_interval(correct - c, total - n) for _, c, n in own.rows()]).T
+    return row | survival(
+        row["verdict"], protocol.verdict(lo, hi, margin), own["panelist"].to_list()
+    )
+
+
+def _from_draws(
+    protocol: Protocol, chance: np.ndarray, tallies: pl.DataFrame, margin: float
+) -> Row:
+    row = _difference(protocol, _interval(chance), margin)
+    row["probability"] = np.mean(chance > protocol.chance(margin))
+    tallies = tallies.rename({"correct": "successes", "total": "answers"})
+    judge = partial(protocol.verdict, margin=margin)
+    return row | share_survival(row["verdict"], _interval(chance), tallies, judge)
+
+
+def _difference(protocol: Protocol, chances: Interval, margin: float) -> Row:
+    estimate, lo, hi = map(protocol.d_prime, chances)
+    verdict = protocol.verdict(np.array(chances[1]), np.array(chances[2]), margin).item()
+    return {"estimate": estimate, "lo": lo, "hi": hi, "verdict": verdict}
+
+
+def _interval(chance: np.ndarray) -> Interval:
+    estimate, lo, hi = map(float, summarised(chance).values())
+    return estimate, lo, hi
+
+
+def _d_primes(protocol: Protocol, chances: Interval) -> Row:
+    return dict(zip(_D_PRIME, map(protocol.d_prime, chances), strict=True))
 
 
 def _groups(answers: pl.DataFrame, by_hand: list[Effect] | None) -> list[Effect]:
     """Batches are fitted only on request: telling any batch apart is a difference."""
     offered: tuple[Effect, ...] = ("panelist",) if by_hand is None else ("batch", "panelist")
     return chosen_groups(answers, offered, by_hand)
-
-
-def _mapped_back(protocol: Protocol, chance: np.ndarray) -> list[float]:
-    return [protocol.d_prime(float(each)) for each in summarised(chance).values()]
 
 
 def _caveats(answers: pl.DataFrame) -> tuple[Finding, ...]:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import betaincinv, expit, ndtr
 
-from dagster_taste.analysis.intervals import ENDS
+from dagster_taste.analysis.intervals import ENDS, pair_verdict
 
 _LARGEST_D_PRIME = 30.0
 _Z, _WEIGHTS = np.polynomial.legendre.leggauss(200)
@@ -29,6 +29,11 @@ class Protocol:
         if chance >= 1 - 1e-12:
             return np.inf
         return float(brentq(lambda d: self.chance(d) - chance, 0, _LARGEST_D_PRIME))
+
+    def verdict(self, lo: np.ndarray, hi: np.ndarray, margin: float) -> np.ndarray:
+        """For intervals of the chance. Doing worse than guessing is no difference."""
+        lo, hi = (np.maximum(end - self.guessing, 0) for end in (lo, hi))
+        return pair_verdict(lo, hi, self.chance(margin) - self.guessing)
 
 
 def _triangle(d: float) -> float:

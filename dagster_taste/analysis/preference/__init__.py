@@ -37,7 +37,8 @@ def analyse(study: Study) -> Results:
 
     draws = fit.posterior
     predictive = Predictive.of(model, draws, settings.seed)
-    tables = PRODUCT_DIFFERENCES.named(shares.differences(model, draws, margin))
+    pairs = shares.differences(model, draws, margin)
+    tables = PRODUCT_DIFFERENCES.named(shares.with_influence(pairs, answers))
     tables |= trials.PREFERENCE_WORTHS.named(shares.ranking(model, draws))
     tables |= trials.PREFERENCE_COUNTS.named(predictive.counts(judgements, []))
     tables |= trials.PREFERENCE_POSTERIOR.named(shares.histograms(model, draws, judgements))

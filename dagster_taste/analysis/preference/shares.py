@@ -1,6 +1,7 @@
 """Preference shares: overall, and within each batch or panelist."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, combinations
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
+from dagster_taste.analysis.influence import share_survival
 from dagster_taste.analysis.intervals import pair_verdict, summarised
 from dagster_taste.analysis.pairs import SORTED_PAIR
 from dagster_taste.analysis.preference.model import PreferenceModel
@@ -53,9 +55,32 @@ def differences(model: PreferenceModel, draws: Draws, margin: float) -> pl.DataF
             "product_b": [model.products[b] for _, b in pairs],
             **summary,
             "probability": np.mean(shares > 0.5, axis=0),
-            "verdict": pair_verdict(summary["lo"] - 0.5, summary["hi"] - 0.5, margin),
+            "verdict": _verdict(summary["lo"], summary["hi"], margin),
         }
     ).with_columns(measure=pl.lit("preference_share"), margin=margin)
+
+
+def with_influence(pairs: pl.DataFrame, answers: pl.DataFrame) -> list[dict[str, Any]]:
+    """From each pair's direct comparisons."""
+    count, rows = pl.col("count"), []
+    tallies = (
+        answers.with_columns(SORTED_PAIR)
+        .group_by("product_a", "product_b", "panelist")
+        .agg(
+            successes=count.filter(pl.col("choice") == pl.col("product_a")).sum(),
+            answers=count.sum(),
+        )
+    )
+    for row in pairs.to_dicts():
+        own = tallies.filter(product_a=row["product_a"], product_b=row["product_b"])
+        interval = row["estimate"], row["lo"], row["hi"]
+        judge = partial(_verdict, margin=row["margin"])
+        rows.append(row | share_survival(row["verdict"], interval, own, judge))
+    return rows
+
+
+def _verdict(lo: np.ndarray, hi: np.ndarray, margin: float) -> np.ndarray:
+    return pair_verdict(lo - 0.5, hi - 0.5, margin)
 
 
 def ranking(model: PreferenceModel, draws: Draws) -> pl.DataFrame:

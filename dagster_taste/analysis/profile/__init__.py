@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from dagster_taste.analysis.classical import classical_statistics
 from dagster_taste.analysis.profile.caveats import caveats
 from dagster_taste.analysis.profile.contrasts import reduce_scores
 from dagster_taste.analysis.profile.panelists import panelist_tables
 from dagster_taste.analysis.profile.posterior import fit_profile
-from dagster_taste.analysis.profile.products import product_tables
+from dagster_taste.analysis.profile.products import order_effects, product_tables
 from dagster_taste.analysis.profile.stan_data import Problem
 from dagster_taste.errors import FitError
 from dagster_taste.study import Results, Study
@@ -29,5 +30,8 @@ def analyse(study: Study) -> Results:
     posterior = fit.posterior
     tables |= panelist_tables(panel, posterior.panel, posterior.attributes, settings.limits)
     tables |= product_tables(scores, panel, posterior.attributes, settings)
+    tables |= order_effects(panel, posterior.attributes)
+    classical = classical_statistics(scores)
     observed_range = float(np.ptp(scores["score"].to_numpy()))
-    return Results(tables, tuple(caveats(problem, posterior.panel, settings, observed_range)))
+    findings = (*caveats(problem, posterior.panel, settings, observed_range), *classical.findings)
+    return Results(tables | classical.tables, findings)

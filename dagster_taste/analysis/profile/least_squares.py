@@ -133,13 +133,22 @@ def panel_is_split(attribute: Attribute, products: int) -> bool:
     return bool(sum(camps) >= len(series) / 2 and min(camps) >= max(2, 0.35 * sum(camps)))
 
 
-def leave_one_out(series: list[Series], products: int) -> tuple[np.ndarray, np.ndarray]:
-    """Unpooled, unweighted product effects from all series, and without each one in turn."""
-    information = np.array([one.ballot.information for one in series])
-    pulls = np.array([one.ballot.design.T @ one.y for one in series])
+def leave_one_out(
+    series: list[Series], products: int, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Unpooled differences of all pairs; and without each series in turn, how far they move and
+    by what factor their standard errors grow.
+    """
+    a, b = np.triu_indices(products, 1)
+    information = np.array([one.ballot.information for one in series]) * weights[:, None, None]
+    pulls = np.array([one.ballot.design.T @ one.y for one in series]) * weights[:, None]
     total = information.sum(axis=0) + _ridge(pulls.shape[1], products)
-    without = np.linalg.solve(total - information, (pulls.sum(axis=0) - pulls)[..., None])
-    return np.linalg.solve(total, pulls.sum(axis=0))[:products], without[:, :products, 0]
+    # The first of each stack is with everybody.
+    covariance = np.linalg.inv([total, *(total - information)])
+    effects = np.einsum("skl,sl->sk", covariance, [pulls.sum(axis=0), *(pulls.sum(axis=0) - pulls)])
+    difference = effects[:, a] - effects[:, b]
+    variance = covariance[:, a, a] + covariance[:, b, b] - 2 * covariance[:, a, b]
+    return difference[0], difference[1:] - difference[0], np.sqrt(variance[1:] / variance[0])
 
 
 def unpooled_reach(series: list[Series], products: int) -> np.ndarray:
@@ -147,7 +156,6 @@ def unpooled_reach(series: list[Series], products: int) -> np.ndarray:
 
     The error comes from a jackknife over panelists, so it assumes nothing that the model does.
     """
-    a, b = np.triu_indices(products, 1)
-    effects, without = leave_one_out(series, products)
-    se = np.sqrt((len(series) - 1) * np.var(without[:, a] - without[:, b], axis=0))
-    return np.abs(effects[a] - effects[b]) + stdtrit(len(series) - 1, 0.975) * se
+    difference, shift, _ = leave_one_out(series, products, np.ones(len(series)))
+    se = np.sqrt((len(series) - 1) * np.var(shift, axis=0))
+    return np.abs(difference) + stdtrit(len(series) - 1, 0.975) * se

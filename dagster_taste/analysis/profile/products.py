@@ -3,13 +3,14 @@
 import numpy as np
 import polars as pl
 
+from dagster_taste.analysis.influence import difference_survival
 from dagster_taste.analysis.intervals import pair_verdict, summarised
 from dagster_taste.analysis.profile.contrasts import Panel
-from dagster_taste.analysis.profile.least_squares import unpooled_reach
+from dagster_taste.analysis.profile.least_squares import leave_one_out, unpooled_reach
 from dagster_taste.analysis.profile.letters import letters
 from dagster_taste.analysis.profile.posterior import AttributePosterior
 from dagster_taste.settings import StudySettings
-from dagster_taste.tables.profile import PRODUCT_MEANS
+from dagster_taste.tables.profile import ORDER_EFFECTS, PRODUCT_MEANS
 from dagster_taste.tables.records import PRODUCT_DIFFERENCES
 
 MARGIN_SHARE = 0.05
@@ -61,7 +62,33 @@ def _differences(panel: Panel, posterior: AttributePosterior | None, margin: flo
     reach = unpooled_reach(posterior.fitted.attribute.compared, len(products))
     verdict[(verdict == "similar") & ~(reach < margin)] = "inconclusive"
     probability = np.where(np.isnan(draws[0]), np.nan, np.mean(draws > 0, axis=0))
-    return pairs.with_columns(**summary, probability=probability, verdict=verdict)
+    pairs = pairs.with_columns(**summary, probability=probability, verdict=verdict)
+    series = posterior.fitted.attribute.compared
+    _, shift, widening = leave_one_out(series, len(products), _weights(posterior))
+    return difference_survival(
+        pairs, shift, widening, [panel.panelists[s.panelist] for s in series]
+    )
+
+
+def _weights(posterior: AttributePosterior) -> np.ndarray:
+    """Roughly the say that the model gives each series, with mean 1."""
+    fitted, weights = posterior.fitted, []
+    for one in fitted.attribute.compared:
+        own = posterior.series[one.panelist]
+        variance = own.get("noise", 0) ** 2 + one.ballot.d.max() * own.get("disagreement", 0) ** 2
+        padded = variance + fitted.padding[one].variance * fitted.rough.unit**2
+        weights.append((1.001 - own["p_reversed"]) / (padded + fitted.attribute.step**2 / 12))
+    return np.array(weights) / np.mean(weights)
+
+
+def order_effects(panel: Panel, posteriors: list[AttributePosterior]) -> dict[str, pl.DataFrame]:
+    frames = [
+        pl.DataFrame({"position": panel.positions, **summarised(each.order_effect)}).with_columns(
+            attribute=pl.lit(each.fitted.attribute.name)
+        )
+        for each in posteriors
+    ]
+    return ORDER_EFFECTS.named(pl.concat(frames) if len(panel.positions) > 1 else [])
 
 
 def _means(

@@ -1,11 +1,13 @@
 """Same/different trials: the exact posterior over which products taste alike."""
 
 from collections.abc import Iterator
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from dagster_taste.analysis.influence import survival
 from dagster_taste.analysis.intervals import ENDS
 from dagster_taste.analysis.same_different.error_models import ERROR_MODELS, Belief, ErrorModel
 from dagster_taste.analysis.same_different.groupings import MOST_PRODUCTS, Groupings
@@ -27,22 +29,26 @@ def analyse(study: Study) -> Results:
     groupings = Groupings(sorted({*answers["product_a"], *answers["product_b"]}))
     if len(groupings.products) > MOST_PRODUCTS:
         raise FitError(f"A same/different trial can hold at most {MOST_PRODUCTS} products.")
-    belief = Belief(model, groupings.tallies(answers))
+    tallies = groupings.tallies(answers)
+    belief = Belief(model, tallies)
     ranked = np.argsort(-belief.probability, kind="stable")
     followed = ranked[:_FOLLOWED_HYPOTHESES]
     own: list[Row] = []
+    without = {}
     rates = list(_error_rates(belief, None))
     steps = list(_steps(answers, groupings, model, followed, None, _MOST_STEPS))
     tasters = answers.drop_nulls("panelist").partition_by("panelist", as_dict=True)
     for (panelist,), given in sorted(tasters.items()):
-        theirs = Belief(model, groupings.tallies(given))
+        their_tallies = groupings.tallies(given)
+        theirs, others = Belief(model, their_tallies), Belief(model, tallies - their_tallies)
+        without[panelist] = _p_different(groupings, others.probability)[1]
         likeliest = np.argsort(-theirs.probability, kind="stable")[:_OWN_HYPOTHESES]
         own += [{"panelist": panelist} | row for row in _hypotheses(groupings, theirs, likeliest)]
         rates += _error_rates(theirs, panelist)
         most = max(2 * _MOST_STEPS // len(tasters), 1)
         steps += _steps(given, groupings, model, followed, panelist, min(most, _MOST_STEPS))
     return Results(
-        PRODUCT_DIFFERENCES.named(_pairs(groupings, belief))
+        PRODUCT_DIFFERENCES.named(_pairs(groupings, belief, without))
         | trials.SAME_DIFFERENT_HYPOTHESES.named(_hypotheses(groupings, belief, ranked))
         | trials.SAME_DIFFERENT_PANELISTS.named(own)
         | trials.SAME_DIFFERENT_ERROR_RATES.named(rates)
@@ -56,19 +62,26 @@ def _hypotheses(groupings: Groupings, belief: Belief, chosen: np.ndarray) -> lis
     ]
 
 
-def _pairs(groupings: Groupings, belief: Belief) -> Iterator[Row]:
-    products = groupings.products
-    differ = np.minimum(belief.probability @ groupings.differs, 1).reshape(len(products), -1)
-    for a, b in zip(*np.triu_indices(len(products), 1), strict=True):
-        p = differ[a, b]
-        verdict = "different" if p >= DIFFERENT else "similar" if p <= SIMILAR else "inconclusive"
+def _p_different(groupings: Groupings, probability: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """And the verdict, for each pair in sorted order."""
+    count = len(groupings.products)
+    p = np.minimum(probability @ groupings.differs, 1).reshape(count, -1)[np.triu_indices(count, 1)]
+    return p, np.select([p >= DIFFERENT, p <= SIMILAR], ["different", "similar"], "inconclusive")
+
+
+def _pairs(groupings: Groupings, belief: Belief, without: dict[str, np.ndarray]) -> Iterator[Row]:
+    """`without` holds the pairs' verdicts when each taster is left out."""
+    p, verdict = _p_different(groupings, belief.probability)
+    for i, (a, b) in enumerate(combinations(groupings.products, 2)):
+        others = [verdicts[i] for verdicts in without.values()]
         yield {
-            "product_a": products[a],
-            "product_b": products[b],
+            "product_a": a,
+            "product_b": b,
             "measure": "p_different",
-            "estimate": p,
-            "probability": p,
-            "verdict": verdict,
+            "estimate": p[i],
+            "probability": p[i],
+            "verdict": str(verdict[i]),
+            **(survival(verdict[i], others, list(without)) if without else {}),
         }
 
 
