@@ -10,12 +10,14 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     ValidationError,
     model_validator,
 )
 
+from dagster_taste.dates import readings
 from dagster_taste.errors import SettingsError
 from dagster_taste.kinds import Kind as Kind
 
@@ -26,6 +28,18 @@ def _ascending(ends: tuple[float, float]) -> tuple[float, float]:
     if ends[0] >= ends[1]:
         raise ValueError("give the low end first, as in [0, 10]")
     return ends
+
+
+def _spelt_date(given: Any) -> Any:
+    if isinstance(given, datetime.datetime):
+        return given.date()
+    if isinstance(given, datetime.date):
+        return given
+    dates = {date for reading in readings([str(given).strip()]) for date in reading.values()}
+    if len(dates) != 1:
+        problem = "may have the day or the month first" if dates else "is not a date"
+        raise ValueError(f"'{given}' {problem}; write it as in 2026-03-02")
+    return dates.pop()
 
 
 Range = Annotated[tuple[float, float], AfterValidator(_ascending)]
@@ -125,7 +139,7 @@ class StudyDefaults(Section):
 
 
 class StudySettings(StudyDefaults):
-    date: datetime.date | None = None
+    date: Annotated[datetime.date, BeforeValidator(_spelt_date)] | None = None
     products: tuple[str, str] | None = None
     score_margin: float | None = Field(default=None, gt=0)
     exclude: list[Exclusion] = []

@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from dagster_taste.ingest import dates
+from dagster_taste import dates
 from dagster_taste.ingest.log import Log
 
 _SERVED = ["panelist", "product"]

@@ -1,0 +1,72 @@
+"""A study's tables as a workbook."""
+
+import datetime
+import math
+from collections.abc import Mapping, Sequence
+from io import BytesIO
+from typing import Any
+
+import polars as pl
+import xlsxwriter
+
+from dagster_taste.tables import TABLES
+
+_ROWS_PER_SHEET = 1_048_575
+
+
+def workbook(study: str, tables: Mapping[str, pl.DataFrame]) -> bytes:
+    """A sheet for each table that has rows, and a last one that explains their columns."""
+    filled = {name: frame for name, frame in tables.items() if not frame.is_empty()}
+    about = pl.DataFrame(
+        [
+            (name, column, description)
+            for name in filled
+            for column, description in [
+                (None, TABLES[name].description),
+                *((column.name, column.description) for column in TABLES[name].columns),
+            ]
+        ],
+        schema=["table", "column", "description"],
+        orient="row",
+    )
+    buffer = BytesIO()
+    # Writing row by row would spill personal data into temporary files.
+    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
+        for name, frame in filled.items():
+            named = frame.select(pl.lit(study).alias("study"), pl.all())
+            for part, rows in enumerate(named.iter_slices(_ROWS_PER_SHEET), 1):
+                _add_sheet(book, name if part == 1 else f"{name} {part}", rows)
+        _add_sheet(book, "about", about)
+    return buffer.getvalue()
+
+
+def _add_sheet(book: Any, name: str, frame: pl.DataFrame) -> None:
+    sheet = book.add_worksheet(name)
+    sheet.write_row(0, 0, frame.columns, book.add_format({"bold": True}))
+    for index, column in enumerate(frame):
+        texts = column.drop_nulls() if column.dtype == pl.String else ()
+        width = max(len(column.name) + 3, 18 if column.dtype == pl.Datetime else 11)
+        sheet.set_column(index, index, min(max(width, max(map(len, texts), default=0) + 1), 80))
+        shown = "yyyy-mm-dd hh:mm" if column.dtype == pl.Datetime else "yyyy-mm-dd"
+        _write_column(sheet, index, column.to_list(), book.add_format({"num_format": shown}))
+    sheet.freeze_panes(1, 0)
+    sheet.autofilter(0, 0, frame.height, frame.width - 1)
+
+
+def _write_column(sheet: Any, column: int, values: Sequence[Any], date_format: Any) -> None:
+    """By type, since the general `write` would turn users' text into formulas and links."""
+    for row, value in enumerate(values, 1):
+        match value:
+            case str() if value.startswith("<r>") and value.endswith("</r>"):
+                # XlsxWriter would pass this on as its own markup, unescaped.
+                sheet.write_rich_string(row, column, value[0], value[1], value[2:])
+            case str():
+                sheet.write_string(row, column, value)
+            case bool():
+                sheet.write_boolean(row, column, value)
+            case datetime.date():
+                sheet.write_datetime(row, column, value, date_format)
+            case int() | float() if math.isfinite(value):
+                sheet.write_number(row, column, value)
+            case float():
+                sheet.write_string(row, column, "infinity")
