@@ -36,6 +36,7 @@ def demo() -> None:
     taste = plain(shlex.join([program, "--lab", str(lab.root)]))
     click.echo(
         "\nNext:\n"
+        f"  Open {plain(str(lab.reports / 'index.html'))} in a browser\n"
         f'  {taste} sql "{_QUERY}"\n'
         f"  {taste} ui          # the assets, checks and runs, in a browser\n"
         f"  {taste} run PATH    # your own session files"

@@ -26,10 +26,11 @@ def run(paths: tuple[Path, ...], name: str | None) -> None:
 
 
 def run_studies(lab: Lab, paths: Sequence[Path], name: str | None = None) -> bool:
-    """Runs and reports, and says whether every study that was given or run is published."""
+    """Runs and reports, and says whether every study that was given or run is done."""
     from dagster_taste.lab.delivery import deliver
     from dagster_taste.lab.inbox import inbox_studies
     from dagster_taste.orchestration.backlog import run_backlog
+    from dagster_taste.orchestration.reports import refresh_reports
     from dagster_taste.report.summary import counted
     from dagster_taste.warehouse.files import recover
     from dagster_taste.warehouse.store import study_states
@@ -38,6 +39,7 @@ def run_studies(lab: Lab, paths: Sequence[Path], name: str | None = None) -> boo
     with progress():
         given = deliver(lab, paths, name)
         ran = run_backlog(lab, given, _announce)
+        reports, unreported = refresh_reports(lab)
 
     states = study_states(lab)
     inbox = [study for study in inbox_studies(lab) if study in states]
@@ -49,6 +51,8 @@ def run_studies(lab: Lab, paths: Sequence[Path], name: str | None = None) -> boo
     # What needs fixing goes last, where it is seen.
     for study in sorted(shown, key=lambda study: study in unpublished):
         _report(lab, study, states[study].status, unchanged=study not in ran)
+        if study in reports:
+            click.echo(plain(f"  Report: {reports[study]}"))
 
     click.echo()
     if not ran:
@@ -56,8 +60,11 @@ def run_studies(lab: Lab, paths: Sequence[Path], name: str | None = None) -> boo
     published = counted(len(inbox) - len(unpublished), "study", "studies")
     rest = f"; {len(unpublished)} blocked or failed" if unpublished else ""
     click.echo(plain(f"{published} published in {lab.results}{rest}."))
+    click.echo(plain(f"All reports: {lab.reports / 'index.html'}"))
+    for reason in unreported.values():
+        click.echo(plain(reason), err=True)
     asked = [*given, *ran] if paths else inbox
-    return not set(asked) & set(unpublished)
+    return not set(asked) & {*unpublished, *unreported}
 
 
 def _announce(study: str, number: int, total: int) -> None:

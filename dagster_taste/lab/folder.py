@@ -34,6 +34,10 @@ class Lab:
         return self.root / "results.duckdb"
 
     @property
+    def reports(self) -> Path:
+        return self.root / "reports"
+
+    @property
     def private(self) -> Path:
         return self.root / ".taste"
 

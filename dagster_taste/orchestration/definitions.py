@@ -9,6 +9,7 @@ from dagster_taste.lab.folder import Lab
 from dagster_taste.orchestration.design_assets import design_assets
 from dagster_taste.orchestration.fit_assets import convergence_check, fit_asset
 from dagster_taste.orchestration.naming import DEFAULT_NAME, Names
+from dagster_taste.orchestration.report_assets import report_asset
 from dagster_taste.orchestration.result_assets import result_assets
 from dagster_taste.orchestration.sensor import inbox_sensor
 
@@ -23,12 +24,13 @@ def build_definitions(lab: str | os.PathLike[str], name: str = DEFAULT_NAME) -> 
     with warnings.catch_warnings():
         # Checks by partition are in preview, which is ours to track, not the user's.
         warnings.simplefilter("ignore", dg.PreviewWarning)
-        assets = [build(folder, names) for build in (design_assets, fit_asset, result_assets)]
+        builders = (design_assets, fit_asset, result_assets, report_asset)
+        assets = [build(folder, names) for build in builders]
         gate = convergence_check(folder, names)
     job = dg.define_asset_job(
         names.job,
         selection=dg.AssetSelection.assets(*assets),
-        description="Validates, fits and publishes one study.",
+        description="Validates, fits, publishes and reports one study.",
     )
     return dg.Definitions(
         assets=assets, asset_checks=[gate], jobs=[job], sensors=[inbox_sensor(folder, names)]

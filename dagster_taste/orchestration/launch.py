@@ -31,6 +31,9 @@ def materialise(lab: Lab, study: str) -> None:
     # Dagster turns Ctrl-C into a failed run, but the user meant to stop the other studies too.
     if causes & {"DagsterExecutionInterruptedError", "KeyboardInterrupt"} or not failures:
         raise KeyboardInterrupt
+    # The results stand without their report, which `taste run` tries again.
+    if all(event.step_key == names.asset("report").to_python_identifier() for event in failures):
+        return
     # A failed check has recorded its own reason. Other steps may not have been able to.
     if "DagsterAssetCheckFailedError" not in causes:
         record_failure(lab, study, _reason(failures[0]))

@@ -1,5 +1,6 @@
 """Frames and findings as the Dagster UI shows them."""
 
+import base64
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -7,12 +8,18 @@ from typing import Any
 import dagster as dg
 import polars as pl
 
+from dagster_taste.report.answers import panel_answer, product_answer
 from dagster_taste.report.summary import located
+from dagster_taste.report.thumbnails import differences_thumbnail, panel_thumbnail
 from dagster_taste.study import Finding
 from dagster_taste.tables.declaration import Table
 
 _PREVIEW_ROWS = 10
 _MOST_FINDINGS = 50
+_HEADLINES = {
+    "panelist_performance": (panel_answer, panel_thumbnail),
+    "product_differences": (product_answer, differences_thumbnail),
+}
 
 
 def table_schema(table: Table) -> dict[str, Any]:
@@ -26,6 +33,19 @@ def table_schema(table: Table) -> dict[str, Any]:
 def table_contents(frame: pl.DataFrame) -> dict[str, Any]:
     head = frame.head(_PREVIEW_ROWS).with_columns(pl.col(pl.Float64).round_sig_figs(4))
     return {"dagster/row_count": frame.height, "preview": markdown_table(head.columns, head.rows())}
+
+
+def headline(table: str, frame: pl.DataFrame) -> dict[str, Any]:
+    """A summary and the key chart, for the tables that have them."""
+    if table not in _HEADLINES or frame.is_empty():
+        return {}
+    summarise, draw = _HEADLINES[table]
+    answer, image = summarise(frame), base64.b64encode(draw(frame).encode()).decode()
+    lines = [f"**{escape(answer.headline)}**", "", *(f"- {escape(d)}" for d in answer.details)]
+    return {
+        "summary": dg.MetadataValue.md("\n".join(lines)),
+        "chart": dg.MetadataValue.md(f"![{answer.question}](data:image/svg+xml;base64,{image})"),
+    }
 
 
 def markdown_table(

@@ -49,7 +49,8 @@ def result_assets(lab: Lab, names: Names) -> dg.AssetsDefinition:
         for table, frame in bundle.results.tables.items():
             counts[table] = frame.height
             yield dg.MaterializeResult(
-                asset_key=names.asset(table), metadata=metadata.table_contents(frame)
+                asset_key=names.asset(table),
+                metadata=metadata.headline(table, frame) | metadata.table_contents(frame),
             )
         yield dg.MaterializeResult(
             asset_key=database,

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 import polars as pl
 
@@ -17,6 +18,7 @@ from dagster_taste.lab.bundle import Bundle, Stage, load_bundle, save_bundle
 from dagster_taste.lab.fingerprint import fingerprint
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.inbox import inbox_studies
+from dagster_taste.orchestration.reports import keep_settings, write_report
 from dagster_taste.report.summary import located
 from dagster_taste.settings import LabSettings, StudySettings, load_lab_settings
 from dagster_taste.study import Finding, Results, Study, listed
@@ -43,7 +45,7 @@ def validate(lab: Lab, name: str) -> tuple[list[Path], Bundle]:
         errors = [finding for finding in bundle.findings if finding.severity == "error"]
         if errors:
             more = f" ({len(errors) - 1} more in findings)" if errors[1:] else ""
-            record_setback(lab, bundle, "blocked", located(errors[0]) + more)
+            _set_back(lab, bundle, "blocked", located(errors[0]) + more)
     return paths, bundle
 
 
@@ -74,7 +76,7 @@ def gate(lab: Lab, name: str) -> Bundle:
     """Records a fit that crashed or did not converge."""
     bundle = _staged(lab, "fitted", name)
     if bundle.results.failure is not None:
-        record_setback(lab, bundle, "failed", bundle.results.failure)
+        _set_back(lab, bundle, "failed", bundle.results.failure)
     return bundle
 
 
@@ -84,6 +86,7 @@ def publish(lab: Lab, name: str) -> Bundle:
         raise NotReadyError(f"'{name}' has no fit that can be published: {bundle.results.failure}")
     with _recording_failure(lab, name):
         log.info("Publishing")
+        keep_settings(lab, name, bundle.study.settings)
         publish_study(lab, bundle)
     return bundle
 
@@ -94,13 +97,23 @@ def record_failure(lab: Lab, name: str, message: str) -> None:
         bundle = _staged(lab, "validated", name)
     except TasteError:
         bundle = Bundle("", _unread(name), Results())
-    record_setback(lab, bundle, "failed", message)
+    _set_back(lab, bundle, "failed", message)
 
 
 def explain(error: BaseException) -> str:
     expected = isinstance(error, TasteError | OSError)
     message = str(error) if expected else f"Unexpected {type(error).__name__}: {error}"
     return message.encode(errors="backslashreplace").decode()
+
+
+def _set_back(lab: Lab, bundle: Bundle, status: Literal["blocked", "failed"], message: str) -> None:
+    """Also reports it, since the run will not reach the report's own step."""
+    record_setback(lab, bundle, status, message)
+    try:
+        write_report(lab, bundle.study.name)
+    except (TasteError, OSError) as error:
+        # This must not hide what is wrong with the study.
+        log.warning("%s", error)
 
 
 @contextmanager

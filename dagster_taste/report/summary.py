@@ -29,13 +29,17 @@ def summarise(tables: Mapping[str, pl.DataFrame]) -> list[str]:
     findings = [Finding(**row) for row in tables["findings"].iter_rows(named=True)]
     if record["status"] != "published":
         return _setback(record, findings)
-    differences = tables["product_differences"]
-    profile = differences.filter(pl.col("attribute").is_not_null())
     return [
-        *_panel(tables["panelist_performance"]),
-        *_profile_differences(profile),
-        *_trial_differences(differences.filter(pl.col("attribute").is_null())),
+        *panel_lines(tables["panelist_performance"]),
+        *product_lines(tables["product_differences"]),
         *_cautions(findings),
+    ]
+
+
+def product_lines(differences: pl.DataFrame, rest_in: str = "product_differences") -> list[str]:
+    return [
+        *_profile_differences(differences.filter(pl.col("attribute").is_not_null()), rest_in),
+        *_trial_differences(differences.filter(pl.col("attribute").is_null()), rest_in),
     ]
 
 
@@ -69,7 +73,7 @@ def _cautions(findings: Sequence[Finding]) -> list[str]:
     ]
 
 
-def _panel(performance: pl.DataFrame) -> list[str]:
+def panel_lines(performance: pl.DataFrame, most: int = _MOST_FLAGGED) -> list[str]:
     if performance.is_empty():
         return []
     by_code = [pl.col("panelist").cast(pl.Int64, strict=False), pl.col("panelist")]
@@ -86,14 +90,14 @@ def _panel(performance: pl.DataFrame) -> list[str]:
     reasons = [
         f"Panelist {who}: {why}" for who, why in flagged.select("panelist", "reasons").rows()
     ]
-    lines += _details(reasons, "panelist_performance", _MOST_FLAGGED)
+    lines += _details(reasons, "panelist_performance", most)
     for label, group in (("Worth watching", watched), ("Too little data to judge", unknown)):
         if not group.is_empty():
             lines.append(f"  {label}: {listed(group['panelist'], 10)}.")
     return lines
 
 
-def _profile_differences(differences: pl.DataFrame) -> list[str]:
+def _profile_differences(differences: pl.DataFrame, rest_in: str) -> list[str]:
     if differences.is_empty():
         return []
     verdict = pl.col("verdict")
@@ -109,7 +113,7 @@ def _profile_differences(differences: pl.DataFrame) -> list[str]:
         widest = different.sort(
             -pl.col("estimate").abs(), "attribute", "product_a", "product_b"
         ).unique("attribute", keep="first", maintain_order=True)
-        lines += _details([_gap(row) for row in widest.to_dicts()], "product_differences")
+        lines += _details([_gap(row) for row in widest.to_dicts()], rest_in)
 
     pairs = differences.group_by("product_a", "product_b", maintain_order=True).agg(
         apart=(verdict == "different").any(), alike=(verdict == "similar").all()
@@ -146,11 +150,11 @@ def _gap(row: Row) -> str:
     )
 
 
-def _trial_differences(differences: pl.DataFrame) -> list[str]:
+def _trial_differences(differences: pl.DataFrame, rest_in: str) -> list[str]:
     if differences.is_empty():
         return []
     rows = sorted(differences.to_dicts(), key=lambda row: row["verdict"] != "different")
-    return ["Products:", *_details([_trial_pair(row) for row in rows], "product_differences", 8)]
+    return ["Products:", *_details([_trial_pair(row) for row in rows], rest_in, 8)]
 
 
 def _trial_pair(row: Row) -> str:

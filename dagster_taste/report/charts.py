@@ -1,0 +1,114 @@
+"""The charts' look, and the chart that most results share: estimates with intervals."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import altair as alt
+import polars as pl
+
+INK, SOFT, FAINT, BLUE, AMBER, RED = (
+    "#1f2933",
+    "#5a6672",
+    "#c5ccd3",
+    "#23608c",
+    "#c98a12",
+    "#b23b2e",
+)
+WIDTH = 560
+
+_TEXT = {"labelFontSize": 12, "titleFontSize": 12, "labelColor": INK, "titleColor": SOFT}
+_CONFIG = {
+    "font": "system-ui, sans-serif",
+    "view": {"stroke": None},
+    "axis": _TEXT
+    | {"titleFontWeight": 400, "gridColor": "#edf0f3", "domainColor": FAINT, "tickColor": FAINT},
+    "legend": _TEXT | {"titleFontWeight": 400, "orient": "top", "labelLimit": 0},
+    "text": {"color": INK, "fontSize": 11},
+}
+_VERDICTS = {
+    "panelist": (["ok", "watch", "flag", "unknown"], [BLUE, AMBER, RED, SOFT]),
+    "pair": (["different", "similar", "inconclusive"], [BLUE, "#2f7d5b", SOFT]),
+}
+_SHAPES = ["circle", "diamond", "square", "cross"]
+
+
+def source(name: str) -> alt.Chart:
+    return alt.Chart(alt.NamedData(name=name))
+
+
+def spec(chart: Any) -> dict[str, Any]:
+    """Checking against Vega-Lite's schema is slow, and is left to the tests."""
+    return chart.to_dict(validate=False) | {"config": _CONFIG}
+
+
+def by_verdict(of: str) -> dict[str, Any]:
+    """Colour and shape together, so that neither is the only signal."""
+    names, colours = _VERDICTS[of]
+    return {
+        "color": alt.Color("verdict:N", title=None).scale(domain=names, range=colours),
+        "shape": alt.Shape("verdict:N", title=None).scale(domain=names, range=_SHAPES),
+    }
+
+
+def names_axis(column: str, shown: bool = True) -> alt.Y:
+    """Names in full and in the data's order."""
+    axis = alt.Axis(
+        labelLimit=0, ticks=False, domain=False, labelPadding=8, grid=True, labels=shown
+    )
+    return alt.Y(f"{column}:N", sort=None, title=None, axis=axis)
+
+
+def upright(at: float, dashed: bool = False, channel: str = "x") -> alt.Chart:
+    """A reference line: solid for a neutral value, dashed for a limit."""
+    line = alt.Chart(alt.InlineData(values=[{}])).mark_rule(
+        color=RED if dashed else SOFT, strokeDash=[5, 4] if dashed else [1, 0]
+    )
+    position: dict[str, Any] = {channel: alt.datum(at)}
+    return line.encode(**position)
+
+
+def intervals(
+    title: str,
+    *,
+    data: str = "rows",
+    lines: Sequence[alt.Chart] = (),
+    verdicts: str | None = None,
+    domain: tuple[float, float] | None = None,
+    form: str = "~g",
+    note: bool = False,
+    names: bool = True,
+    width: int = WIDTH,
+) -> alt.LayerChart:
+    """Draws `label`, `estimate`, `lo` and `hi`; with `note`, that column goes on the right."""
+    scale = alt.Scale(domain=list(domain), clamp=True) if domain else alt.Scale(zero=False)
+    x = alt.X("estimate:Q", title=title, scale=scale, axis=alt.Axis(format=form, tickCount=6))
+    base = source(data).encode(y=names_axis("label", names))
+    tips = [alt.Tooltip("label:N", title="Name")] + [
+        alt.Tooltip(f"{column}:Q", format=".3~r") for column in ("estimate", "lo", "hi")
+    ]
+    layers = [
+        base.mark_point(filled=True, size=70, opacity=1, color=BLUE).encode(
+            x=x, tooltip=tips, **(by_verdict(verdicts) if verdicts else {})
+        ),
+        *lines,
+    ]
+    bars = base.mark_rule(color="#8fa6b8", strokeWidth=2).encode(
+        x=alt.X("lo:Q", title=title), x2="hi:Q"
+    )
+    if note:
+        layers.append(
+            base.mark_text(align="left", dx=12, fontSize=12).encode(
+                x=alt.value(width), text="note:N"
+            )
+        )
+    return alt.LayerChart(layer=[bars, *layers], width=width, height=alt.Step(22))
+
+
+def measure(frame: pl.DataFrame, name: str, label: str, *kept: str) -> pl.DataFrame:
+    """One of a table's named intervals, in the columns that `intervals` draws."""
+    return frame.select(*kept, label=label, estimate=name, lo=f"{name}_lo", hi=f"{name}_hi")
+
+
+def pair_label() -> pl.Expr:
+    pair = pl.concat_str("product_a", "product_b", separator=" vs ")
+    return pair.fill_null("The two products")

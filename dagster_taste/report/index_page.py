@@ -1,0 +1,40 @@
+"""The list of a lab's studies."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from dagster_taste.report.page import Cell, Listing, Page, Section, render
+from dagster_taste.report.summary import counted
+
+
+def index_page(studies: Sequence[Mapping[str, Any]], links: Mapping[str, str]) -> str:
+    """`studies` are the rows of `warehouse.overview.overview`; `links` has those with a report."""
+    rows = [
+        [
+            Cell(row["study"], link=links.get(row["study"])),
+            _status(row),
+            *(str(row[name] or "") for name in ("kind", "panel", "date")),
+            *_results(row),
+            f"{row['published_at']:%Y-%m-%d %H:%M}" if row["published_at"] else "",
+        ]
+        for row in studies
+    ]
+    header = ["Study", "Status", "Kind", "Panel", "Tasted", "Panelists flagged"]
+    header += ["Comparisons that differ", "Published (UTC)"]
+    unpublished = sum(row["status"] != "published" for row in studies)
+    facts = [counted(len(rows), "study", "studies"), f"{unpublished or 'none'} blocked or failed"]
+    return render(Page("Studies", facts, sections=[Section("", [Listing("", "", header, rows)])]))
+
+
+def _status(row: Mapping[str, Any]) -> Cell:
+    if row["status"] == "published":
+        return Cell("published", "good")
+    return Cell(row["status"] + (", with stale results" if row["stale"] else ""), "bad")
+
+
+def _results(row: Mapping[str, Any]) -> list[Cell]:
+    if row["status"] != "published":
+        return [Cell(""), Cell("")]
+    flagged = f"{row['flagged']} of {row['panelists']}" if row["panelists"] else ""
+    different = f"{row['different']} of {row['comparisons']}" if row["comparisons"] else ""
+    return [Cell(flagged, "bad" if row["flagged"] else "plain"), Cell(different)]

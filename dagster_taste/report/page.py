@@ -1,0 +1,165 @@
+"""What a page is made of, and how it becomes one HTML file that asks nothing of the network."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib import resources
+from typing import Any, Literal
+
+import jinja2
+import polars as pl
+
+Tables = Mapping[str, pl.DataFrame]
+Tone = Literal["good", "caution", "bad", "plain"]
+
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader(__package__),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+
+
+@dataclass(frozen=True)
+class Control:
+    """Keeps the rows with the chosen value of `column`, in each dataset that has that column."""
+
+    column: str
+    label: str
+    slider: bool = False
+
+
+@dataclass(frozen=True)
+class Figure:
+    """Users' text goes in `data` only, so none of it is ever read as a field or an expression.
+
+    The first dataset offers the controls' choices, in its own order.
+    """
+
+    title: str
+    caption: str
+    spec: dict[str, Any]
+    data: Tables
+    controls: Sequence[Control] = ()
+
+    @property
+    def payload(self) -> dict[str, Any]:
+        floats = pl.col(pl.Float64)
+        rounded = pl.when(floats.is_finite()).then(floats.round_sig_figs(5)).name.keep()
+        return {
+            "spec": self.spec,
+            "controls": [vars(control) for control in self.controls],
+            "data": [
+                {"name": name, "columns": frame.columns, "rows": frame.with_columns(rounded).rows()}
+                for name, frame in self.data.items()
+            ],
+        }
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    tone: Tone = "plain"
+    link: str | None = None
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A table. A folded one opens on a click, and prints only when it is open."""
+
+    title: str
+    caption: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str | Cell]]
+    folded: bool = False
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Figure | Listing | str | None]
+
+    @property
+    def shown(self) -> list[Figure | Listing | str]:
+        return [b for b in self.blocks if b and not (isinstance(b, Listing) and not b.rows)]
+
+
+@dataclass(frozen=True)
+class Answer:
+    question: str
+    headline: str
+    tone: Tone = "plain"
+    details: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    facts: Sequence[str]
+    answers: Sequence[Answer] = ()
+    sections: Sequence[Section] = field(default_factory=list)
+    stale: str | None = None
+
+
+def render(page: Page) -> str:
+    sections = [section for section in page.sections if section.shown]
+    drawn = any(isinstance(block, Figure) for section in sections for block in section.blocks)
+    scripts, allowed = _scripts() if drawn else ((), "'none'")
+    return TEMPLATES.get_template("page.html").render(
+        page=page, sections=sections, scripts=scripts, allowed=allowed
+    )
+
+
+def number(value: float | None, form: str = ".2f") -> str:
+    if value is None:
+        return "–"
+    return format(value, form.replace(".", "z.")).replace("inf", "∞").replace("-", "−")
+
+
+def ranged(row: Mapping[str, Any], name: str = "estimate", form: str = ".2f") -> str:
+    """An estimate with its interval, from the columns that `tables.declaration.interval` names."""
+    prefix = "" if name == "estimate" else f"{name}_"
+    value, lo, hi = (number(row[key], form) for key in (name, f"{prefix}lo", f"{prefix}hi"))
+    return value if row[f"{prefix}lo"] is None else f"{value} ({lo}\xa0to\xa0{hi})"
+
+
+def p_value(p: float | None, small: Tone = "caution") -> Cell:
+    """Starred under 0.05, and toned by what a small p means."""
+    if p is None or p >= 0.05:
+        return Cell(number(p, ".3f"))
+    return Cell(("<0.001" if p < 0.001 else f"{p:.3f}") + "\xa0*", small)
+
+
+def in_order(frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
+    """Sorted as people count: P2 before P10."""
+    keys = [
+        pl.col(column).replace_strict(
+            {label: rank for rank, label in enumerate(sorted(set(frame[column]), key=_natural))},
+            return_dtype=pl.Int64,
+        )
+        for column in columns
+    ]
+    return frame.sort(keys, maintain_order=True) if frame.height else frame
+
+
+def _natural(label: str | None) -> tuple[str, str]:
+    return re.sub(r"\d+", lambda run: run[0].zfill(20), (label or "").casefold()), label or ""
+
+
+@cache
+def _scripts() -> tuple[tuple[str, ...], str]:
+    """Vega and our own script, and the digests by which the page's policy allows only them."""
+    import altair as alt
+    import vl_convert
+
+    scripts = (
+        vl_convert.javascript_bundle(vl_version=alt.SCHEMA_VERSION.rpartition(".")[0]),  # type: ignore[call-arg]
+        (resources.files(__package__) / "templates" / "charts.js").read_text(encoding="utf-8"),
+    )
+    digests = (base64.b64encode(hashlib.sha256(s.encode()).digest()).decode() for s in scripts)
+    return scripts, " ".join(f"'sha256-{digest}'" for digest in digests)
