@@ -7,6 +7,7 @@ import polars as pl
 
 _RESAMPLES = 500
 _LEVEL = 0.95
+_SHUFFLES = 199
 _SWEEPS = 50
 _TINY = 1e-9
 
@@ -19,6 +20,8 @@ class ProductMap:
     ellipses: pl.DataFrame
     attributes: pl.DataFrame
     explained: tuple[float, float]
+    p_chance: float
+    """How often shuffled products lie as far apart. A PCA parts even pure noise."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,7 @@ def product_map(scores: pl.DataFrame, seed: int) -> ProductMap | None:
         ellipses,
         _correlations(means, points).with_columns(attribute=pl.Series(attributes)).drop_nans(),
         explained,
+        _p_chance(cube, seen, seed),
     )
 
 
@@ -81,6 +85,20 @@ def tucker(scores: pl.DataFrame) -> Tucker | None:
         attribute=pl.Series(attributes * len(panelists)),
     )
     return Tucker(loadings.drop_nans(), explained)
+
+
+def _p_chance(cube: np.ndarray, seen: np.ndarray, seed: int) -> float:
+    """Shuffles each panelist's products, keeping their attributes together."""
+    people, rng = np.arange(len(cube))[:, None], np.random.default_rng(seed)
+    served = np.tile(np.arange(cube.shape[1]), (len(cube), 1))
+
+    def spread(order: np.ndarray) -> float:
+        totals, counts = cube[people, order].sum(axis=0), seen[people, order].sum(axis=0)
+        return (totals**2 / np.maximum(counts, 1)).sum()
+
+    real = spread(served) * (1 - _TINY)
+    as_far = sum(spread(rng.permuted(served, axis=1)) >= real for _ in range(_SHUFFLES))
+    return (as_far + 1) / (_SHUFFLES + 1)
 
 
 def _cube(scores: pl.DataFrame) -> tuple[np.ndarray, list[str], list[str], list[str]]:

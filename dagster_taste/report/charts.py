@@ -50,20 +50,20 @@ def by_verdict(of: str) -> dict[str, Any]:
     }
 
 
-def names_axis(column: str, shown: bool = True) -> alt.Y:
+def names_axis(column: str, shown: bool = True, grid: bool = True) -> alt.Y:
     """Names in full and in the data's order."""
     axis = alt.Axis(
-        labelLimit=0, ticks=False, domain=False, labelPadding=8, grid=True, labels=shown
+        labelLimit=0, ticks=False, domain=False, labelPadding=8, grid=grid, labels=shown
     )
     return alt.Y(f"{column}:N", sort=None, title=None, axis=axis)
 
 
 def upright(at: float, dashed: bool = False, channel: str = "x") -> alt.Chart:
     """A reference line: solid for a neutral value, dashed for a limit."""
-    line = alt.Chart(alt.InlineData(values=[{}])).mark_rule(
+    line = alt.Chart(alt.InlineData(values=[{"at": at}])).mark_rule(
         color=RED if dashed else SOFT, strokeDash=[5, 4] if dashed else [1, 0]
     )
-    position: dict[str, Any] = {channel: alt.datum(at)}
+    position: dict[str, Any] = {channel: "at:Q"}
     return line.encode(**position)
 
 
@@ -74,14 +74,16 @@ def intervals(
     lines: Sequence[alt.Chart] = (),
     verdicts: str | None = None,
     domain: tuple[float, float] | None = None,
-    form: str = "~g",
+    form: str = "~f",
     note: bool = False,
     names: bool = True,
     width: int = WIDTH,
 ) -> alt.LayerChart:
     """Draws `label`, `estimate`, `lo` and `hi`; with `note`, that column goes on the right."""
     scale = alt.Scale(domain=list(domain), clamp=True) if domain else alt.Scale(zero=False)
-    x = alt.X("estimate:Q", title=title, scale=scale, axis=alt.Axis(format=form, tickCount=6))
+    x = alt.X(
+        "estimate:Q", title=title, scale=scale, axis=alt.Axis(format=form, tickCount=6, title=title)
+    )
     base = source(data).encode(y=names_axis("label", names))
     tips = [alt.Tooltip("label:N", title="Name")] + [
         alt.Tooltip(f"{column}:Q", format=".3~r") for column in ("estimate", "lo", "hi")

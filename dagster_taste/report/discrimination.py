@@ -65,12 +65,12 @@ def _belief_map(beliefs: pl.DataFrame, rate: str) -> Figure:
             total=pl.col("probability").sum().round(4),
         )
     )
-    named = source("rows").encode(y=charts.names_axis("grouping"))
+    named = source("rows").encode(y=charts.names_axis("grouping", grid=False))
     base = named.transform_fold([*tenths], ["rate", "probability"]).encode(
         x=alt.X("rate:O", sort=tenths, title=f"{rate} (%)", axis=alt.Axis(labelAngle=0))
     )
     shades = alt.Scale(domain=[0, 1], type="sqrt", range=["#f3f6f9", "#123f61"], interpolate="rgb")
-    ink = alt.when(alt.datum.probability > 0.3).then(alt.value("white"))
+    ink = alt.when(alt.datum.probability > 0.4).then(alt.value("white"))
     chart = alt.layer(
         base.mark_rect(stroke="white").encode(
             fill=alt.Fill("probability:Q", scale=shades, legend=None)

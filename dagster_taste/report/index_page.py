@@ -9,7 +9,7 @@ from dagster_taste.report.summary import counted
 
 def index_page(studies: Sequence[Mapping[str, Any]], links: Mapping[str, str]) -> str:
     """`studies` are the rows of `warehouse.overview.overview`; `links` has those with a report."""
-    rows = [
+    rows: list[list[str | Cell]] = [
         [
             Cell(row["study"], link=links.get(row["study"])),
             _status(row),

@@ -41,7 +41,7 @@ def problem_grid(problems: pl.DataFrame, performance: pl.DataFrame, limits: Limi
     axis = alt.Axis(
         orient="top", labelAngle=angle, labelLimit=0, ticks=False, domain=False, labelPadding=6
     )
-    rows = source("cells").encode(y=charts.names_axis("panelist"))
+    rows = source("cells").encode(y=charts.names_axis("panelist", grid=False))
     base = rows.encode(x=alt.X("attribute:N", sort=None, title=None, axis=axis))
     fill = alt.Fill(
         "state:N", title=None, legend=alt.Legend(orient="bottom", symbolStrokeColor=charts.FAINT)
@@ -75,7 +75,10 @@ def scale_use_against_noise(performance: pl.DataFrame, limits: Limits) -> Figure
     points = _named(performance.rename({"scale_use": "x", "noise": "y"}).drop_nulls(["x", "y"]))
     if points.is_empty():
         return None
-    plane, bars = scatter.Plane(760, 420), source("points").mark_rule(color="#b9c8d4")
+    plane, bars = (
+        scatter.Plane(760, 420),
+        source("points").mark_rule(color=BLUE, opacity=0.35 if points.height < 20 else 0.15),
+    )
     x = scatter.padded(
         pl.Series([*points["scale_use_lo"], *points["scale_use_hi"], limits.scale_use])
     )
@@ -128,7 +131,7 @@ def profiles(rows: pl.DataFrame) -> Figure:
         data=alt.NamedData(name="rows"),
     ).properties(width=840 // columns - 12, height=90)
     # By position, since two long names may shorten to the same text.
-    header = alt.Header(labelFontSize=12, labelPadding=2, labelExpr="slice(datum.value, 5)")
+    header = alt.Header(labelFontSize=12, labelPadding=6, labelExpr="slice(datum.value, 5)")
     grid = cell.facet(alt.Facet("title:N", title=None, header=header), columns=columns, spacing=12)
     key = (
         source("key")
@@ -137,7 +140,7 @@ def profiles(rows: pl.DataFrame) -> Figure:
         .properties(height=alt.Step(17), width=700)
     )
     people = in_order(rows.select("panelist").unique(), "panelist")["panelist"]
-    titles = {who: f"{n:05}{scatter.shortened(who, 18)}" for n, who in enumerate(people)}
+    titles = {who: f"{n:05}{scatter.shortened(who, 16)}" for n, who in enumerate(people)}
     per_line = max(1, 115 // (max(map(len, rows["product"].unique())) + 8))
     legend = (
         rows.unique(["attribute", "rank"])

@@ -19,7 +19,7 @@ from dagster_taste.report.page import (
 from dagster_taste.report.verdicts import verdict_listing
 
 _PAIR = Control("pair", "Pair")
-_SHARE = "Share choosing the first of the pair"
+_SHARE = "Share choosing the first named"
 _OVERALL = "Overall"
 
 
@@ -75,33 +75,36 @@ def _posterior(posterior: pl.DataFrame) -> Figure | None:
         "pair",
         "probability",
         label=pl.format("Batch {}", "batch").fill_null(_OVERALL),
-        start=share - 0.01,
-        end=share + 0.01,
+        share=share,
         height=probability / probability.max().over("pair", "batch"),
     )
-    bars = (
-        source("rows")
-        .mark_rect(color=BLUE)
+    curve = (
+        alt.Chart()
+        .mark_area(color=BLUE, opacity=0.75, interpolate="step")
         .encode(
             alt.X(
-                "start:Q", title=_SHARE, scale=alt.Scale(domain=[0, 1]), axis=alt.Axis(format="%")
+                "share:Q", title=_SHARE, scale=alt.Scale(domain=[0, 1]), axis=alt.Axis(format="%")
             ),
-            charts.names_axis("label").scale(paddingInner=0.2),
-            alt.YOffset("height:Q", scale=alt.Scale(domain=[0, 1])),
-            x2="end:Q",
+            alt.Y("height:Q", axis=None),
         )
     )
-    # One area per row, each rising from its own baseline.
-    ridges = bars.mark_area(color=BLUE, opacity=0.75, interpolate="step-after").encode(
-        x2=alt.Undefined, detail="label:N"
+    header = alt.Header(labelAngle=0, labelAlign="left", labelFontSize=12, labelLimit=0)
+    chart = (
+        alt.layer(curve, upright(0.5), data=alt.NamedData(name="rows"))
+        .properties(width=charts.WIDTH, height=42)
+        .facet(
+            row=alt.Row(
+                "label:N", title=None, header=header, sort=alt.EncodingSortField("index", "min")
+            ),
+            spacing=6,
+        )
     )
-    chart = alt.layer(ridges, upright(0.5)).properties(width=charts.WIDTH, height=alt.Step(52))
     return Figure(
         "How large is the preference?",
         "The posterior of the share, overall and in each batch: the higher the curve, the likelier "
         "that share. Each curve is scaled to its own peak. The line at 50% is no preference.",
         spec(chart),
-        {"rows": rows.drop("end", "probability")},
+        {"rows": rows.drop("probability").with_row_index()},
         [_PAIR],
     )
 
@@ -120,17 +123,19 @@ def _ranking(worths: pl.DataFrame) -> Figure | None:
 
 
 def _counts(groups: pl.DataFrame) -> Figure:
-    names = {
-        "chose_a": "chose the first",
-        "chose_b": "chose the second",
-        "no_preference": "neither",
-    }
-    rows = groups.select("pair", "label", *names).rename(names)
-    rows = rows.unpivot(index=["pair", "label"], variable_name="answer", value_name="answers")
-    order = list(names.values())
+    order = ["chose_a", "chose_b", "no_preference"]
+    index = ["pair", "label", "product_a", "product_b"]
+    rows = groups.unpivot(on=order, index=index, variable_name="answer", value_name="answers")
+    chosen = (
+        pl.when(answer="chose_a")
+        .then("product_a")
+        .when(answer="chose_b")
+        .then("product_b")
+        .otherwise(pl.lit("neither"))
+    )
     base = source("rows").encode(
         alt.X("answers:Q", title="Answers (count)", axis=alt.Axis(tickMinStep=1, tickCount=6)),
-        charts.names_axis("label").axis(grid=False, labelLimit=0, ticks=False, labelPadding=8),
+        charts.names_axis("label", grid=False),
         alt.YOffset("answer:N", sort=order),
     )
     colours = alt.Scale(domain=order, range=[BLUE, charts.AMBER, charts.FAINT])
@@ -142,7 +147,7 @@ def _counts(groups: pl.DataFrame) -> Figure:
         "Raw counts",
         "The answers as given, before any model.",
         spec(chart),
-        {"rows": rows.with_columns(text=pl.format("{} {}", "answers", "answer"))},
+        {"rows": rows.with_columns(text=pl.format("{} chose {}", "answers", chosen))},
         [_PAIR],
     )
 
@@ -165,7 +170,7 @@ def _predictive(groups: pl.DataFrame) -> Figure:
         "Predictive check",
         "The dot is the real count, and the bar the 95% range of counts in trials simulated from "
         "the model. About one dot in twenty may fall outside; more suggests a missing effect.",
-        spec(charts.intervals("Answers choosing the first of the pair (count)", note=True)),
+        spec(charts.intervals("Answers choosing the first named (count)", note=True)),
         {
             "rows": rows.with_columns(
                 note=pl.when(~inside).then(pl.lit("outside")).otherwise(pl.lit(""))

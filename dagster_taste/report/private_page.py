@@ -52,7 +52,7 @@ def private_pages(
     scores = tables["scores"].filter(pl.col("excluded").is_null())
     performance = tables["panelist_performance"]
     attributes = in_order(tables["panelist_attributes"], "attribute")
-    found = in_order(problems(attributes, scores, settings.limits), "attribute")
+    found = in_order(problems(tables, settings.limits), "attribute")
     profiles = profile_rows(scores, tables["product_means"]).rename({"product": "label"})
     relative = attributes.with_columns(
         pl.col("noise", "noise_lo", "noise_hi") / pl.col("noise").median().over("attribute")
@@ -124,7 +124,7 @@ def _specs(limits: Limits) -> tuple[dict[str, Any], dict[str, Any]]:
         .encode(x=alt.X("panel:Q", title="Score (score units)"), y=charts.names_axis("label"))
     )
     return (
-        charts.spec(alt.hconcat(*sides)),
+        charts.spec(alt.hconcat(*sides).resolve_scale(y="shared")),
         charts.spec(charts.intervals("Score (score units)", lines=[panel])),
     )
 

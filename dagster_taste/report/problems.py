@@ -2,20 +2,28 @@
 
 import polars as pl
 
+from dagster_taste.report.page import Tables
 from dagster_taste.settings import Limits
 
 KEY = {
     "B": "scores backwards",
-    "F": "gives every product the same score",
+    "F": "gives one score to products that differ",
     "S": "small scale use",
     "N": "noisy",
     "D": "disagrees",
 }
 
 
-def problems(attributes: pl.DataFrame, scores: pl.DataFrame, limits: Limits) -> pl.DataFrame:
+def problems(tables: Tables, limits: Limits) -> pl.DataFrame:
     """`marks` has a letter of KEY per problem: a capital when clear, a small one when possible."""
     keys = ["panelist", "attribute"]
+    attributes, scores = (
+        tables["panelist_attributes"],
+        tables["scores"].filter(pl.col("excluded").is_null()),
+    )
+    # Giving one score throughout is no fault where the panel finds no difference either.
+    telling = tables["product_differences"].filter(verdict="different")["attribute"].to_list()
+    flat = pl.col("flat") & pl.col("attribute").is_in(telling)
     series = scores.group_by(keys).agg(
         flat=(pl.col("score").n_unique() == 1) & (pl.col("product").n_unique() > 1)
     )
@@ -46,7 +54,11 @@ def problems(attributes: pl.DataFrame, scores: pl.DataFrame, limits: Limits) -> 
     marks = pl.col("marks")
     return (
         series.join(attributes, on=keys, how="left")
-        .select(*keys, "noise", marks=pl.when("flat").then(pl.lit("F")).otherwise(letters))
+        .select(
+            *keys,
+            "noise",
+            marks=pl.when(flat).then(pl.lit("F")).when("flat").then(pl.lit("")).otherwise(letters),
+        )
         .select(
             *keys,
             marks,

@@ -16,6 +16,7 @@ from dagster_taste.settings import StudySettings
 _COLOURS = [BLUE, "#d55e00", "#2f8f6b", "#a4508b", "#c98a12", "#1f2933"]
 _SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down"]
 _RADIUS = 180
+_MOST_LEVEL = 16
 
 
 def means_chart(means: pl.DataFrame) -> Figure:
@@ -92,12 +93,14 @@ def spider(means: pl.DataFrame, settings: StudySettings) -> Figure | None:
     corners = spokes.select("attribute", "step", "x", "y")
     shapes = at(rows.join(corners, on="attribute", maintain_order="left"))
     web = at(corners.join(pl.DataFrame({"mean": [float(r) for r in rings]}), how="cross"))
+    longest = max(map(len, spokes["text"]))
+    overhang = 7 * longest if len(names) > _MOST_LEVEL else 18
     few = rows["product"].n_unique() <= len(_COLOURS)
     return Figure(
         "Spider plot",
         f"Each product's means, in {unit}, from {low:g} at the centre."
         + ("" if few else " The other products are grey."),
-        spec(_spider_chart(few)),
+        spec(_spider_chart(few, overhang)),
         {
             "shapes": shapes,
             "others": shapes.head(0 if few else shapes.height).rename({"product": "other"}),
@@ -112,7 +115,7 @@ def _spoke(name: str, index: int, count: int) -> dict[str, Any]:
     turn = 360 * index / count
     x, y = math.sin(math.radians(turn)), math.cos(math.radians(turn))
     # Level names would collide at the top and bottom of a crowded web.
-    radial = count > 16
+    radial = count > _MOST_LEVEL
     side = "left" if turn < 180 else "right"
     return {
         "attribute": name,
@@ -127,10 +130,10 @@ def _spoke(name: str, index: int, count: int) -> dict[str, Any]:
     }
 
 
-def _spider_chart(few: bool) -> alt.LayerChart:
+def _spider_chart(few: bool, overhang: int) -> alt.LayerChart:
     scale = alt.Scale(domain=[-1.2, 1.2], nice=False)
     x, y = alt.X("x:Q", axis=None, scale=scale), alt.Y("y:Q", axis=None, scale=scale)
-    legend = alt.Legend(title=None, direction="vertical", symbolOpacity=1)
+    legend = alt.Legend(title=None, direction="vertical", symbolOpacity=1, offset=overhang)
     colour = alt.Color("product:N", sort=None, legend=legend, scale=alt.Scale(range=_COLOURS))
     shape = alt.Shape("product:N", sort=None, legend=legend, scale=alt.Scale(range=_SHAPES))
     shapes, spokes = source("shapes").encode(x=x, y=y), source("spokes")
@@ -142,7 +145,7 @@ def _spider_chart(few: bool) -> alt.LayerChart:
         closed("web", "mean", color="#dde2e7"),
         spokes.mark_rule(color="#dde2e7").encode(x=x, y=y, x2=alt.datum(0), y2=alt.datum(0)),
         *([] if few else [closed("others", "other", color=FAINT)]),
-        closed("shapes", "product", strokeWidth=1.8).encode(color=colour),
+        closed("shapes", "product", strokeWidth=1.8).encode(color=colour.legend(None)),
         shapes.mark_point(filled=True, size=50, opacity=1).encode(
             color=colour, shape=shape, tooltip=["product:N", "attribute:N", "mean:Q"]
         ),
@@ -154,7 +157,9 @@ def _spider_chart(few: bool) -> alt.LayerChart:
             align=alt.ExprRef("datum.align"), angle=alt.ExprRef("datum.angle"), fontSize=12
         ).encode(x=alt.X("text_x:Q", axis=None), y=alt.Y("text_y:Q", axis=None), text="text:N"),
     ]
-    return alt.LayerChart(layer=layers, width=2.4 * _RADIUS, height=2.4 * _RADIUS)
+    chart = alt.LayerChart(layer=layers, width=2.4 * _RADIUS, height=2.4 * _RADIUS)
+    # Shared, the colours and the shapes would get a legend each.
+    return chart.resolve_scale(color="independent", shape="independent")
 
 
 def product_maps(scores: pl.DataFrame, settings: StudySettings) -> list[Figure]:
@@ -171,6 +176,11 @@ def product_maps(scores: pl.DataFrame, settings: StudySettings) -> list[Figure]:
     )
     plane, square, span = scatter.Plane(760, 440), scatter.Plane(500, 500), (-1.5, 1.5)
     ellipses = scatter.outlines("ellipses", "product", color="#8fa6b8", fill=BLUE, fillOpacity=0.06)
+    chance = (
+        "These products are no further apart than chance would put them"
+        if found.p_chance > 0.05
+        else "Overall, the products are further apart than chance would put them"
+    ) + f" (permutation p = {found.p_chance:.3f})."
     titles = scatter.component_titles("Component", found.explained, f"; {unit}")
     correlations = scatter.component_titles("Correlation with component", found.explained)
     return [
@@ -178,7 +188,8 @@ def product_maps(scores: pl.DataFrame, settings: StudySettings) -> list[Figure]:
             "Product map",
             "A PCA of the product means: products that taste alike lie close. An ellipse is a 95% "
             "region from resampling the panelists, where at least three tasted the product. "
-            "Products may also differ in directions that the map does not show.",
+            "The axes are chosen to part the products, so the map overstates small differences: go "
+            f"by the letters. {chance}",
             spec(plane.chart(*titles, [ellipses])),
             {
                 "points": plane.placed(found.products.rename({"product": "label"}), x, y),

@@ -28,7 +28,7 @@ def sections(tables: Tables, settings: StudySettings, links: Mapping[str, str]) 
     scores = tables["scores"].filter(pl.col("excluded").is_null())
     performance, means = tables["panelist_performance"], tables["product_means"]
     limits = settings.limits
-    found = problems(tables["panelist_attributes"], scores, limits)
+    found = problems(tables, limits)
     panel = [
         panel_charts.problem_grid(found, performance, limits),
         panel_charts.scale_use_against_noise(performance, limits),
@@ -39,16 +39,15 @@ def sections(tables: Tables, settings: StudySettings, links: Mapping[str, str]) 
         panel_charts.tucker_plot(scores, performance)
         or "There is no Tucker-1 plot, which needs at least three products.",
     ]
+    maps = product_charts.product_maps(scores, settings)
     products = [
         product_charts.means_chart(means),
         *_means(means),
         verdict_listing(tables["product_differences"]),
         product_charts.spider(means, settings)
         or "There is no spider plot, which needs at least three attributes.",
-        *(
-            product_charts.product_maps(scores, settings)
-            or ["There is no product map, which needs three products and two attributes that vary."]
-        ),
+        *maps,
+        None if maps else "There is no product map, which needs three products and two attributes.",
         product_charts.order_chart(tables["order_effects"])
         or "Serving-order effects were not estimated; they need the order in the session files.",
     ]

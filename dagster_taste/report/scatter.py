@@ -9,14 +9,14 @@ import altair as alt
 import numpy as np
 import polars as pl
 
-from dagster_taste.report.charts import BLUE, FAINT, by_verdict, source
+from dagster_taste.report.charts import BLUE, FAINT, SOFT, by_verdict, source
 
 Span = tuple[float, float]
 
 _LETTER, _LINE, _DOT = 3.5, 7, 5  # Half sizes, in pixels.
 _TURNS = np.radians([0, 180, 90, 270, 45, 135, 315, 225])
 _DIRECTIONS = np.tile(np.stack([np.cos(_TURNS), np.sin(_TURNS)], axis=1), (4, 1))
-_GAPS = np.repeat([7, 18, 32, 50], len(_TURNS))[:, None]
+_GAPS = np.repeat([6, 16, 28, 44], len(_TURNS))[:, None]
 
 
 def shortened(name: str, most: int = 28) -> str:
@@ -76,7 +76,9 @@ class Plane:
             x2="right:Q",
             y2="top:Q",
         )
-        leaders = named.mark_rule(color=FAINT).encode(x="x:Q", y="y:Q", x2="end_x:Q", y2="end_y:Q")
+        leaders = named.mark_rule(color=SOFT, strokeWidth=0.6).encode(
+            x="x:Q", y="y:Q", x2="end_x:Q", y2="end_y:Q"
+        )
         dots = points.mark_point(filled=True, size=60, opacity=0.9, color=BLUE).encode(
             x="x:Q",
             y="y:Q",
@@ -84,13 +86,15 @@ class Plane:
             **(by_verdict("panelist") if verdicts else {}),
         )
         names = named.mark_text().encode(x="text_x:Q", y="text_y:Q", text="text:N")
-        layers = [frame, *under, leaders, dots, names]
+        halos = names.mark_text(stroke="white", strokeWidth=3, strokeJoin="round", aria=False)
+        layers = [frame, *under, halos, leaders, dots, names]
         return alt.LayerChart(layer=layers, width=self.width, height=self.height)
 
 
 def outlines(data: str, group: str, **style: Any) -> alt.Chart:
     """Closed curves from rows of `x`, `y` and `step`."""
-    line = source(data).mark_line(**({"color": FAINT, "strokeWidth": 1} | style))
+    style = {"color": FAINT, "strokeWidth": 1, **style}
+    line = source(data).mark_line(**style)
     return line.encode(x="x:Q", y="y:Q", order="step:Q", detail=f"{group}:N")
 
 

@@ -9,7 +9,7 @@ from dagster_taste.report.page import Cell, Listing, in_order, number, ranged
 
 _MEASURES = {
     "score_difference": ("First less second (score units)", ".2f"),
-    "preference_share": ("Share choosing the first", ".0%"),
+    "preference_share": ("Share choosing the first named", ".0%"),
     "p_different": ("Probability that they differ", ".1%"),
     "d_prime": ("d′", ".2f"),
 }

@@ -44,7 +44,8 @@ def lab(first_run):
 
 
 def test_run_publishes_one_study_and_explains_the_other(first_run):
-    _, result = first_run
+    lab, result = first_run
+    assert f"Report: {lab / 'reports' / 'clean' / 'index.html'}" in result.stdout
     assert result.returncode == 1
     for part in ("clean: published", "Panel:", "Products:", r"bad\x1b[2J: blocked", "row 3", "77"):
         assert part in result.stdout
@@ -57,7 +58,7 @@ def test_a_second_run_reports_without_importing_dagster(lab):
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
     assert result.returncode == 0
     assert "duckdb" in imported
-    assert not {"dagster", "cmdstanpy", "great_expectations"} & imported
+    assert not {"dagster", "altair", "cmdstanpy", "great_expectations"} & imported
     assert "nothing was fitted" in result.stdout
     assert "blocked (unchanged)" in result.stdout
     assert invoke("run", "--lab", lab).exit_code == 1

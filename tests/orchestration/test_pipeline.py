@@ -1,15 +1,17 @@
 """The assets, run for real. One fit is made, and each test gets a copy of its lab."""
 
+import base64
 import shutil
 import signal
 from pathlib import Path
+from xml.etree import ElementTree
 
 import dagster as dg
 import pytest
 
 from dagster_taste import analysis, build_definitions, ingest
 from dagster_taste.lab.folder import Lab
-from dagster_taste.orchestration import stages
+from dagster_taste.orchestration import reports, stages
 from dagster_taste.orchestration.backlog import backlog, run_backlog
 from dagster_taste.orchestration.instance import open_instance
 from dagster_taste.orchestration.launch import materialise
@@ -46,6 +48,11 @@ def status(lab, study=NAME):
     return next(row[1:] for row in rows if row[0] == study)
 
 
+def report(lab):
+    (path,) = lab.reports.glob("Zo*/index.html")
+    return path
+
+
 def last_run(lab):
     """The materialisations' metadata by asset name, and the checks' evaluations."""
     with open_instance(lab) as instance:
@@ -65,6 +72,18 @@ def test_a_profile_fills_its_own_assets(published):
     assert not {"judgements", "preference_batches"} & set(made)
     assert [c.passed for c in checks if c.check_name == "converged"] == [True]
     assert backlog(published) == []
+    assert made["report"]["path"].value == str(report(published))
+    assert "6 panelists" in made["panelist_performance"]["summary"].value
+    for table in ("panelist_performance", "product_differences"):
+        image = made[table]["chart"].value.partition("base64,")[2].removesuffix(")")
+        assert ElementTree.fromstring(base64.b64decode(image)).findall(".//{*}circle")
+
+
+def test_a_report_that_fails_leaves_the_study_published(lab, monkeypatch):
+    monkeypatch.setattr(reports, "study_pages", lambda *_: 1 / 0)
+    materialise(lab, NAME)
+    assert "report" not in last_run(lab)[0]
+    assert status(lab) == ("published", False, None)
 
 
 def test_bad_files_block_the_study_and_the_old_files_need_no_new_fit(lab):
@@ -75,6 +94,7 @@ def test_bad_files_block_the_study_and_the_old_files_need_no_new_fit(lab):
     assert all(part in error.description for part in ("scores.csv", "row 3", "Sweet", "77"))
     assert "fit" not in made
     assert status(lab)[:2] == ("blocked", True)
+    assert all(part in report(lab).read_text() for part in ("Not yet", "row 3", "Stale results"))
     assert query(lab, "select count(*), max(score) < 77 from scores").rows == [(144, True)]
     assert backlog(lab) == []
 
@@ -111,6 +131,7 @@ def test_an_unconverged_fit_is_never_published(lab, monkeypatch):
     assert [c.passed for c in checks if c.check_name == "converged"] == [False]
     assert "results_database" not in made
     assert status(lab) == ("failed", True, "R-hat is 1.4.")
+    assert "R-hat is 1.4." in report(lab).read_text()
     assert query(lab, "select converged from fit_diagnostics").rows == [(True,)]
     with pytest.raises(stages.NotReadyError):
         stages.publish(lab, NAME)

@@ -55,7 +55,7 @@ function show(figure) {
         earlier?.finalize();
         // Holds the page still while the chart is replaced.
         chart.style.minHeight = `${chart.offsetHeight}px`;
-        return vegaEmbed(chart, { ...spec, datasets }, OPTIONS);
+        return vegaEmbed(chart, { ...spec, datasets: { ...spec.datasets, ...datasets } }, OPTIONS);
       })
       .catch((error) => {
         chart.textContent = `This chart could not be drawn: ${error.message}`;

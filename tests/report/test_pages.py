@@ -1,0 +1,217 @@
+"""Reports of studies that are really analysed, in a lab, under awkward names."""
+
+import json
+import re
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+import altair as alt
+import polars as pl
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from dagster_taste.lab.folder import Lab
+from dagster_taste.orchestration import reports, stages
+from dagster_taste.report.file_names import file_names, folded
+from dagster_taste.report.problems import problems
+from dagster_taste.settings import Limits
+from dagster_taste.simulation import trials
+from dagster_taste.tables import TABLES
+from dagster_taste.warehouse.store import publish_study
+
+SCRIPT = "<script>alert(1)</script>"
+PEOPLE = ["../x", "index.html", "Quentin", "Ysolde" * 60, "<b>Xerxes", "Wilhelmina"]
+STUDIES = ["bars", "liking", "factories", "triangle"]
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    lab = Lab.at(tmp_path_factory.mktemp("reports"))
+    lab.create()
+    clean = pl.read_csv(Path(__file__).parents[1] / "cases" / "clean.csv", infer_schema=False)
+    who = clean.columns[0]
+    names = dict(zip(clean[who].unique().sort(), PEOPLE, strict=True))
+    clean.with_columns(pl.col(who).replace(names)).with_columns(
+        pl.all().replace({"Control": SCRIPT, "B 7": "=1+1"})
+    ).write_csv(lab.inbox / "bars.csv")
+    size = trials.Trial(panelists=8, answers=6)
+    trials.simulate_same_different([["A", "B"], ["C"]], size, 1).write(lab.inbox / "factories")
+    trials.simulate_forced_choice("triangle", 1.5, size, 1).write(lab.inbox / "triangle")
+    trials.simulate_preference({"A": 1, "B": 0}, trials.Trial(panelists=20, batches=3), 1).write(
+        lab.inbox / "liking"
+    )
+    for study in STUDIES:
+        for stage in (stages.validate, stages.fit, stages.publish, reports.write_report):
+            stage(lab, study)
+    return lab
+
+
+@pytest.fixture
+def lab(built, tmp_path):
+    return Lab.at(shutil.copytree(built.root, tmp_path / "lab"))
+
+
+def own_text(path):
+    """The page without Vega and our script, which are the same in every page."""
+    return re.sub(r"<script>.*?</script>", "", path.read_text(), count=2, flags=re.DOTALL)
+
+
+def private_page(lab, who):
+    return lab.reports / "bars" / "panelists" / f"{file_names(PEOPLE)[who]}.html"
+
+
+def test_every_chart_is_valid_and_has_data(built):
+    pages = {study: built.reports / study / "index.html" for study in STUDIES}
+    counts = {}
+    for name, path in (pages | {"private": private_page(built, "Quentin")}).items():
+        figures = re.findall(r'application/json">(.*?)</script>', own_text(path))
+        counts[name] = len(figures)
+        for figure in map(json.loads, figures):
+            alt.Root.validate(figure["spec"])
+            assert figure["data"][0]["rows"]
+    assert counts == {"bars": 10, "liking": 4, "factories": 2, "triangle": 2, "private": 2}
+
+
+def test_names_stay_text_and_pages_stay_in_their_folder(built):
+    html = (built.reports / "bars" / "index.html").read_text()
+    assert SCRIPT not in html
+    assert "&lt;script&gt;alert(1)" in html
+    assert "<b>Xerxes" not in html
+    pages = set((built.reports / "bars").rglob("*.html")) - {built.reports / "bars" / "index.html"}
+    assert pages == {private_page(built, who) for who in PEOPLE}
+
+
+def test_a_private_page_names_nobody_else(built):
+    marks = ["../x", "index.html", "Quentin", "Ysolde", "Xerxes", "Wilhelmina"]
+    for who, mark in zip(PEOPLE, marks, strict=True):
+        html = private_page(built, who).read_text()
+        assert [other for other in marks if other in html] == [mark]
+
+
+def test_file_names_are_safe_and_distinct():
+    names = [
+        "bars",
+        "Bars",
+        "Crème 2.0",
+        "..",
+        "../x",
+        "a/b",
+        "a_b",
+        "INDEX.html",
+        "nul",
+        "é" * 300,
+    ]
+    given = file_names(names)
+    assert [n for n in names if given[n] == n] == ["bars", "Crème 2.0", "a_b"]
+    assert len({folded(name) for name in given.values()}) == len(names)
+    assert all(re.fullmatch(r"[^./][^/]*", n) and len(n.encode()) < 250 for n in given.values())
+
+
+def test_the_grid_tells_clear_problems_from_possible_ones():
+    usual = {"attribute": "a", "scale_use": 1, "scale_use_hi": 1.2, "noise": 1, "noise_lo": 0.8}
+    cases = {
+        "": {},
+        "N": {"noise": 2, "noise_lo": 1.5},
+        "n": {"noise": 1.5},
+        "S": {"scale_use": 0.3, "scale_use_hi": 0.6},
+        "B": {"scale_use": -1, "scale_use_hi": -0.5, "p_reversed": 0.9},
+        "F": {"noise": None},
+    }
+    rows = TABLES["panelist_attributes"].frame(
+        usual | c | {"panelist": k} for k, c in cases.items()
+    )
+    scores = pl.DataFrame(
+        {"panelist": who, "attribute": "a", "product": str(n), "score": n * (who != "F")}
+        for who in cases
+        for n in (1, 2)
+    )
+    tables = {"panelist_attributes": rows, "scores": TABLES["scores"].frame(scores)}
+    for verdict, flat in (("different", "F"), ("similar", "")):
+        pairs = TABLES["product_differences"].named([{"attribute": "a", "verdict": verdict}])
+        found = problems(tables | pairs, Limits())
+        assert dict(found.select("panelist", "marks").rows()) == {k: k for k in cases} | {"F": flat}
+
+
+def test_what_is_deleted_or_behind_is_mended_and_nothing_else(lab):
+    untouched = (lab.reports / "factories" / "index.html").stat().st_ino
+    private_page(lab, "Quentin").unlink()
+    shutil.rmtree(lab.reports / "triangle")
+    (lab.reports / "index.html").unlink()
+    before = own_text(lab.reports / "liking" / "index.html")
+    bundle = stages.gate(lab, "liking")
+    settings = bundle.study.settings.model_copy(update={"panel": "Evening"})
+    publish_study(lab, replace(bundle, study=replace(bundle.study, settings=settings)))
+
+    paths, failures = reports.refresh_reports(lab)
+    assert (sorted(paths), failures) == (sorted(STUDIES), {})
+    assert private_page(lab, "Quentin").exists()
+    assert ("Evening" in before, "Evening" in own_text(paths["liking"])) == (False, True)
+    assert paths["factories"].stat().st_ino == untouched
+    assert 'href="triangle/index.html"' in (lab.reports / "index.html").read_text()
+
+
+def test_a_panelist_who_is_gone_loses_their_page(lab):
+    bundle = stages.gate(lab, "bars")
+    tables = bundle.results.tables
+    tables["panelist_performance"] = tables["panelist_performance"].remove(panelist="Quentin")
+    publish_study(lab, bundle)
+    reports.refresh_reports(lab)
+    assert not private_page(lab, "Quentin").exists()
+    assert private_page(lab, "Wilhelmina").exists()
+
+
+def test_studies_that_finish_together_are_all_listed_under_their_own_folders(tmp_path):
+    lab, names = Lab.at(tmp_path), ["Tea", "tea", "index.html", "50% #1"]
+    lab.create()
+    for name in names:
+        (lab.inbox / f"{name}.csv").write_text("Panelist,Product,Sweet\n")
+    stages.validate(lab, names[0])
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda name: stages.validate(lab, name), names[1:]))
+    folders = file_names(names)
+    assert {path.name for path in lab.reports.iterdir()} == {"index.html", *folders.values()}
+    for name, folder in folders.items():
+        html = (lab.reports / folder / "index.html").read_text()
+        assert f"<h1>{name}</h1>" in html
+        assert "Not yet" in html
+    index = (lab.reports / "index.html").read_text()
+    assert index.count("<a href") == len(names)
+    assert 'href="50%25%20%231/index.html"' in index
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
+def test_reports_work_offline_in_a_browser(built):
+    trouble = []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_context(offline=True).new_page()
+        page.on("console", lambda m: m.type == "error" and trouble.append(m.text))
+        page.on("request", lambda r: r.url.startswith("file:") or trouble.append(r.url))
+        for event in ("pageerror", "dialog"):
+            page.on(event, lambda what: trouble.append(what))
+
+        def figure(study, title):
+            page.goto((built.reports / study / "index.html").as_uri())
+            page.wait_for_selector("figure:not([data-drawn])", state="detached")
+            assert page.locator("figure svg").count() == page.locator("figure").count()
+            return page.locator("figure", has=page.get_by_role("heading", name=title))
+
+        means = figure("bars", "Product means")
+        before = means.locator("svg").text_content()
+        means.get_by_label("Attribute").select_option(label="Sweet")
+        expect(means.locator("svg")).not_to_have_text(before)
+        expect(means.locator("svg")).to_contain_text(SCRIPT)
+
+        beliefs = figure("factories", "The belief map")
+        before = beliefs.locator("svg").text_content()
+        beliefs.locator("select").select_option(index=1)
+        beliefs.locator("input").fill("0")
+        expect(beliefs).to_contain_text("1 of 6")
+        expect(beliefs.locator("svg")).not_to_have_text(before)
+
+        expect(figure("liking", "How large").locator(".mark-area path")).to_have_count(4)
+        margin = figure("triangle", "against the margin").locator("line[stroke-dasharray='5,4']")
+        expect(margin).to_have_count(1)
+    assert trouble == []
