@@ -16,7 +16,7 @@ Span = tuple[float, float]
 _LETTER, _LINE, _DOT = 3.5, 7, 5  # Half sizes, in pixels.
 _TURNS = np.radians([0, 180, 90, 270, 45, 135, 315, 225])
 _DIRECTIONS = np.tile(np.stack([np.cos(_TURNS), np.sin(_TURNS)], axis=1), (4, 1))
-_GAPS = np.repeat([6, 16, 28, 44], len(_TURNS))[:, None]
+_GAPS = np.repeat([7, 16, 28, 44], len(_TURNS))[:, None]
 
 
 def shortened(name: str, most: int = 28) -> str:
@@ -85,8 +85,15 @@ class Plane:
             tooltip=alt.Tooltip("label:N"),
             **(by_verdict("panelist") if verdicts else {}),
         )
-        names = named.mark_text().encode(x="text_x:Q", y="text_y:Q", text="text:N")
-        halos = names.mark_text(stroke="white", strokeWidth=3, strokeJoin="round", aria=False)
+        # Widths are only estimated, so a name is set against the end of its leader.
+        side = alt.ExprRef(
+            "datum.text_x > datum.end_x ? 'left' : datum.text_x < datum.end_x ? 'right' : 'center'"
+        )
+        placed = named.encode(x="end_x:Q", y="text_y:Q", text="text:N")
+        names = placed.mark_text(align=side)
+        halos = placed.mark_text(
+            align=side, stroke="white", strokeWidth=3, strokeJoin="round", aria=False
+        )
         layers = [frame, *under, halos, leaders, dots, names]
         return alt.LayerChart(layer=layers, width=self.width, height=self.height)
 
