@@ -14,7 +14,8 @@ from dagster_taste.tables import TABLES
 
 def result_assets(lab: Lab, names: Names) -> dg.AssetsDefinition:
     fit, database = names.asset("fit"), names.asset("results_database")
-    tables = [name for name in TABLES if name not in ("studies", "findings", *ROW_TABLES)]
+    tables = [name for name, table in TABLES.items() if not table.detail and name not in ROW_TABLES]
+    details = [(table.name, table.description) for table in TABLES.values() if table.detail]
     specs = [
         *(
             dg.AssetSpec(
@@ -32,6 +33,7 @@ def result_assets(lab: Lab, names: Names) -> dg.AssetsDefinition:
             database,
             deps=[names.asset(table) for table in tables],
             description="results.duckdb, with the study's rows, findings, results and status.",
+            metadata={"detail_tables": metadata.markdown_table(["table", "holds"], details)},
             kinds={"duckdb"},
         ),
     ]
@@ -45,13 +47,14 @@ def result_assets(lab: Lab, names: Names) -> dg.AssetsDefinition:
     def publish(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult]:
         with study_step(context) as name:
             bundle = stages.publish(lab, name)
-        counts = {bundle.rows_table: bundle.study.rows.height, "findings": len(bundle.findings)}
-        for table, frame in bundle.results.tables.items():
-            counts[table] = frame.height
-            yield dg.MaterializeResult(
-                asset_key=names.asset(table),
-                metadata=metadata.headline(table, frame) | metadata.table_contents(frame),
-            )
+        frames = bundle.results.tables
+        counts = {bundle.rows_table: bundle.study.rows.height, "studies": 1}
+        counts |= {"findings": len(bundle.findings)} | {t: f.height for t, f in frames.items()}
+        for table in (table for table in tables if table in counts):
+            shown = {"dagster/row_count": counts[table]}
+            if (frame := frames.get(table)) is not None:
+                shown = metadata.headline(table, frame) | metadata.table_contents(frame)
+            yield dg.MaterializeResult(asset_key=names.asset(table), metadata=shown)
         yield dg.MaterializeResult(
             asset_key=database,
             metadata={

@@ -30,12 +30,16 @@ STUDY = Column("study", "VARCHAR", "The study's name.")
 
 @dataclass(frozen=True)
 class Table:
-    """Frames leave out the `study` column, which the warehouse puts first."""
+    """Frames leave out the `study` column, which the warehouse puts first.
+
+    A `detail` table has no Dagster asset of its own: it rides with the results database.
+    """
 
     name: str
     description: str
     key: tuple[str, ...]
     columns: tuple[Column, ...]
+    detail: bool = False
 
     @property
     def stored_columns(self) -> tuple[Column, ...]:

@@ -64,4 +64,5 @@ ORDER_EFFECTS = Table(
         whole("position", "The place in the sitting's serving order."),
         *interval("estimate", "How much higher anything scores at this position, in score units."),
     ),
+    detail=True,
 )

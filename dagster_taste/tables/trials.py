@@ -27,6 +27,7 @@ PREFERENCE_COUNTS = Table(
     "One row per pair of products served together in a preference trial: the raw answers.",
     ("product_a", "product_b"),
     (*PAIR, *_COUNTS),
+    detail=True,
 )
 
 PREFERENCE_WORTHS = Table(
@@ -38,6 +39,7 @@ PREFERENCE_WORTHS = Table(
         *interval("worth", "Bradley–Terry worth on the logit scale; the products average 0."),
         number("p_best", "The probability that this product is the most preferred."),
     ),
+    detail=True,
 )
 
 PREFERENCE_BATCHES = Table(
@@ -62,6 +64,7 @@ PREFERENCE_PANELISTS = Table(
         *interval("estimate", "This panelist's chance of choosing product_a."),
         *_COUNTS,
     ),
+    detail=True,
 )
 
 PREFERENCE_POSTERIOR = Table(
@@ -74,6 +77,7 @@ PREFERENCE_POSTERIOR = Table(
         number("share", "The middle of the bin."),
         number("probability", "The probability that the share choosing product_a is in the bin."),
     ),
+    detail=True,
 )
 
 PREFERENCE_EFFECTS = Table(
@@ -93,6 +97,7 @@ PREFERENCE_EFFECTS = Table(
             "from the model as the real ones. Near 0, the model misses something.",
         ),
     ),
+    detail=True,
 )
 
 PREFERENCE_MODELS = Table(
@@ -106,6 +111,7 @@ PREFERENCE_MODELS = Table(
         number("elpd_difference_se", "The standard error of that difference."),
         number("unreliable_share", "The share of answers with a Pareto k over 0.7."),
     ),
+    detail=True,
 )
 
 SAME_DIFFERENT_HYPOTHESES = Table(
@@ -120,6 +126,7 @@ SAME_DIFFERENT_PANELISTS = Table(
     "Each taster's own posterior in a same/different trial: their 15 likeliest groupings.",
     ("panelist", "hypothesis"),
     (PANELIST, _HYPOTHESIS, number("probability", "Its probability from their answers alone.")),
+    detail=True,
 )
 
 SAME_DIFFERENT_ERROR_RATES = Table(
@@ -135,6 +142,7 @@ SAME_DIFFERENT_ERROR_RATES = Table(
         ),
         *interval("estimate", "The rate."),
     ),
+    detail=True,
 )
 
 SAME_DIFFERENT_BELIEFS = Table(
@@ -148,6 +156,7 @@ SAME_DIFFERENT_BELIEFS = Table(
         number("error_rate", "The middle of a tenth of the false-alarm rate, or of the one rate."),
         number("probability", "The probability of this grouping with a rate in this tenth."),
     ),
+    detail=True,
 )
 
 FORCED_CHOICE_TESTS = Table(
@@ -162,6 +171,7 @@ FORCED_CHOICE_TESTS = Table(
         *interval("d_prime", "The exact d′, likewise. Unbounded is infinity."),
         text("method", "What product_differences rests on: exact, or hierarchical."),
     ),
+    detail=True,
 )
 
 FORCED_CHOICE_PANELISTS = Table(
@@ -169,4 +179,5 @@ FORCED_CHOICE_PANELISTS = Table(
     "One row per panelist and pair, where people answered a forced choice repeatedly.",
     ("panelist", "product_a", "product_b"),
     (PANELIST, *PAIR, *_TALLY, *interval("d_prime", "Their own sensitivity, partially pooled.")),
+    detail=True,
 )
