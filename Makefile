@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint pins
+.PHONY: install demo test lint docs pins
 
 install: .venv/installed
 
@@ -21,6 +21,9 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: install
+	$(BIN)/python -m dagster_taste.tables.dictionary > docs/tables.md
 
 # Names and versions only, so that the file works with any package index.
 pins:

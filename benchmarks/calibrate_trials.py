@@ -57,7 +57,7 @@ def every_scenario(names: list[str], seed: int) -> pl.DataFrame:
 
 
 if __name__ == "__main__":
-    chosen = options(__doc__, SCENARIOS, runs=100)
+    chosen = options(__doc__, SCENARIOS, runs=60)
     pairs = pl.concat(over_seeds(partial(every_scenario, chosen.only), chosen.seeds, "trials"))
     covered, different = pl.col("true").is_between("lo", "hi"), pl.col("verdict") == "different"
     rows = [

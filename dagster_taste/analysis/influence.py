@@ -38,7 +38,7 @@ def share_survival(
 ) -> Row:
     """For a share with its interval, from rows of panelist, successes and answers."""
     own = tallies.drop_nulls("panelist").sort("panelist")
-    successes, answers = tallies["successes"].sum(), tallies["answers"].sum()
+    successes, answers = tallies.select("successes", "answers").sum().row(0)
     if own.height < 2:
         return {}
     other_successes, others = (successes - own["successes"]), (answers - own["answers"])

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from arviz_stats.base import array_stats
+from scipy.special import ndtri
+from scipy.stats import rankdata
 
 KEY_RHAT = 1.02
 KEY_ESS = 400
@@ -46,13 +48,26 @@ def mixing(chains: int, key: Iterable[np.ndarray] = (), other: Iterable[np.ndarr
     """Each array holds draws along its first axis, one chain after another."""
     worst = Mixing()
     for draws in _by_chain(chains, key):
-        worst |= Mixing(np.max(array_stats.rhat(draws)), np.min(array_stats.ess(draws)))
+        bulk = _normal_scores(draws)
+        worst |= Mixing(_rhat(draws, bulk), np.min(array_stats.ess(bulk, method="identity")))
     for draws in _by_chain(chains, other):
-        worst |= Mixing(other_rhat=np.max(array_stats.rhat(draws)))
+        worst |= Mixing(other_rhat=_rhat(draws, _normal_scores(draws)))
     return worst
 
 
 def _by_chain(chains: int, arrays: Iterable[np.ndarray]) -> Iterable[np.ndarray]:
+    """Quantities × half chains × draws."""
     for draws in arrays:
         if draws.size:
-            yield draws.reshape(len(draws), -1).T.reshape(-1, chains, len(draws) // chains)
+            yield draws.reshape(len(draws), -1).T.reshape(-1, 2 * chains, len(draws) // chains // 2)
+
+
+def _normal_scores(draws: np.ndarray) -> np.ndarray:
+    """ArviZ ranks one quantity at a time, which took longer than the rest of an analysis."""
+    ranks = rankdata(draws.reshape(len(draws), -1), axis=1)
+    return ndtri((ranks - 3 / 8) / (ranks.shape[1] + 1 / 4)).reshape(draws.shape)
+
+
+def _rhat(draws: np.ndarray, bulk: np.ndarray) -> float:
+    tails = _normal_scores(np.abs(draws - np.median(draws, axis=(1, 2), keepdims=True)))
+    return np.max(array_stats.rhat(np.concatenate([bulk, tails]), method="identity"))

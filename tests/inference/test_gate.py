@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from arviz_stats.base import array_stats
 
 from dagster_taste.analysis import analyse, choices
 from dagster_taste.inference.gate import Mixing, mixing
@@ -48,3 +49,12 @@ def test_a_fit_that_keeps_missing_gives_no_numbers(trial, monkeypatch):
     results = analyse(trial)
     assert "did not converge in 2 attempts" in results.failure
     assert list(results.tables) == ["fit_diagnostics"]
+
+
+def test_diagnostics_equal_those_of_arviz():
+    wider = DRAWS * np.repeat([1, 1, 1, 3], 500)[:, None]
+    for draws in (np.exp(STUCK), wider):
+        by_chain = draws.T.reshape(3, 4, 500)
+        mixed = mixing(4, [draws])
+        assert mixed.key_rhat == pytest.approx(array_stats.rhat(by_chain).max())
+        assert mixed.key_ess == pytest.approx(array_stats.ess(by_chain).min())

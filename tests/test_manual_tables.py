@@ -1,0 +1,48 @@
+import re
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from dagster_taste.analysis import analyse
+from dagster_taste.cli import main
+from dagster_taste.ingest import read_study
+from dagster_taste.lab.bundle import Bundle
+from dagster_taste.lab.folder import Lab
+from dagster_taste.simulation.profile import Variation, simulate_profile, sized_design
+from dagster_taste.study import Results
+from dagster_taste.tables.dictionary import data_dictionary
+from dagster_taste.warehouse.store import publish_study, record_setback
+
+TESTS = Path(__file__).parent
+DOCS = TESTS.parent / "docs"
+QUERIES = dict(
+    re.findall(r"^## (.+?)\n.*?```sql\n(.*?)```", (DOCS / "queries.md").read_text(), re.S | re.M)
+)
+
+
+def test_the_data_dictionary_is_current():
+    assert (DOCS / "tables.md").read_text(encoding="utf-8") == data_dictionary(), "run `make docs`"
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    lab = Lab.at(tmp_path_factory.mktemp("lab"))
+    study = simulate_profile(
+        sized_design(8, 5, 2), list("abcd"), 0, variation=Variation(2), faults=("reversed",)
+    ).study("demo-bars")
+    publish_study(lab, Bundle("", study, analyse(study)))
+    blocked = read_study(TESTS / "cases/blocked/text-in-a-score").study
+    record_setback(lab, Bundle("", blocked, Results()), "blocked", "A score is not a number.")
+    return lab
+
+
+def test_there_are_ten_queries():
+    assert len(QUERIES) >= 10
+
+
+@pytest.mark.parametrize("title", QUERIES)
+def test_each_query_finds_rows(lab, title):
+    result = CliRunner().invoke(main, ["--lab", str(lab.root), "sql", "--csv", QUERIES[title]])
+    assert result.exit_code == 0, result.output
+    assert len(result.output.splitlines()) > 1
