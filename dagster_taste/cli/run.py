@@ -1,6 +1,10 @@
 """taste run"""
 
-from collections.abc import Sequence
+import os
+import signal
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
@@ -15,17 +19,20 @@ _COLOURS = {"published": "green", "blocked": "red", "failed": "red"}
 @click.command(short_help="Validate, fit and publish every new or changed study.")
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(True, path_type=Path))
 @click.option("--name", help="The study's name, instead of the folder's or the file's.")
+@click.option("--jobs", type=click.IntRange(1), help="Studies at once. [default: one per core]")
 @lab_option
-def run(paths: tuple[Path, ...], name: str | None) -> None:
+def run(paths: tuple[Path, ...], name: str | None, jobs: int | None) -> None:
     """Copy each PATH into the inbox, then validate, fit and publish every new or changed study.
 
     A PATH is a session file, or a folder of them with an optional study.toml.
     """
-    if not run_studies(chosen_lab(), paths, name):
+    if not run_studies(chosen_lab(), paths, name, jobs):
         raise SystemExit(1)
 
 
-def run_studies(lab: Lab, paths: Sequence[Path], name: str | None = None) -> bool:
+def run_studies(
+    lab: Lab, paths: Sequence[Path], name: str | None = None, jobs: int | None = None
+) -> bool:
     """Runs and reports, and says whether every study that was given or run is done."""
     from dagster_taste.lab.delivery import deliver
     from dagster_taste.lab.inbox import inbox_studies
@@ -36,9 +43,9 @@ def run_studies(lab: Lab, paths: Sequence[Path], name: str | None = None) -> boo
     from dagster_taste.warehouse.store import study_states
 
     recover(lab)
-    with progress():
+    with progress(), _term_interrupts():
         given = deliver(lab, paths, name)
-        ran = run_backlog(lab, given, _announce)
+        ran = run_backlog(lab, given, _announce, jobs or _cores())
         reports, unreported = refresh_reports(lab)
 
     states = study_states(lab)
@@ -65,6 +72,23 @@ def run_studies(lab: Lab, paths: Sequence[Path], name: str | None = None) -> boo
         click.echo(plain(reason), err=True)
     asked = [*given, *ran] if paths else inbox
     return not set(asked) & {*unpublished, *unreported}
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def _term_interrupts() -> Iterator[None]:
+    """TERM then ends the run as Ctrl-C does, on the record."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _announce(study: str, number: int, total: int) -> None:

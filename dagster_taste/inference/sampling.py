@@ -2,17 +2,16 @@
 
 import logging
 import resource
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import cmdstanpy
 import numpy as np
 
 from dagster_taste.errors import FitError
+from dagster_taste.inference.chains import sampled
 from dagster_taste.inference.gate import Mixing
 from dagster_taste.inference.programs import compiled
 from dagster_taste.inference.toolchain import find_toolchain
@@ -89,32 +88,31 @@ def fit_model(
 def _sample(
     executable: cmdstanpy.CmdStanModel, data: Mapping[str, Any], effort: Effort, seed: int
 ) -> tuple[Draws, int]:
-    with tempfile.TemporaryDirectory(prefix="taste-") as folder, cmdstanpy.disable_logging():
-        data_file = str(Path(folder) / "data.json")
-        cmdstanpy.write_stan_json(data_file, data)
-        try:
-            fit = executable.sample(
-                data_file,
-                chains=CHAINS,
-                seed=seed,
-                inits=1.0,
-                iter_warmup=effort.warmup,
-                iter_sampling=effort.draws * effort.thin,
-                adapt_delta=effort.adapt_delta,
-                adapt_init_phase=effort.warmup // 6,
-                adapt_metric_window=effort.warmup // 2,
-                adapt_step_size=effort.warmup // 3,
-                output_dir=folder,
-                sig_figs=6,
-                show_progress=False,
-                # A chain whose parent was killed dies at its next progress line, of a broken pipe.
-                refresh=1,
-            )
+    sampling = sampled(
+        str(executable.exe_file),
+        data,
+        chains=CHAINS,
+        seed=seed,
+        inits=1.0,
+        iter_warmup=effort.warmup,
+        iter_sampling=effort.draws * effort.thin,
+        adapt_delta=effort.adapt_delta,
+        adapt_init_phase=effort.warmup // 6,
+        adapt_metric_window=effort.warmup // 2,
+        adapt_step_size=effort.warmup // 3,
+        sig_figs=6,
+        show_progress=False,
+    )
+    try:
+        with cmdstanpy.disable_logging(), sampling as fit:
             # Thinning here, not in Stan, keeps every divergence in the count.
             draws = {name: x[:: effort.thin].copy() for name, x in fit.stan_variables().items()}
             return draws, int(fit.method_variables()["divergent__"].sum())
-        except (RuntimeError, ValueError) as error:
-            raise FitError(f"The sampler stopped before it was done: {str(error)[:600]}") from error
+    except (RuntimeError, ValueError) as error:
+        raise FitError(
+            "The sampler stopped before it was done. It may have been killed, or have run out of "
+            f"memory or of space for temporary files. {str(error)[:600]}"
+        ) from error
 
 
 def _children_cpu_seconds() -> float:

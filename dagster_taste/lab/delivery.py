@@ -15,12 +15,13 @@ from dagster_taste.errors import UsageError
 from dagster_taste.lab.atomic import replacing
 from dagster_taste.lab.fingerprint import file_digest
 from dagster_taste.lab.folder import Lab
-from dagster_taste.lab.inbox import inbox_studies, input_files, study_name
+from dagster_taste.lab.inbox import inbox_entries, inbox_studies, input_files, study_name
 from dagster_taste.study import listed
 from dagster_taste.study_files import SUFFIXES, study_files, unread_entries
 
 log = logging.getLogger(__name__)
 
+_INCOMING, _READY = ".incoming", ".incoming-whole"
 _OTHER_NAME = "Give this one another name with --name."
 
 
@@ -42,7 +43,8 @@ def deliver(lab: Lab, paths: Sequence[Path], name: str | None = None) -> list[st
         raise UsageError("--name needs exactly one PATH.")
     lab.create()
     with FileLock(lab.private / "inbox.lock"):
-        present = inbox_studies(lab)
+        _land(lab)
+        present = inbox_entries(lab) if paths else {}
         names: list[str] = []
         planned: dict[str, _Delivery] = {}
         for given in paths:
@@ -64,6 +66,8 @@ def deliver(lab: Lab, paths: Sequence[Path], name: str | None = None) -> list[st
             _copy(lab, study, delivery)
             if unread := [entry.name for entry in unread_entries(delivery.source)]:
                 log.warning("%s: not session files, so not copied: %s", study, listed(unread))
+        for study in names:
+            lab.forgotten_mark(study).unlink(missing_ok=True)
     return list(dict.fromkeys(names))
 
 
@@ -71,7 +75,8 @@ def _studies_at(path: Path, lab: Lab, present: dict[str, list[Path]]) -> list[st
     """The studies that `path` means when it is already in the inbox."""
     real = path.resolve()
     if real == lab.inbox.resolve():
-        return list(present)
+        # Giving the whole inbox does not ask for a forgotten study back.
+        return list(inbox_studies(lab))
     return [
         study
         for study, entries in present.items()
@@ -122,8 +127,7 @@ def _copy(lab: Lab, study: str, delivery: _Delivery) -> None:
         return
 
     # Built hidden beside its target, so that the study appears whole, by one rename.
-    incoming = lab.inbox / ".incoming"
-    shutil.rmtree(incoming, ignore_errors=True)
+    incoming = lab.inbox / _INCOMING
     if target.is_dir():
         shutil.copytree(target, incoming / target.name, symlinks=True)
         for place in ours | delivery.files.keys():
@@ -137,12 +141,21 @@ def _copy(lab: Lab, study: str, delivery: _Delivery) -> None:
     receipt = {"source": _source_label(lab, delivery.source), "copied": sorted(copied)}
     with replacing(_receipt_file(lab, study)) as draft:
         draft.write_text(json.dumps(receipt))
+    incoming.rename(lab.inbox / _READY)
     if target.exists():
         shelf = lab.archive / datetime.datetime.now(datetime.UTC).strftime("%Y%m%dT%H%M%S.%fZ")
         shelf.mkdir(parents=True)
         shutil.move(target, shelf / target.name)
-    (incoming / target.name).rename(target)
-    incoming.rmdir()
+    _land(lab)
+
+
+def _land(lab: Lab) -> None:
+    """Moves a whole copy into its empty place, also after a kill, and drops any other."""
+    for copy in (lab.inbox / _READY).glob("*"):
+        if not os.path.lexists(lab.inbox / copy.name):
+            copy.rename(lab.inbox / copy.name)
+    for folder in (_INCOMING, _READY):
+        shutil.rmtree(lab.inbox / folder, ignore_errors=True)
 
 
 def _held(lab: Lab, target: Path) -> dict[Path, str]:

@@ -49,6 +49,11 @@ class Lab:
     def dagster_home(self) -> Path:
         return self.private / "dagster"
 
+    @property
+    def running(self) -> Path:
+        """A note for each Dagster run that `taste run` began and has not seen end."""
+        return self.private / "running"
+
     def create(self) -> None:
         self.inbox.mkdir(parents=True, exist_ok=True)
         # Panelists' results are personal data. The group is left to the umask, for shared labs.
@@ -57,3 +62,7 @@ class Lab:
     def study_folder(self, study: str) -> Path:
         """A study's private folder, named by a digest because its name is users' text."""
         return self.private / "studies" / hashlib.sha256(study.encode()).hexdigest()[:24]
+
+    def forgotten_mark(self, study: str) -> Path:
+        """The file that exists while the study is forgotten."""
+        return self.private / "forgotten" / self.study_folder(study).name

@@ -1,6 +1,7 @@
 """Which studies the inbox holds."""
 
 import os
+from collections.abc import Collection
 from pathlib import Path
 
 from dagster_taste.lab.folder import Lab
@@ -13,13 +14,27 @@ def study_name(path: Path) -> str:
     return os.fsencode(name).decode(errors="backslashreplace")
 
 
-def inbox_studies(lab: Lab) -> dict[str, list[Path]]:
-    """Each study's folder or lone file. More than one path for a name is a clash."""
-    studies: dict[str, list[Path]] = {}
-    for path in sorted(lab.inbox.glob("*")):
-        if _is_study(path):
-            studies.setdefault(study_name(path), []).append(path)
+def inbox_studies(lab: Lab, among: Collection[str] | None = None) -> dict[str, list[Path]]:
+    """Each study's folder or lone file, unless it is forgotten. Two paths for a name clash."""
+    studies = inbox_entries(lab, among)
+    for study in forgotten(lab, studies):
+        del studies[study]
     return studies
+
+
+def inbox_entries(lab: Lab, among: Collection[str] | None = None) -> dict[str, list[Path]]:
+    """The same, with the forgotten studies."""
+    studies: dict[str, list[Path]] = {}
+    for path in sorted(lab.inbox.glob("*"), key=str):
+        name = study_name(path)
+        if (among is None or name in among) and _is_study(path):
+            studies.setdefault(name, []).append(path)
+    return studies
+
+
+def forgotten(lab: Lab, studies: Collection[str]) -> list[str]:
+    marks = set(lab.forgotten_mark("").parent.glob("*"))
+    return [study for study in studies if marks and lab.forgotten_mark(study) in marks]
 
 
 def input_files(path: Path) -> list[Path]:

@@ -67,6 +67,7 @@ def fit(lab: Lab, name: str) -> tuple[Bundle, bool]:
     except (Exception, pl.exceptions.PanicException) as error:
         log.debug("The fit failed", exc_info=True)
         results = Results(failure=explain(error))
+    _paths(lab, name)  # It may have been forgotten meanwhile.
     bundle = replace(validated, results=results)
     save_bundle(lab, "fitted", bundle)
     return bundle, False
@@ -93,6 +94,8 @@ def publish(lab: Lab, name: str) -> Bundle:
 
 def record_failure(lab: Lab, name: str, message: str) -> None:
     """Records a failure that no stage staged, with the latest findings if there are any."""
+    if lab.forgotten_mark(name).exists():
+        return
     try:
         bundle = _staged(lab, "validated", name)
     except TasteError:
@@ -126,7 +129,7 @@ def _recording_failure(lab: Lab, name: str) -> Iterator[None]:
 
 
 def _paths(lab: Lab, name: str) -> list[Path]:
-    paths = inbox_studies(lab).get(name)
+    paths = inbox_studies(lab, [name]).get(name)
     if not paths:
         raise NotReadyError(f"There is no study '{name}' in {lab.inbox}.")
     return paths

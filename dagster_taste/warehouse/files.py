@@ -6,7 +6,7 @@ turns on a file that nobody else opens, and readers get a copy that is never wri
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -14,7 +14,7 @@ from filelock import FileLock
 from dagster_taste.lab.atomic import replacing
 from dagster_taste.lab.folder import Lab
 from dagster_taste.warehouse import schema
-from dagster_taste.warehouse.connection import Connection, StorageError, connect
+from dagster_taste.warehouse.connection import Connection, StorageError, connect, literal
 
 
 @contextmanager
@@ -36,14 +36,30 @@ def writing(lab: Lab) -> Iterator[Connection]:
             yield connection
             connection.execute("UPDATE taste.format SET revision = uuid()")
             connection.commit()
+            connection.execute("CHECKPOINT")
+        _publish(lab)
+
+
+def rewrite_without(lab: Lab, study: str) -> None:
+    """Copies all else into a new file, since deleted rows linger in a database's free blocks."""
+    with _turn(lab):
+        _revisions(lab)
+        _empty_log(lab)
+        _log_of(_draft(lab)).unlink(missing_ok=True)
+        with replacing(_working(lab), _draft(lab)) as draft, connect(draft, write=True) as new:
+            new.execute(f"ATTACH {literal(str(_working(lab)))} AS old (TYPE duckdb, READ_ONLY)")
+            schema.copy_without(new, "old", study)
+            new.execute("CHECKPOINT")
         _publish(lab)
 
 
 def recover(lab: Lab) -> None:
     """Refuses a newer format, and finishes a publication that a kill cut short."""
+    _refuse_newer(lab)
     with _turn(lab):
         working, published = _revisions(lab)
         if working != published:
+            _empty_log(lab)
             _publish(lab)
 
 
@@ -61,11 +77,20 @@ def _log_of(database: Path) -> Path:
 
 @contextmanager
 def _turn(lab: Lab) -> Iterator[None]:
+    if not _working(lab).exists():
+        _refuse_newer(lab)
     lab.create()
     with FileLock(lab.private / "warehouse.lock"):
         if not _working(lab).exists():
             _start(lab)
         yield
+
+
+def _refuse_newer(lab: Lab) -> None:
+    """Before so much as a folder or a lock is made."""
+    if lab.results.exists():
+        with suppress(StorageError):
+            _revision(lab.results)
 
 
 def _start(lab: Lab) -> None:
@@ -98,10 +123,13 @@ def _revisions(lab: Lab) -> tuple[str, str | None]:
     return working, None if _log_of(lab.results).exists() else published
 
 
-def _publish(lab: Lab) -> None:
-    # The copy takes only the file, so what is still in the log must be moved into it.
+def _empty_log(lab: Lab) -> None:
+    """A copy takes only the file, so what a kill left in the log must be moved into it."""
     with connect(_working(lab), write=True) as connection:
         connection.execute("CHECKPOINT")
+
+
+def _publish(lab: Lab) -> None:
     with replacing(lab.results, _draft(lab)) as draft:
         shutil.copyfile(_working(lab), draft)
         draft.chmod(0o444)

@@ -53,6 +53,21 @@ def create_database(connection: Connection) -> None:
     connection.commit()
 
 
+def copy_without(connection: Connection, source: str, study: str) -> None:
+    """Fills an empty database from the attached `source`, with tables that we do not know too."""
+    connection.execute(f"COPY FROM DATABASE {source} TO results (SCHEMA)")
+    tables = connection.execute(
+        "SELECT schema_name, table_name, bool_or(column_name = 'study') FROM duckdb_columns() "
+        "WHERE database_name = ? AND NOT internal GROUP BY ALL",
+        [source],
+    ).fetchall()
+    for schema, table, by_study in tables:
+        name = f'"{schema}"."{table}"'
+        others = f"WHERE study IS DISTINCT FROM {literal(study)}" if by_study else ""
+        connection.execute(f"INSERT INTO results.{name} FROM {source}.{name} {others}")
+    connection.execute("UPDATE results.taste.format SET revision = uuid()")
+
+
 def stored_tables(connection: Connection) -> set[str]:
     return {name for (name,) in connection.sql("SHOW TABLES").fetchall()}
 

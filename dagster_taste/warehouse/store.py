@@ -7,6 +7,7 @@ from typing import Literal
 
 import polars as pl
 
+from dagster_taste.errors import TasteError
 from dagster_taste.lab.bundle import Bundle
 from dagster_taste.lab.folder import Lab
 from dagster_taste.tables import TABLES
@@ -58,6 +59,7 @@ def publish_study(lab: Lab, bundle: Bundle) -> None:
         "studies": TABLES["studies"].frame([record]),
     }
     with writing(lab) as connection:
+        _refuse_forgotten(lab, bundle.study.name)
         _replace(connection, bundle.study.name, bundle.fingerprint, TABLES, frames)
 
 
@@ -68,6 +70,7 @@ def record_setback(
     study = bundle.study.name
     frames = {"findings": _findings(bundle)}
     with writing(lab) as connection:
+        _refuse_forgotten(lab, study)
         earlier = _select(connection, "studies", study).drop_nulls("published_at").to_dicts()
         # A stale study's kind, panel and date go on describing the results that are stored.
         record = earlier[0] if earlier else _description(bundle)
@@ -76,6 +79,12 @@ def record_setback(
         if not earlier and "fit_diagnostics" in bundle.results.tables:
             frames["fit_diagnostics"] = bundle.results.tables["fit_diagnostics"]
         _replace(connection, study, bundle.fingerprint, frames if earlier else TABLES, frames)
+
+
+def _refuse_forgotten(lab: Lab, study: str) -> None:
+    """A run may have been under way when its study was forgotten."""
+    if lab.forgotten_mark(study).exists():
+        raise TasteError(f"'{study}' was forgotten, so nothing is stored about it.")
 
 
 def _description(bundle: Bundle) -> dict[str, object]:
