@@ -39,7 +39,8 @@ def rows(lab: Path) -> Rows:
     found: Rows = {}
     with duckdb.connect(lab / "results.duckdb", read_only=True) as database:
         for (table,) in database.sql("SHOW TABLES").fetchall():
-            query = f"SELECT study, COLUMNS(c -> c NOT IN {TIMINGS}) FROM {table} ORDER BY ALL"
+            columns = f"study, COLUMNS(lambda c: c NOT IN {TIMINGS})"
+            query = f"SELECT {columns} FROM {table} ORDER BY ALL"
             for study, *row in database.sql(query).fetchall():
                 found.setdefault(study, {}).setdefault(table, []).append(repr(row))
     return found

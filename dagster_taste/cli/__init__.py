@@ -7,6 +7,7 @@ import click
 from dagster_taste.cli.check import check
 from dagster_taste.cli.demo import demo
 from dagster_taste.cli.export import export
+from dagster_taste.cli.forget import forget
 from dagster_taste.cli.options import lab_option
 from dagster_taste.cli.run import run
 from dagster_taste.cli.simulate import simulate
@@ -30,7 +31,7 @@ class _Taste(click.Group):
             ctx.exit(130)
 
 
-@click.group(cls=_Taste, commands=[run, check, sql, demo, ui, export, simulate])
+@click.group(cls=_Taste, commands=[run, check, sql, demo, ui, export, forget, simulate])
 @lab_option
 @click.version_option(package_name="dagster-taste")
 def main() -> None:

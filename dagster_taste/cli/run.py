@@ -2,6 +2,7 @@
 
 import os
 import signal
+import textwrap
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,6 +15,8 @@ from dagster_taste.cli.terminal import plain, progress
 from dagster_taste.lab.folder import Lab
 
 _COLOURS = {"published": "green", "blocked": "red", "failed": "red"}
+# Beyond so many studies a summary gives a line to each, and then only a count.
+_IN_FULL, _IN_BRIEF = 8, 20
 
 
 @click.command(short_help="Validate, fit and publish every new or changed study.")
@@ -37,6 +40,7 @@ def run_studies(
     from dagster_taste.lab.delivery import deliver
     from dagster_taste.lab.inbox import inbox_studies
     from dagster_taste.orchestration.backlog import run_backlog
+    from dagster_taste.orchestration.forget import finish_forgetting
     from dagster_taste.orchestration.reports import refresh_reports
     from dagster_taste.report.summary import counted
     from dagster_taste.warehouse.files import recover
@@ -44,6 +48,7 @@ def run_studies(
 
     recover(lab)
     with progress(), _term_interrupts():
+        finish_forgetting(lab)
         given = deliver(lab, paths, name)
         ran = run_backlog(lab, given, _announce, jobs or _cores())
         reports, unreported = refresh_reports(lab)
@@ -51,15 +56,29 @@ def run_studies(
     states = study_states(lab)
     inbox = [study for study in inbox_studies(lab) if study in states]
     if not inbox:
-        click.echo(plain(f"There are no studies in {lab.inbox}. Give a PATH, or try `taste demo`."))
+        click.echo(
+            plain(f"There are no studies to run in {lab.inbox}. Give a PATH, or try `taste demo`.")
+        )
         return True
     unpublished = [study for study in inbox if states[study].status != "published"]
     shown = [study for study in dict.fromkeys([*given, *ran, *unpublished]) if study in states]
     # What needs fixing goes last, where it is seen.
-    for study in sorted(shown, key=lambda study: study in unpublished):
-        _report(lab, study, states[study].status, unchanged=study not in ran)
+    shown.sort(key=lambda study: study in unpublished)
+    news = shown if len(shown) <= _IN_FULL else [s for s in shown if s in {*given, *ran}]
+    in_full = news if len(news) <= _IN_FULL else []
+    for study in in_full:
+        click.echo(f"\n{_heading(study, states[study].status, unchanged=study not in ran)}")
+        _report(lab, study)
         if study in reports:
             click.echo(plain(f"  Report: {reports[study]}"))
+    if in_brief := [study for study in shown if study not in in_full]:
+        click.echo()
+        if in_brief[_IN_BRIEF:]:
+            click.echo(f"The index of reports lists {len(in_brief) - _IN_BRIEF} more than these:")
+        for study in in_brief[-_IN_BRIEF:]:
+            state = states[study]
+            why = f". {textwrap.shorten(state.message, 200)}" if state.message else ""
+            click.echo(_heading(study, state.status, unchanged=study not in ran) + plain(why))
 
     click.echo()
     if not ran:
@@ -68,7 +87,7 @@ def run_studies(
     rest = f"; {len(unpublished)} blocked or failed" if unpublished else ""
     click.echo(plain(f"{published} published in {lab.results}{rest}."))
     click.echo(plain(f"All reports: {lab.reports / 'index.html'}"))
-    for reason in unreported.values():
+    for reason in list(unreported.values())[:_IN_BRIEF]:
         click.echo(plain(reason), err=True)
     asked = [*given, *ran] if paths else inbox
     return not set(asked) & {*unpublished, *unreported}
@@ -95,11 +114,14 @@ def _announce(study: str, number: int, total: int) -> None:
     click.echo(f"[{number}/{total}] {plain(study)}", err=True)
 
 
-def _report(lab: Lab, study: str, status: str, unchanged: bool) -> None:
+def _heading(study: str, status: str, unchanged: bool) -> str:
+    heading = f"{click.style(plain(study), bold=True)}: {click.style(status, fg=_COLOURS[status])}"
+    return heading + (" (unchanged)" if unchanged else "")
+
+
+def _report(lab: Lab, study: str) -> None:
     from dagster_taste.report.summary import summarise
     from dagster_taste.warehouse.store import study_tables
 
-    heading = f"{click.style(plain(study), bold=True)}: {click.style(status, fg=_COLOURS[status])}"
-    click.echo(f"\n{heading}{' (unchanged)' if unchanged else ''}")
     for line in summarise(study_tables(lab, study)):
         click.echo(f"  {plain(line)}")

@@ -1,22 +1,35 @@
 """Compiling the Stan programs, once per content, options and CmdStan."""
 
 import hashlib
+import json
 import logging
 import os
 import platform
 import re
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+import subprocess
+import sys
 from importlib.resources import files
 from pathlib import Path
 
 import cmdstanpy
 
 from dagster_taste.errors import ToolchainError
+from dagster_taste.inference.tether import Tether
 from dagster_taste.inference.toolchain import Toolchain, cache_folder, exclusively
 
 _STANC_OPTIONS = {"O1": True}
+
+# A process of its own, so that make and the compiler are on the tether, and because cmdstanpy
+# takes its toolchain only from the environment.
+_COMPILE = """
+import json, sys, cmdstanpy
+try:
+    with cmdstanpy.disable_logging():
+        cmdstanpy.compile_stan_file(**json.loads(sys.argv[1]))
+except ValueError as error:
+    sys.exit(str(error))
+"""
 
 log = logging.getLogger(__name__)
 
@@ -48,35 +61,31 @@ def _sources(name: str) -> dict[str, str]:
 
 
 def _compile(sources: dict[str, str], executable: Path, toolchain: Toolchain) -> None:
-    # The compiler of an interrupted run may still be writing, so each run has its own folder.
+    # The compiler of a killed run may write for a moment more, so each run has its own folder.
     shutil.rmtree(executable.parent, ignore_errors=True)
     build = executable.parent / f"build-{os.getpid()}"
     for name, text in sources.items():
         (build / name).parent.mkdir(parents=True, exist_ok=True)
         (build / name).write_text(text, encoding="utf-8")
-    try:
-        with _environment(toolchain.environment()):
-            built = cmdstanpy.compile_stan_file(
-                build / f"{executable.name}.stan",
-                stanc_options=dict(_STANC_OPTIONS),
-                user_header=next((build / name for name in sources if name.endswith(".hpp")), None),
-            )
-    except ValueError as error:
+    options = {
+        "src": str(build / f"{executable.name}.stan"),
+        "stanc_options": _STANC_OPTIONS,
+        "user_header": next((str(build / name) for name in sources if name.endswith(".hpp")), None),
+    }
+    with Tether() as tether:
+        compiler = tether.start(
+            [sys.executable, "-P", "-c", _COMPILE, json.dumps(options)],
+            env=os.environ | toolchain.environment(),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+        )
+        output, _ = compiler.communicate()
+    if compiler.returncode:
         raise ToolchainError(
             f"CmdStan at {toolchain.cmdstan} could not compile the {executable.name} model:\n"
-            f"{str(error)[-2000:]}"
-        ) from error
-    Path(built).replace(executable)
+            f"{output[-2000:]}"
+        )
+    (build / executable.name).replace(executable)
     shutil.rmtree(build)
-
-
-@contextmanager
-def _environment(variables: dict[str, str]) -> Iterator[None]:
-    """cmdstanpy takes its toolchain only from the process's environment."""
-    before = dict(os.environ)
-    os.environ.update(variables)
-    try:
-        yield
-    finally:
-        os.environ.clear()
-        os.environ.update(before)

@@ -1,7 +1,11 @@
 """Dagster's SQLite event log, in the same files, at a fraction of the CPU."""
 
+import os
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 import sqlalchemy as db
@@ -27,6 +31,7 @@ class KeptOpenEventLog(SqliteEventLogStorage):
                 # There is a file for each run, so only the latest stays open, and the index.
                 if shard != INDEX_SHARD_NAME:
                     self._close(set(self._engines) - {INDEX_SHARD_NAME})
+                    self._create(shard)
                 engine = db.create_engine(
                     self.conn_string_for_shard(shard), connect_args={"timeout": 60}
                 )
@@ -36,6 +41,27 @@ class KeptOpenEventLog(SqliteEventLogStorage):
                 self._engines[shard] = engine
             with self._engines[shard].begin() as connection:
                 yield connection
+
+    @cached_property
+    def _empty_shard(self) -> bytes:
+        """Making one loads all of Dagster's migrations, so the next runs get copies."""
+        with tempfile.TemporaryDirectory(prefix=".", dir=self._base_dir) as folder:
+            file = Path(folder) / "empty"
+            engine = db.create_engine(db.URL.create("sqlite", database=str(file)))
+            self._initdb(engine)
+            engine.dispose()
+            return file.read_bytes()
+
+    def _create(self, shard: str) -> None:
+        path = Path(self.path_for_shard(shard))
+        if not path.exists():
+            draft = path.with_suffix(f".{os.getpid()}.draft")
+            # A link never replaces a file that the UI has just made. Failing it, Dagster makes one.
+            with suppress(OSError):
+                draft.write_bytes(self._empty_shard)
+                path.hardlink_to(draft)
+                self._initialized_dbs.add(shard)
+            draft.unlink(missing_ok=True)
 
     def dispose(self) -> None:
         self._close(set(self._engines))

@@ -2,6 +2,9 @@
 
 import re
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
 from importlib import resources
 from pathlib import Path
 
@@ -25,6 +28,25 @@ def open_instance(lab: Lab) -> dg.DagsterInstance:
             _open(draft).dispose()
             draft.rename(lab.dagster_home)
         return _open(lab.dagster_home)
+
+
+@contextmanager
+def reused_instance(lab: Lab) -> Iterator[dg.DagsterInstance]:
+    """Opening costs as much as a run's events, so it is done again only for new settings."""
+    settings = lab.dagster_home / "dagster.yaml"
+    if not settings.exists():
+        open_instance(lab).dispose()
+    instance = _kept(lab, settings.stat().st_ctime_ns)
+    try:
+        yield instance
+    finally:
+        if isinstance(instance.event_log_storage, KeptOpenEventLog):
+            instance.event_log_storage.dispose()
+
+
+@lru_cache(maxsize=1)
+def _kept(lab: Lab, settings_changed: int) -> dg.DagsterInstance:
+    return open_instance(lab)
 
 
 def _open(home: Path) -> dg.DagsterInstance:

@@ -12,7 +12,7 @@ import sqlalchemy.exc
 from dagster_taste.errors import TasteError
 from dagster_taste.lab.folder import Lab
 from dagster_taste.orchestration.definitions import build_definitions
-from dagster_taste.orchestration.instance import open_instance
+from dagster_taste.orchestration.instance import reused_instance
 from dagster_taste.orchestration.naming import DEFAULT_NAME, Names, partition_key
 from dagster_taste.orchestration.stages import record_failure
 
@@ -31,7 +31,7 @@ def panel_qa_job(lab: Lab) -> dg.JobDefinition:
 def history(lab: Lab) -> Iterator[dg.DagsterInstance]:
     """The lab's instance, with a failure of its storage as a message."""
     try:
-        with warnings.catch_warnings(), open_instance(lab) as instance:
+        with warnings.catch_warnings(), reused_instance(lab) as instance:
             warnings.simplefilter("ignore", dg.PreviewWarning)
             yield instance
     except (sqlalchemy.exc.DBAPIError, sqlite3.Error) as error:

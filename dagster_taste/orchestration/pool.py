@@ -19,8 +19,8 @@ _SECONDS_TO_STOP = 5
 def run_in_pool(
     lab: Lab, studies: Sequence[str], jobs: int, on_start: Callable[[str], None]
 ) -> list[str]:
-    """Returns the studies whose worker died. `workers` is the other end of the pipes."""
-    command = [sys.executable, "-P", "-m", "dagster_taste.orchestration.workers"]
+    """Returns the studies whose worker died. `foreman` is the other end of the pipes."""
+    command = [sys.executable, "-P", "-m", "dagster_taste.orchestration.foreman"]
     lost, errors = [], []
     with Tether() as tether:
         foreman = tether.start(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)

@@ -1,0 +1,102 @@
+"""`taste run` in a lab of 1,000 studies and 5 million scores, against an empty lab.
+
+One study of 5,000 scores is run, and its files, rows and reports are copied under other names.
+"""
+
+import argparse
+import json
+import os
+import resource
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from dagster_taste.lab.fingerprint import fingerprint
+from dagster_taste.lab.folder import Lab
+from dagster_taste.orchestration import reports
+from dagster_taste.settings import LabSettings
+from dagster_taste.tables import TABLES
+from dagster_taste.warehouse.files import writing
+from dagster_taste.warehouse.overview import overview
+
+TASTE = str(Path(sys.executable).with_name("taste"))
+ORIGINAL = ("--panelists", "10", "--products", "10", "--replicates", "5", "--attributes", "10")
+SMALL = ("--panelists", "8", "--products", "4", "--attributes", "5")
+
+
+def taste(*arguments: object) -> tuple[float, float, int]:
+    """Wall seconds, CPU seconds, and lines printed."""
+    cpu, wall = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.monotonic()
+    done = subprocess.run([TASTE, *map(str, arguments)], check=True, capture_output=True, text=True)
+    cpu = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - cpu
+    return time.monotonic() - wall, cpu, len((done.stdout + done.stderr).splitlines())
+
+
+def build(lab: Lab, size: int) -> None:
+    taste("simulate", lab.inbox / "original", *ORIGINAL)
+    taste("run", "--lab", lab.root)
+    names = [f"copy-{number:04}" for number in range(1, size)]
+    for name in names:
+        shutil.copytree(lab.inbox / "original", lab.inbox / name)
+    digests = [fingerprint([lab.inbox / name], LabSettings()) for name in names]
+    with writing(lab) as database:
+        database.execute(
+            "CREATE TEMP TABLE copies AS SELECT unnest(?) AS copy, unnest(?) AS digest",
+            [names, digests],
+        )
+        for table in TABLES:
+            # Scores that repeat would compress better than a real lab's.
+            fresh = ", round(random() * 10, 1) AS score" if table == "scores" else ""
+            database.execute(
+                f"INSERT INTO {table} SELECT {table}.* REPLACE (copy AS study{fresh}) "
+                f"FROM {table}, copies ORDER BY copy"
+            )
+        database.execute("INSERT INTO taste.fingerprints FROM copies")
+    original = lab.reports / "original"
+    stamp = json.loads((original / reports._STAMP).read_text())
+    for row in overview(lab):
+        if (folder := lab.reports / row["study"]) != original:
+            # Links, as a thousand reports would fill many gigabytes.
+            shutil.copytree(original, folder, copy_function=os.link)
+            (folder / reports._STAMP).unlink()
+            own = {"study": row["study"], "version": reports._version(row)}
+            (folder / reports._STAMP).write_text(json.dumps(stamp | own))
+
+
+def show(title: str, runs: list[tuple[float, float, int]]) -> tuple[float, float]:
+    wall, cpu, lines = map(statistics.median, zip(*runs, strict=True))
+    print(f"| {title} | {wall:.1f} | {cpu:.1f} | {lines:.0f} |", flush=True)
+    return wall, cpu
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--studies", type=int, default=1000)
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--keep", type=Path, help="build the lab here, or reuse it from here")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as temporary:
+        home = Path(temporary)
+        lab = Lab.at(options.keep or home / "large")
+        if not lab.root.exists():
+            build(lab, options.studies)
+        print(f"results.duckdb: {lab.results.stat().st_size / 1e6:.0f} MB\n")
+        print("| Run | Wall s | CPU s | Lines |\n|---|---|---|---|")
+        show("Nothing new, hashing every file", [taste("run", "--lab", lab.root)])
+        show("Nothing new", [taste("run", "--lab", lab.root) for _ in range(options.repeats)])
+        empty, large = [], []
+        for seed in range(options.repeats):
+            study = home / f"{home.name}-{seed}"
+            taste("simulate", study, *SMALL, "--seed", seed)
+            empty.append(taste("run", study, "--lab", home / f"empty-{seed}"))
+            large.append(taste("run", study, "--lab", lab.root))
+        alone, among = show("One study, empty lab", empty), show("One study, large lab", large)
+        print(f"\nRatio: {among[0] / alone[0]:.2f} in wall time, {among[1] / alone[1]:.2f} in CPU")
+
+
+if __name__ == "__main__":
+    main()
