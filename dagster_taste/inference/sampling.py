@@ -108,7 +108,7 @@ def _sample(
             # Thinning here, not in Stan, keeps every divergence in the count.
             draws = {name: x[:: effort.thin].copy() for name, x in fit.stan_variables().items()}
             return draws, int(fit.method_variables()["divergent__"].sum())
-    except (RuntimeError, ValueError) as error:
+    except (RuntimeError, ValueError, OSError) as error:
         raise FitError(
             "The sampler stopped before it was done. It may have been killed, or have run out of "
             f"memory or of space for temporary files. {str(error)[:600]}"

@@ -1,6 +1,7 @@
 """Erasing a study from the lab's Dagster instance, whose events hold previews of its results."""
 
 import sqlite3
+from collections.abc import Iterator
 from contextlib import closing
 
 import dagster as dg
@@ -10,6 +11,7 @@ from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable, As
 
 from dagster_taste.lab.folder import Lab
 from dagster_taste.orchestration.launch import history
+from dagster_taste.orchestration.metadata import escape
 from dagster_taste.orchestration.naming import DEFAULT_NAME, Names, partition_key
 
 
@@ -17,7 +19,8 @@ def erase_history(lab: Lab, study: str) -> None:
     key = partition_key(study)
     with history(lab) as instance:
         instance.delete_dynamic_partition(Names(DEFAULT_NAME).of("studies"), key)
-        for run_id in instance.get_run_ids(dg.RunsFilter(tags={"dagster/partition": key})):
+        own = instance.get_run_ids(dg.RunsFilter(tags={"dagster/partition": key}))
+        for run_id in {*own, *_digests_naming(instance, study)}:
             # The run goes last, so that after a kill it still leads to the rest.
             instance.event_log_storage.delete_events(run_id)
             _erase_copies(instance, run_id)
@@ -29,6 +32,16 @@ def erase_history(lab: Lab, study: str) -> None:
         if (file := lab.dagster_home / "history" / name).exists():
             with closing(sqlite3.connect(file, timeout=60)) as database:
                 database.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")
+
+
+def _digests_naming(instance: dg.DagsterInstance, study: str) -> Iterator[str]:
+    digest, row, cursor = Names(DEFAULT_NAME).asset("digest"), f"\n| {escape(study)} |", None
+    while (page := instance.fetch_materializations(digest, limit=1000, cursor=cursor)).records:
+        cursor = page.cursor
+        for record in page.records:
+            shown = record.asset_materialization
+            if shown and any(row in str(entry.value) for entry in shown.metadata.values()):
+                yield record.run_id
 
 
 def _erase_copies(instance: dg.DagsterInstance, run_id: str) -> None:

@@ -1,4 +1,6 @@
+import re
 import shutil
+import struct
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -36,6 +38,31 @@ def rows(lab, sql):
     return query(lab, sql).rows
 
 
+def assert_opens_in_duckdb_1(lab):
+    """After a checksum, the header holds the magic bytes and the version, 64 for DuckDB 1.0."""
+    assert struct.unpack_from("<8x4sQ", lab.results.read_bytes()) == (b"DUCK", 64)
+
+
+def test_a_rewrite_leaves_no_byte_of_the_study_and_all_of_the_rest(lab):
+    secret = (Finding("scale", "note", "Wilhelmina"),)
+    publish_study(lab, bundle("it's private", findings=secret))
+    publish_study(lab, bundle("it's private", 2.0))
+    described = (
+        "select table_name, column_name, data_type, comment from duckdb_columns() order by all"
+    )
+    before = rows(lab, described), rows(lab, "select comment from duckdb_tables() order by all")
+    assert b"s private" in lab.results.read_bytes()
+    files.rewrite_without(lab, "it's private")
+    for path in lab.root.rglob("*.duckdb*"):
+        assert not re.search(b"Wilhelmina|s private", path.read_bytes())
+    assert rows(lab, "select study, score from scores") == [("tea", 1.0)]
+    assert (
+        rows(lab, described),
+        rows(lab, "select comment from duckdb_tables() order by all"),
+    ) == before
+    assert_opens_in_duckdb_1(lab)
+
+
 def test_publishing_replaces_only_that_study(lab):
     awkward = "x'; drop table scores; --"
     publish_study(lab, bundle(awkward, 2.0))
@@ -51,6 +78,7 @@ def test_the_published_file_is_read_only_commented_and_in_the_old_format(lab):
         assert rows(lab, f"from {catalogue} where not internal and comment is null") == []
     ((tags,),) = rows(lab, "select tags from duckdb_databases() where database_name = 'results'")
     assert tags["storage_version"].startswith("v1.0.0")
+    assert_opens_in_duckdb_1(lab)
 
 
 def test_a_setback_keeps_the_last_good_results_as_stale(lab):

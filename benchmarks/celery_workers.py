@@ -1,0 +1,128 @@
+"""Runs a backfill on Celery workers, and compares its tables with those of `taste run`.
+
+It starts the commands of docs/deployment.md as they are written there, on free loopback ports.
+"""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from collections import Counter, defaultdict
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+from polars.testing import assert_frame_equal
+
+from dagster_taste.lab.folder import Lab
+from dagster_taste.orchestration.instance import open_instance
+from dagster_taste.simulation.trials import Trial, simulate_same_different
+from dagster_taste.warehouse.store import study_states, study_tables
+
+ROOT = Path(__file__).parents[1]
+STUDIES = ["profile", "trial-1", "trial-2", "trial-3"]
+CLOCKS = ("published_at", "sampler_cpu_seconds")
+BACKFILL = """mutation($keys: [String!]) { launchPartitionBackfill(backfillParams: {
+  partitionNames: $keys, assetSelection: %s }) { __typename } }"""
+
+
+def free_port() -> str:
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return str(server.getsockname()[1])
+
+
+def documented_commands(redis_port: str) -> list[list[str]]:
+    manual = (ROOT / "docs" / "deployment.md").read_text(encoding="utf-8")
+    lines = re.findall(r"^(?:redis-server|celery -A|taste ui).*", manual, re.MULTILINE)
+    return [shlex.split(line.replace("6379", redis_port), comments=True) for line in lines]
+
+
+def graphql(url: str, query: str, **variables: Any) -> dict[str, Any]:
+    body = json.dumps({"query": query, "variables": variables}).encode()
+    request = urllib.request.Request(f"{url}/graphql", body, {"Content-Type": "application/json"})
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with direct.open(request, timeout=120) as response:
+        return json.load(response)["data"]
+
+
+def backfill(lab: Lab, url: str) -> dict[str, Counter[str]]:
+    """Launches it as the UI does, and returns which workers ran each step."""
+    with open_instance(lab) as instance:
+        instance.add_dynamic_partitions("taste_studies", STUDIES)
+        nodes = graphql(url, "{ assetNodes { isPartitioned assetKey { path } } }")["assetNodes"]
+        keys = [
+            f"{{path: {json.dumps(n['assetKey']['path'])}}}" for n in nodes if n["isPartitioned"]
+        ]
+        answer = graphql(url, BACKFILL % f"[{', '.join(keys)}]", keys=STUDIES)
+        assert answer["launchPartitionBackfill"]["__typename"] == "LaunchBackfillSuccess", answer
+        deadline = time.monotonic() + 600
+        while sum(run.is_finished for run in instance.get_runs()) < len(STUDIES):
+            assert time.monotonic() < deadline, "The backfill did not end."
+            time.sleep(1)
+        workers: dict[str, Counter[str]] = defaultdict(Counter)
+        for run in instance.get_runs():
+            assert run.is_success, f"{run.tags} ended as {run.status}"
+            for entry in instance.all_logs(run.run_id, dg.DagsterEventType.ENGINE_EVENT):
+                event = entry.get_dagster_event()
+                if worker := event.engine_event_data.metadata.get("Celery worker"):
+                    workers[event.step_key][worker.value.partition("@")[0]] += 1
+        return workers
+
+
+def main(folder: Path) -> None:
+    spread, local = Lab.at(folder / "spread"), Lab.at(folder / "local")
+    spread.inbox.mkdir(parents=True)
+    shutil.copy(ROOT / "tests" / "cases" / "clean.csv", spread.inbox / "profile.csv")
+    for seed, study in enumerate(STUDIES[1:]):
+        simulate_same_different([["A", "B"], ["C"]], Trial(12, 6), seed).write(spread.inbox / study)
+    # Otherwise the sensor would run the studies before the backfill does.
+    spread.settings_file.write_text("settle_seconds = 3600")
+    shutil.copytree(spread.root, local.root)
+
+    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    port = free_port()
+    shared = {"TASTE_LAB": str(spread.root), "TASTE_BROKER": f"redis://127.0.0.1:{port}/0"}
+    with ExitStack() as stack:
+        for command in documented_commands(port):
+            ui = command[0] == "taste"
+            process = subprocess.Popen(
+                [*command, "--port", free_port()] if ui else command,
+                cwd=folder,
+                env=os.environ | shared,
+                stdout=subprocess.PIPE if ui else subprocess.DEVNULL,
+                text=True,
+            )
+            stack.enter_context(process)
+            stack.callback(process.terminate)
+        url = re.findall(r"http://[\d.:]+\d", process.stdout.readline())[0]
+        began = time.monotonic()
+        workers = backfill(spread, url)
+        print(f"Backfill of {len(STUDIES)} studies: {time.monotonic() - began:.0f} s", flush=True)
+    for step, counts in workers.items():
+        print(f"{step}: {dict(counts)}")
+    assert set(workers.pop("taste__fit")) == {"fits1", "fits2"}
+    assert all(set(counts) == {"warehouse"} for counts in workers.values())
+
+    subprocess.run(["taste", "run", "--lab", local.root], check=True, stdout=subprocess.DEVNULL)
+    assert study_states(spread) == study_states(local)
+    rows = 0
+    for study in STUDIES:
+        expected = study_tables(local, study)
+        for name, frame in study_tables(spread, study).items():
+            pair = (table.drop(CLOCKS, strict=False) for table in (frame, expected[name]))
+            assert_frame_equal(*pair, check_row_order=False, rel_tol=1e-9, abs_tol=1e-12)
+            rows += frame.height
+    print(f"All {rows} rows agree with a local run.")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))

@@ -1,0 +1,79 @@
+"""A stand-in for a compiled model stays silent, as a real chain does in a long iteration."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from types import SimpleNamespace
+
+import psutil
+import pytest
+
+from dagster_taste.errors import FitError
+from dagster_taste.inference import chains, sampling
+
+SAMPLE = """
+import signal, sys
+from dagster_taste.inference.chains import sampled
+signal.signal(signal.SIGINT, signal.default_int_handler)
+with sampled(sys.argv[1], {"score": 1}, chains=4, parallel_chains=2, show_progress=False): pass
+"""
+
+
+def model(folder, body):
+    path = folder / "model"
+    path.write_text(f'#!/bin/sh\n[ "$1" = info ] && exit\n{body}\n')
+    path.chmod(0o755)
+    return str(path)
+
+
+def soon(condition, seconds):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def gone(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
+def test_chains_and_their_files_end_with_the_run(tmp_path, number):
+    started = tmp_path / "started"
+    started.touch()
+    command = [sys.executable, "-c", SAMPLE, model(tmp_path, f"echo $$ >>{started}; exec sleep 60")]
+    with subprocess.Popen(command, env=os.environ | {"TMPDIR": str(tmp_path)}) as run:
+        soon(lambda: len(started.read_text().split()) == 2, 60)
+        assert any(tmp_path.glob("taste-fit-*/data.json"))
+        run.send_signal(number)
+        run.wait(10)
+    soon(lambda: not any(tmp_path.glob("taste-fit-*")), 5)
+    pids = started.read_text().split()
+    assert len(pids) == 2
+    soon(lambda: all(gone(int(pid)) for pid in pids), 5)
+
+
+@pytest.mark.parametrize("body", ["kill -KILL $$", "exit 0"])
+def test_a_chain_that_crashes_or_writes_nothing_is_a_message(tmp_path, body):
+    executable = SimpleNamespace(exe_file=model(tmp_path, body))
+    with pytest.raises(FitError, match="sampler stopped"):
+        sampling._sample(executable, {}, sampling.Effort(60, 10), 1)
+
+
+def test_what_a_power_cut_left_is_swept_but_not_a_long_fit(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    left, busy, new = (tmp_path / f"taste-fit-{name}" for name in ("left", "busy", "new"))
+    for folder in (left, busy, new):
+        folder.mkdir()
+        (folder / "data.json").touch()
+    for folder in (left, busy):
+        os.utime(folder, (0, 0))
+    with chains._held(busy):
+        chains._sweep()
+    assert set(tmp_path.iterdir()) == {busy, new}
