@@ -4,6 +4,7 @@ import codecs
 import datetime
 import difflib
 import tomllib
+import zoneinfo
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -17,6 +18,7 @@ from pydantic import (
     model_validator,
 )
 
+from dagster_taste.cron import checked_cron
 from dagster_taste.dates import readings
 from dagster_taste.errors import SettingsError
 from dagster_taste.kinds import Kind as Kind
@@ -50,6 +52,13 @@ def _known_encoding(name: str) -> str:
         return codecs.lookup(name).name
     except LookupError as error:
         raise ValueError(f"'{name}' is not an encoding; one example is cp1251") from error
+
+
+def _known_zone(name: str) -> str:
+    try:
+        return zoneinfo.ZoneInfo(name).key
+    except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError) as error:
+        raise ValueError(f"'{name}' is not a time zone; one example is Europe/Paris") from error
 
 
 class Section(BaseModel):
@@ -148,7 +157,17 @@ class StudySettings(StudyDefaults):
         return self.scales.get(attribute, self.scale)
 
 
+class Schedule(Section):
+    """When the nightly run starts."""
+
+    cron: Annotated[str, AfterValidator(checked_cron)] = "0 2 * * *"
+    timezone: Annotated[str, AfterValidator(_known_zone)] = "UTC"
+
+
 class LabSettings(StudyDefaults):
+    schedule: Schedule = Schedule()
+    settle_seconds: float = Field(default=20, ge=0)
+
     def study_defaults(self) -> dict[str, Any]:
         defaults = self.model_dump(include=set(StudyDefaults.model_fields), exclude_unset=True)
         # The lab's margin is in score units. As a share or a d′ it would mean something else.

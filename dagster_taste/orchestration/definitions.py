@@ -7,19 +7,17 @@ import dagster as dg
 
 from dagster_taste.lab.folder import Lab
 from dagster_taste.orchestration.design_assets import design_assets
+from dagster_taste.orchestration.executors import executor
 from dagster_taste.orchestration.fit_assets import convergence_check, fit_asset
 from dagster_taste.orchestration.naming import DEFAULT_NAME, Names
-from dagster_taste.orchestration.report_assets import report_asset
+from dagster_taste.orchestration.nightly import digest_sensor, nightly_schedule
+from dagster_taste.orchestration.report_assets import digest_asset, report_asset
 from dagster_taste.orchestration.result_assets import result_assets
 from dagster_taste.orchestration.sensor import inbox_sensor
 
 
 def build_definitions(lab: str | os.PathLike[str], name: str = DEFAULT_NAME) -> dg.Definitions:
-    """The assets, checks, job and sensor for the lab folder `lab`.
-
-    Everything is prefixed with `name`, and no resource or executor is set, so the result merges
-    with your own definitions and with those of another lab under another name.
-    """
+    """The lab under the prefix `name`. `taste run` and `taste ui` share the default one."""
     folder, names = Lab.at(lab), Names(name)
     with warnings.catch_warnings():
         # Checks by partition are in preview, which is ours to track, not the user's.
@@ -32,8 +30,16 @@ def build_definitions(lab: str | os.PathLike[str], name: str = DEFAULT_NAME) -> 
         selection=dg.AssetSelection.assets(*assets),
         description="Validates, fits, publishes and reports one study.",
     )
+    digest = digest_asset(folder, names)
+    digest_job = dg.define_asset_job(
+        names.of("write_digest"), selection=[digest], description="Writes the digest."
+    )
     return dg.Definitions(
-        assets=assets, asset_checks=[gate], jobs=[job], sensors=[inbox_sensor(folder, names)]
+        assets=[*assets, digest],
+        asset_checks=[gate],
+        jobs=[job, digest_job],
+        sensors=[inbox_sensor(folder, names, job), digest_sensor(folder, names, digest_job)],
+        schedules=[nightly_schedule(folder, names, job)],
     )
 
 
@@ -41,6 +47,5 @@ def code_location() -> dg.Definitions:
     """A code location that holds only the lab in TASTE_LAB, else ./lab."""
     return dg.Definitions.merge(
         build_definitions(os.environ.get("TASTE_LAB") or "lab"),
-        # A process per step would spend longer on imports than most steps take.
-        dg.Definitions(executor=dg.in_process_executor),
+        dg.Definitions(executor=executor()),
     )

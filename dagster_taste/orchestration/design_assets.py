@@ -9,7 +9,7 @@ from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.inbox import input_files
 from dagster_taste.orchestration import metadata, stages
 from dagster_taste.orchestration.naming import Names
-from dagster_taste.orchestration.steps import study_step
+from dagster_taste.orchestration.steps import ON_WAREHOUSE_QUEUE, study_step
 from dagster_taste.tables import TABLES
 
 ROW_TABLES = ("scores", "judgements")
@@ -54,6 +54,7 @@ def design_assets(lab: Lab, names: Names) -> dg.AssetsDefinition:
         check_specs=checks,
         group_name=names.of("sessions"),
         partitions_def=names.partitions,
+        op_tags=ON_WAREHOUSE_QUEUE,
     )
     def validate(
         context: dg.AssetExecutionContext,

@@ -10,7 +10,7 @@ from dagster_taste.lab.bundle import Bundle
 from dagster_taste.lab.folder import Lab
 from dagster_taste.orchestration import metadata, stages
 from dagster_taste.orchestration.naming import Names
-from dagster_taste.orchestration.steps import study_step
+from dagster_taste.orchestration.steps import ON_FIT_QUEUE, ON_WAREHOUSE_QUEUE, study_step
 
 
 def fit_asset(lab: Lab, names: Names) -> dg.AssetsDefinition:
@@ -22,6 +22,7 @@ def fit_asset(lab: Lab, names: Names) -> dg.AssetsDefinition:
         kinds={"stan"},
         code_version=MODEL_VERSION,
         partitions_def=names.partitions,
+        op_tags=ON_FIT_QUEUE,
     )
     def fit(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
         with study_step(context) as name:
@@ -44,7 +45,9 @@ def convergence_check(lab: Lab, names: Names) -> dg.AssetsDefinition:
         partitions_def=names.partitions,
     )
 
-    @dg.multi_asset_check(name=names.of("convergence_gate"), specs=[spec])
+    @dg.multi_asset_check(
+        name=names.of("convergence_gate"), specs=[spec], op_tags=ON_WAREHOUSE_QUEUE
+    )
     def gate(context: dg.AssetCheckExecutionContext) -> Iterator[dg.AssetCheckResult]:
         with study_step(context) as name:
             bundle = stages.gate(lab, name)

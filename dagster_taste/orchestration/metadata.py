@@ -78,3 +78,19 @@ def design_check(asset: dg.AssetKey, name: str, findings: Sequence[Finding]) -> 
         }
         | {"findings": len(shown)},
     )
+
+
+def flag_check(spec: dg.AssetCheckSpec, performance: pl.DataFrame | None) -> dg.AssetCheckResult:
+    if performance is None:
+        flagged, description = [], "Panelists are rated only in profiling studies."
+    else:
+        flagged = performance.filter(verdict="flag").select("panelist", "reasons").rows()
+        description = f"Panelists flagged: {len(flagged)} of {performance.height}."
+    return dg.AssetCheckResult(
+        asset_key=spec.asset_key,
+        check_name=spec.name,
+        passed=not flagged,
+        severity=dg.AssetCheckSeverity.WARN,
+        description=description,
+        metadata={"flagged": markdown_table(["panelist", "reasons"], flagged)} if flagged else {},
+    )

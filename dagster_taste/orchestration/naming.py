@@ -5,10 +5,14 @@ from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
 import dagster as dg
+from dagster._core.definitions.unresolved_asset_job_definition import UnresolvedAssetJobDefinition
 
 from dagster_taste.errors import UsageError
 
 DEFAULT_NAME = "taste"
+PARTITION_TAG = "dagster/partition"
+
+Job = UnresolvedAssetJobDefinition
 
 # What Dagster refuses in a partition key or reads as a range or a dimension, and the escape itself.
 _RESERVED = re.compile(r"[\x00-\x1f\x7f|\[\],]|\.{3,}|%(?=[0-9A-Fa-f]{2})")
@@ -20,6 +24,14 @@ def partition_key(study: str) -> str:
 
 def study_of(key: str) -> str:
     return unquote(key)
+
+
+def run_request(study: str, run_key: str, tags: dict[str, str] | None = None) -> dg.RunRequest:
+    """Tagged already, which spares Dagster a look-up of each partition that we have just added."""
+    key = partition_key(study)
+    return dg.RunRequest(
+        f"{key} {run_key}", partition_key=key, tags={PARTITION_TAG: key, **(tags or {})}
+    )
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,16 @@
-"""The study's report, after its results."""
+"""The study's report and the lab's digest, after the results."""
+
+from collections import Counter
 
 import dagster as dg
 
 from dagster_taste.lab.folder import Lab
+from dagster_taste.orchestration import metadata
+from dagster_taste.orchestration.digests import write_digest
 from dagster_taste.orchestration.naming import Names
 from dagster_taste.orchestration.reports import REPORT_VERSION, write_report
-from dagster_taste.orchestration.steps import study_step
+from dagster_taste.orchestration.steps import ON_WAREHOUSE_QUEUE, study_step
+from dagster_taste.report.digest_page import Topic, headline
 
 
 def report_asset(lab: Lab, names: Names) -> dg.AssetsDefinition:
@@ -18,6 +23,7 @@ def report_asset(lab: Lab, names: Names) -> dg.AssetsDefinition:
         kinds={"html"},
         code_version=REPORT_VERSION,
         partitions_def=names.partitions,
+        op_tags=ON_WAREHOUSE_QUEUE,
     )
     def report(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
         with study_step(context) as name:
@@ -27,3 +33,30 @@ def report_asset(lab: Lab, names: Names) -> dg.AssetsDefinition:
         )
 
     return report
+
+
+def digest_asset(lab: Lab, names: Names) -> dg.AssetsDefinition:
+    @dg.asset(
+        key=names.asset("digest"),
+        deps=[names.asset("results_database")],
+        description="Flags that are new since the last digest, blocked studies and failures.",
+        group_name=names.of("reports"),
+        kinds={"html"},
+        op_tags=ON_WAREHOUSE_QUEUE,
+    )
+    def digest() -> dg.MaterializeResult:
+        path, topics = write_digest(lab)
+        tables = {topic.title: _table(topic) for topic in topics if topic.rows}
+        return dg.MaterializeResult(
+            metadata={"summary": headline(topics), "path": dg.MetadataValue.path(path), **tables}
+        )
+
+    return digest
+
+
+def _table(topic: Topic) -> dg.MarkdownMetadataValue:
+    """Names no panelist: `taste forget` erases a study's own runs, but not the digest's."""
+    if "Panelist" not in topic.header:
+        return metadata.markdown_table(topic.header, topic.rows)
+    counts = Counter(row[0] for row in topic.rows)
+    return metadata.markdown_table(["Study", "Panelists"], counts.items())

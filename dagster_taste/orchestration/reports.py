@@ -18,6 +18,7 @@ from filelock import FileLock
 from dagster_taste.errors import TasteError
 from dagster_taste.lab.atomic import replacing
 from dagster_taste.lab.folder import Lab
+from dagster_taste.orchestration.digests import drop_forgotten
 from dagster_taste.report.file_names import file_names, folded
 from dagster_taste.report.index_page import index_page
 from dagster_taste.report.study_page import study_pages
@@ -59,6 +60,8 @@ def refresh_reports(lab: Lab, only: str | None = None) -> tuple[dict[str, Path],
 
     Returns each report's path, and why any could not be written.
     """
+    if only is None:
+        drop_forgotten(lab)
     rows = overview(lab)
     folders = _folders(lab, rows)
     paths, failures = {}, {}

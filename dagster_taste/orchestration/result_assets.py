@@ -8,7 +8,7 @@ from dagster_taste.lab.folder import Lab
 from dagster_taste.orchestration import metadata, stages
 from dagster_taste.orchestration.design_assets import ROW_TABLES
 from dagster_taste.orchestration.naming import Names
-from dagster_taste.orchestration.steps import study_step
+from dagster_taste.orchestration.steps import ON_WAREHOUSE_QUEUE, study_step
 from dagster_taste.tables import TABLES
 
 
@@ -37,14 +37,24 @@ def result_assets(lab: Lab, names: Names) -> dg.AssetsDefinition:
             kinds={"duckdb"},
         ),
     ]
+    unflagged = dg.AssetCheckSpec(
+        "no_panelist_flagged",
+        asset=names.asset("panelist_performance"),
+        description="Warns when a panelist is flagged. The results are published either way.",
+        partitions_def=names.partitions,
+    )
 
     @dg.multi_asset(
         name=names.of("publish"),
         specs=specs,
+        check_specs=[unflagged],
         group_name=names.of("results"),
         partitions_def=names.partitions,
+        op_tags=ON_WAREHOUSE_QUEUE,
     )
-    def publish(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult]:
+    def publish(
+        context: dg.AssetExecutionContext,
+    ) -> Iterator[dg.MaterializeResult | dg.AssetCheckResult]:
         with study_step(context) as name:
             bundle = stages.publish(lab, name)
         frames = bundle.results.tables
@@ -63,5 +73,6 @@ def result_assets(lab: Lab, names: Names) -> dg.AssetsDefinition:
                 "preview": metadata.markdown_table(["table", "rows"], counts.items()),
             },
         )
+        yield metadata.flag_check(unflagged, frames.get("panelist_performance"))
 
     return publish

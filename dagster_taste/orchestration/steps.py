@@ -9,6 +9,11 @@ import dagster as dg
 from dagster_taste.errors import TasteError
 from dagster_taste.orchestration.naming import study_of
 
+# Only the Celery executor reads these. Reading the working database takes the writers' lock, so
+# every step but the fit goes to the one worker that writes.
+ON_FIT_QUEUE = {"dagster-celery/queue": "taste_fits"}
+ON_WAREHOUSE_QUEUE = {"dagster-celery/queue": "taste_warehouse"}
+
 
 class _ToDagster(logging.Handler):
     def __init__(self, run_log: logging.Logger) -> None:

@@ -1,14 +1,17 @@
 import warnings
+from importlib.metadata import entry_points
 from pathlib import Path
 
 import dagster as dg
 import pytest
+from dagster.components.testing import create_defs_folder_sandbox
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dagster_taste import build_definitions
-from dagster_taste.orchestration.metadata import escape
+from dagster_taste import TasteLab, build_definitions
+from dagster_taste.orchestration.metadata import escape, flag_check
 from dagster_taste.orchestration.naming import partition_key, study_of
+from dagster_taste.tables import TABLES
 
 
 def test_asset_keys_are_stable_and_described(tmp_path):
@@ -17,6 +20,7 @@ def test_asset_keys_are_stable_and_described(tmp_path):
         specs = build_definitions(lab=tmp_path / "lab").resolve_all_asset_specs()
     assert sorted(spec.key.to_user_string() for spec in specs) == [
         "taste/design",
+        "taste/digest",
         "taste/findings",
         "taste/fit",
         "taste/fit_diagnostics",
@@ -41,27 +45,59 @@ def test_asset_keys_are_stable_and_described(tmp_path):
 
 
 def test_two_labs_merge_with_a_users_assets(tmp_path):
-    @dg.asset(deps=[["north", "product_means"]])
+    north = TasteLab(tmp_path / "north")
+
+    @dg.asset(deps=[north.asset_key("product_means")], partitions_def=north.partitions_def)
     def scores(): ...
 
     merged = dg.Definitions.merge(
         dg.Definitions(assets=[scores], executor=dg.multiprocess_executor),
-        build_definitions(lab=tmp_path / "north", name="north"),
-        build_definitions(lab=tmp_path / "south", name="south"),
+        build_definitions(lab=tmp_path / "north"),
+        build_definitions(lab=tmp_path / "south 2"),
+        build_definitions(lab=tmp_path / "other" / "north", name="arctic"),
     )
     dg.Definitions.validate_loadable(merged)
-    assert merged.resolve_job_def("south_panel_qa").partitions_def.name == "south_studies"
+    for name in ("taste_north", "taste_south_2", "arctic"):
+        assert merged.resolve_job_def(f"{name}_panel_qa").partitions_def.name == f"{name}_studies"
+    graph = merged.resolve_asset_graph()
+    assert graph.get(north.asset_key("product_means")).child_keys >= {scores.key}
+    assert all(graph.get(north.asset_key(table)).is_materializable for table in TABLES)
 
 
-def test_the_sensor_adds_a_partition_for_each_new_study(tmp_path):
-    (tmp_path / "inbox").mkdir()
-    for name in ("known.csv", "wait....csv"):
-        (tmp_path / "inbox" / name).write_text("a")
-    sensor = build_definitions(lab=tmp_path).resolve_sensor_def("taste_inbox")
-    with dg.instance_for_test() as instance:
-        instance.add_dynamic_partitions("taste_studies", ["known"])
-        result = sensor(dg.build_sensor_context(instance=instance))
-    assert result.dynamic_partitions_requests[0].partition_keys == ["wait%2E%2E%2E"]
+def test_labs_that_are_called_the_same_are_told_to_pass_a_name(tmp_path):
+    with pytest.raises(dg.DagsterInvariantViolationError, match="pass_name"):
+        dg.Definitions.merge(*(build_definitions(tmp_path / site / "lab") for site in "ab"))
+
+
+def test_a_defs_yaml_loads_the_lab():
+    (entry,) = entry_points(group="dagster_dg_cli.registry_modules", name="dagster_taste")
+    assert "TasteLabComponent" in dir(entry.load())
+    with create_defs_folder_sandbox() as sandbox:
+        folder = sandbox.defs_folder_path / "sensory"
+        (folder / "lab").mkdir(parents=True)
+        (folder / "lab" / "lab.toml").write_text('[schedule]\ncron = "5 4 * * *"')
+        (folder / "defs.yaml").write_text(
+            "type: dagster_taste.TasteLabComponent\nattributes:\n  lab: lab\n  name: north\n"
+        )
+        with sandbox.build_all_defs() as defs:
+            assert dg.AssetKey(["north", "fit"]) in defs.resolve_all_asset_keys()
+            assert defs.resolve_schedule_def("north_nightly").cron_schedule == "5 4 * * *"
+
+
+def test_only_the_fit_leaves_the_warehouse_queue(tmp_path):
+    job = build_definitions(tmp_path / "lab").resolve_implicit_global_asset_job_def()
+    queues = {node.name: node.tags["dagster-celery/queue"] for node in job.nodes}
+    assert queues.pop("taste__fit") == "taste_fits"
+    assert list(queues.values()) == ["taste_warehouse"] * 5
+
+
+@pytest.mark.parametrize(("verdict", "passed"), [("flag", False), ("watch", True)])
+def test_a_flag_is_a_warning(verdict, passed):
+    rows = [{"panelist": "P7", "verdict": verdict, "reasons": "Noisy"}]
+    spec = dg.AssetCheckSpec("flags", asset="performance")
+    result = flag_check(spec, TABLES["panelist_performance"].frame(rows))
+    assert (result.passed, result.severity) == (passed, dg.AssetCheckSeverity.WARN)
+    assert passed or "| P7 | Noisy |" in result.metadata["flagged"].value
 
 
 @given(st.text(alphabet=".%2E0|\n\t é[],", min_size=1) | st.text(min_size=1))
