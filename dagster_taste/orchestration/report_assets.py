@@ -1,7 +1,5 @@
 """The study's report and the lab's digest, after the results."""
 
-from collections import Counter
-
 import dagster as dg
 
 from dagster_taste.lab.folder import Lab
@@ -10,7 +8,7 @@ from dagster_taste.orchestration.digests import write_digest
 from dagster_taste.orchestration.naming import Names
 from dagster_taste.orchestration.reports import REPORT_VERSION, write_report
 from dagster_taste.orchestration.steps import ON_WAREHOUSE_QUEUE, study_step
-from dagster_taste.report.digest_page import Topic, headline
+from dagster_taste.report.digest_page import headline
 
 
 def report_asset(lab: Lab, names: Names) -> dg.AssetsDefinition:
@@ -46,17 +44,9 @@ def digest_asset(lab: Lab, names: Names) -> dg.AssetsDefinition:
     )
     def digest() -> dg.MaterializeResult:
         path, topics = write_digest(lab)
-        tables = {topic.title: _table(topic) for topic in topics if topic.rows}
+        tables = {t.title: metadata.markdown_table(t.header, t.rows) for t in topics if t.rows}
         return dg.MaterializeResult(
             metadata={"summary": headline(topics), "path": dg.MetadataValue.path(path), **tables}
         )
 
     return digest
-
-
-def _table(topic: Topic) -> dg.MarkdownMetadataValue:
-    """Names no panelist: `taste forget` erases a study's own runs, but not the digest's."""
-    if "Panelist" not in topic.header:
-        return metadata.markdown_table(topic.header, topic.rows)
-    counts = Counter(row[0] for row in topic.rows)
-    return metadata.markdown_table(["Study", "Panelists"], counts.items())
