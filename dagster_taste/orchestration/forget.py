@@ -5,16 +5,12 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from filelock import FileLock
-from markupsafe import escape
-
 from dagster_taste.errors import UsageError
-from dagster_taste.lab.atomic import replacing
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.inbox import forgotten, inbox_entries, study_name
 from dagster_taste.orchestration.backlog import run_lock
 from dagster_taste.orchestration.reports import refresh_reports
-from dagster_taste.report.file_names import DIGESTS, file_names
+from dagster_taste.report.file_names import file_names
 from dagster_taste.study import listed
 from dagster_taste.warehouse.files import recover, rewrite_without
 from dagster_taste.warehouse.store import study_states
@@ -45,7 +41,6 @@ def forget(lab: Lab, study: str) -> list[Path]:
             if file.name != _RECEIPT and file.suffix != ".lock":
                 file.unlink(missing_ok=True)
         _remove_reports(lab, study)
-        _remove_digests(lab, study)
         rewrite_without(lab, study)
         # Another run may have written them again from the rows, in between.
         _remove_reports(lab, study)
@@ -58,19 +53,6 @@ def finish_forgetting(lab: Lab) -> None:
     if any(lab.forgotten_mark("").parent.glob("*")):
         for study in forgotten(lab, study_states(lab)):
             forget(lab, study)
-
-
-def _remove_digests(lab: Lab, study: str) -> None:
-    """A digest names flagged panelists, and so does the memory of which flags it has told."""
-    with FileLock(lab.private / "digest.lock"):
-        for page in (lab.reports / DIGESTS).glob("*.html"):
-            if f">{escape(study)}</a></td>".encode() in page.read_bytes():
-                page.unlink()
-        if (memory := lab.private / "digest.json").exists():
-            told = json.loads(memory.read_bytes())
-            kept = {topic: [r for r in rows if r[0] != study] for topic, rows in told.items()}
-            with replacing(memory) as draft:
-                draft.write_text(json.dumps(kept))
 
 
 def _remove_reports(lab: Lab, study: str) -> None:
