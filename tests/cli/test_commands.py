@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 import urllib.request
 from pathlib import Path
 
@@ -16,6 +17,12 @@ from click.testing import CliRunner
 from dagster_taste.cli import main
 
 CLEAN = Path(__file__).parents[1] / "cases" / "clean.csv"
+SAME_DIFFERENT = "panelist,product_a,product_b,answer\n" + "".join(
+    f"P{n},{a},{b},{'same' if a == b else 'different'}\n"
+    for n in range(6)
+    for a in "AB"
+    for b in "AB"
+)
 TASTE = Path(sys.executable).with_name("taste")
 
 
@@ -94,10 +101,11 @@ def test_mistakes_are_messages(lab, tmp_path):
         assert (result.exit_code, words in result.stderr) == (status, True), result.output
 
 
-def test_the_ui_shows_the_runs_and_stops_all_its_processes(lab, tmp_path):
+def test_the_ui_shows_the_runs_publishes_a_dropped_file_and_stops_all_its_processes(lab, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = str(taken.getsockname()[1])
         assert invoke("--lab", lab, "ui", "--port", port).exit_code == 2
+    (lab / "lab.toml").write_text("settle_seconds = 1")
     command = [TASTE, "--lab", lab, "ui", "--port", port]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=tmp_path) as ui:
         try:
@@ -111,11 +119,17 @@ def test_the_ui_shows_the_runs_and_stops_all_its_processes(lab, tmp_path):
             direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
             with direct.open(request, timeout=60) as response:
                 data = json.load(response)["data"]
+            (lab / "inbox" / "dropped.csv").write_text(SAME_DIFFERENT)
+            deadline = time.monotonic() + 180
+            while not (lab / "reports" / "dropped").exists() and time.monotonic() < deadline:
+                time.sleep(0.5)
             children = psutil.Process(ui.pid).children(recursive=True)
         finally:
             ui.send_signal(signal.SIGTERM)
     assert sorted(run["status"] for run in data["runsOrError"]["results"]) == ["FAILURE", "SUCCESS"]
     assert data["assetNodes"]
+    dropped = "select status, count(*) from studies join judgements using (study) group by all"
+    assert invoke("--lab", lab, "sql", dropped, "--csv").output.endswith("\npublished,24\n")
     assert ui.returncode == 0
     for child in children:
         assert not child.is_running() or child.status() == psutil.STATUS_ZOMBIE
