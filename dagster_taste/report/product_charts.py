@@ -164,7 +164,9 @@ def _spider_chart(few: bool, overhang: int) -> alt.LayerChart:
 
 def product_maps(scores: pl.DataFrame, settings: StudySettings) -> list[Figure]:
     scores, unit = on_one_scale(scores, "score", settings)
-    if (found := product_map(scores, settings.seed)) is None:
+    found = product_map(scores, settings.seed)
+    # A PCA parts even pure noise, and its ellipses would then show differences that are not there.
+    if found is None or found.p_chance > 0.05:
         return []
     extent = pl.concat([frame.select("x", "y") for frame in (found.products, found.ellipses)])
     x, y = scatter.padded(extent["x"]), scatter.padded(extent["y"])
@@ -176,11 +178,6 @@ def product_maps(scores: pl.DataFrame, settings: StudySettings) -> list[Figure]:
     )
     plane, square, span = scatter.Plane(760, 440), scatter.Plane(500, 500), (-1.5, 1.5)
     ellipses = scatter.outlines("ellipses", "product", color="#8fa6b8", fill=BLUE, fillOpacity=0.06)
-    chance = (
-        "These products are no further apart than chance would put them"
-        if found.p_chance > 0.05
-        else "Overall, the products are further apart than chance would put them"
-    ) + f" (permutation p = {found.p_chance:.3f})."
     titles = scatter.component_titles("Component", found.explained, f"; {unit}")
     correlations = scatter.component_titles("Correlation with component", found.explained)
     return [
@@ -189,7 +186,7 @@ def product_maps(scores: pl.DataFrame, settings: StudySettings) -> list[Figure]:
             "A PCA of the product means: products that taste alike lie close. An ellipse is a 95% "
             "region from resampling the panelists, where at least three tasted the product. "
             "The axes are chosen to part the products, so the map overstates small differences: go "
-            f"by the letters. {chance}",
+            "by the letters.",
             spec(plane.chart(*titles, [ellipses])),
             {
                 "points": plane.placed(found.products.rename({"product": "label"}), x, y),

@@ -47,7 +47,10 @@ def sections(tables: Tables, settings: StudySettings, links: Mapping[str, str]) 
         product_charts.spider(means, settings)
         or "There is no spider plot, which needs at least three attributes.",
         *maps,
-        None if maps else "There is no product map, which needs three products and two attributes.",
+        None
+        if maps
+        else "There is no product map. It needs three products, two attributes, and products that lie "
+        "further apart than chance would put them.",
         product_charts.order_chart(tables["order_effects"])
         or "Serving-order effects were not estimated; they need the order in the session files.",
     ]
