@@ -98,6 +98,14 @@ class Exclusion(Section):
         return self
 
 
+class Target(Section):
+    """The range in which a reference or spiked sample should score."""
+
+    product: str
+    attribute: str
+    range: Range
+
+
 class Columns(Section):
     """The header that fills each role, where the usual names do not apply."""
 
@@ -152,6 +160,8 @@ class StudySettings(StudyDefaults):
     products: tuple[str, str] | None = None
     score_margin: float | None = Field(default=None, gt=0)
     exclude: list[Exclusion] = []
+    target: list[Target] = []
+    duplicates: list[Annotated[list[str], Field(min_length=2)]] = []
 
     def scale_of(self, attribute: str) -> tuple[float, float] | None:
         return self.scales.get(attribute, self.scale)
@@ -167,6 +177,22 @@ class Schedule(Section):
 class LabSettings(StudyDefaults):
     schedule: Schedule = Schedule()
     settle_seconds: float = Field(default=20, ge=0)
+    aliases: dict[str, str | dict[str, str]] = {}
+    """From a code to the person's name in histories; a table holds those of one panel."""
+
+    def aliases_of(self, panel: str) -> dict[str, str]:
+        own = self.aliases.get(panel)
+        shared = {code: name for code, name in self.aliases.items() if isinstance(name, str)}
+        direct = shared | (own if isinstance(own, dict) else {})
+
+        def last(code: str) -> str:
+            """A code that was changed twice leads to the latest one."""
+            seen = [code]
+            while seen[-1] in direct and direct[seen[-1]] not in seen:
+                seen.append(direct[seen[-1]])
+            return min(seen[seen.index(direct[seen[-1]]) :]) if seen[-1] in direct else seen[-1]
+
+        return {code: last(code) for code in direct}
 
     def study_defaults(self) -> dict[str, Any]:
         defaults = self.model_dump(include=set(StudyDefaults.model_fields), exclude_unset=True)

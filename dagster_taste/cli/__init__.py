@@ -6,9 +6,11 @@ import click
 
 from dagster_taste.cli.check import check
 from dagster_taste.cli.demo import demo
+from dagster_taste.cli.design import design
 from dagster_taste.cli.export import export
 from dagster_taste.cli.forget import forget
 from dagster_taste.cli.options import lab_option
+from dagster_taste.cli.power import power
 from dagster_taste.cli.run import run
 from dagster_taste.cli.simulate import simulate
 from dagster_taste.cli.sql import sql
@@ -31,7 +33,9 @@ class _Taste(click.Group):
             ctx.exit(130)
 
 
-@click.group(cls=_Taste, commands=[run, check, sql, demo, ui, export, forget, simulate])
+@click.group(
+    cls=_Taste, commands=[run, check, sql, demo, ui, export, forget, design, power, simulate]
+)
 @lab_option
 @click.version_option(package_name="dagster-taste")
 def main() -> None:

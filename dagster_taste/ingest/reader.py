@@ -57,6 +57,7 @@ def _read(
     _log_empty_sources(entries, rows, layout.noun, log)
     if len(rows):
         _warn_of_unused_names(blocks, rows, settings, lab, log)
+        _refuse_unknown_answers(rows, settings, log)
         rows = mark_excluded(rows, settings.exclude, log)
     return kind, rows
 
@@ -106,6 +107,26 @@ def _refuse_absent_columns(
                 f"columns of {block.grid.source} are {found}. Correct the line under [columns]."
             )
             raise Unreadable("missing_role", message, block.grid.source, block.header_row)
+
+
+def _refuse_unknown_answers(rows: pl.DataFrame, settings: StudySettings, log: Log) -> None:
+    """A misspelt target would otherwise leave accuracy unmeasured, or measured on too little."""
+    cells = set(rows.select("product", "attribute").unique().rows()) if "score" in rows else set()
+    products = {product for product, _ in cells}
+    unknown = [
+        f"{quoted(each.attribute)} of {quoted(each.product)}"
+        for each in settings.target
+        if (each.product, each.attribute) not in cells
+    ]
+    unknown += [
+        quoted(name) for group in settings.duplicates for name in group if name not in products
+    ]
+    if unknown:
+        message = (
+            f"study.toml gives known answers for {listed(unknown)}, which the files do not score. "
+            "Spell products and attributes as `taste check --rows` shows them."
+        )
+        log.add("bad_settings", "error", message, SETTINGS_FILE)
 
 
 def _warn_of_unused_names(

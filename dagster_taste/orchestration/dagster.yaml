@@ -9,6 +9,11 @@ concurrency:
   runs:
     max_concurrent_runs: 2
 
+# Runs that a power cut left behind would otherwise hold their places in the queue for ever.
+run_monitoring:
+  enabled: true
+  max_runtime_seconds: 43200
+
 # Steps write to the event log. Capturing their output too would start extra processes per run.
 compute_logs:
   module: dagster._core.storage.noop_compute_log_manager

@@ -29,33 +29,36 @@ def workbook(study: str, tables: Mapping[str, pl.DataFrame]) -> bytes:
         schema=["table", "column", "description"],
         orient="row",
     )
+    named = {name: f.select(pl.lit(study).alias("study"), pl.all()) for name, f in filled.items()}
+    return xlsx(named | {"about": about})
+
+
+def xlsx(sheets: Mapping[str, pl.DataFrame]) -> bytes:
     buffer = BytesIO()
     # Writing row by row would spill personal data into temporary files.
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
-        for name, frame in filled.items():
-            named = frame.select(pl.lit(study).alias("study"), pl.all())
-            for part, rows in enumerate(named.iter_slices(_ROWS_PER_SHEET), 1):
+        for name, frame in sheets.items():
+            for part, rows in enumerate(frame.iter_slices(_ROWS_PER_SHEET), 1):
                 _add_sheet(book, name if part == 1 else f"{name} {part}", rows)
-        _add_sheet(book, "about", about)
     return buffer.getvalue()
 
 
 def _add_sheet(book: Any, name: str, frame: pl.DataFrame) -> None:
     sheet = book.add_worksheet(name)
-    sheet.write_row(0, 0, frame.columns, book.add_format({"bold": True}))
+    sheet.set_row(0, None, book.add_format({"bold": True}))
     for index, column in enumerate(frame):
         texts = column.drop_nulls() if column.dtype == pl.String else ()
         width = max(len(column.name) + 3, 18 if column.dtype == pl.Datetime else 11)
         sheet.set_column(index, index, min(max(width, max(map(len, texts), default=0) + 1), 80))
         shown = "yyyy-mm-dd hh:mm" if column.dtype == pl.Datetime else "yyyy-mm-dd"
-        _write_column(sheet, index, column.to_list(), book.add_format({"num_format": shown}))
+        _write_column(sheet, index, [column.name, *column], book.add_format({"num_format": shown}))
     sheet.freeze_panes(1, 0)
     sheet.autofilter(0, 0, frame.height, frame.width - 1)
 
 
 def _write_column(sheet: Any, column: int, values: Sequence[Any], date_format: Any) -> None:
     """By type, since the general `write` would turn users' text into formulas and links."""
-    for row, value in enumerate(values, 1):
+    for row, value in enumerate(values):
         match value:
             case str() if value.startswith("<r>") and value.endswith("</r>"):
                 # XlsxWriter would pass this on as its own markup, unescaped.

@@ -1,6 +1,5 @@
 """Simulated product trials."""
 
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -9,26 +8,10 @@ from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from dagster_taste.analysis.forced_choice.protocols import PROTOCOLS, mean_chance
+from dagster_taste.planning.trial_power import Trial as Trial
 from dagster_taste.settings import Kind, StudySettings
 from dagster_taste.simulation.simulated import Simulated, numbered
 from dagster_taste.tables.records import JUDGEMENTS
-
-
-@dataclass(frozen=True)
-class Trial:
-    """A trial's size, and the sds of its effects on the logit scale.
-
-    Each panelist gives `answers` answers; in a preference trial, on each pair of products. Only
-    preference trials have batches, with `pairs` prepared pairs of portions per pair of products.
-    """
-
-    panelists: int = 40
-    answers: int = 2
-    batches: int = 4
-    pairs: int = 4
-    panelist_sd: float = 0.5
-    batch_sd: float = 0.2
-    pair_sd: float = 0.2
 
 
 def simulate_preference(

@@ -11,6 +11,16 @@ from dagster_taste.tables.declaration import (
     whole,
 )
 
+_KNOWN_ANSWERS = (
+    number("hit_rate", "The share of their scores within study.toml's target ranges."),
+    number("bias", "Their mean distance above the middle of those ranges, in score units."),
+    whole("target_scores", "How many of their scores have a target."),
+    number(
+        "duplicate_hit_rate", "The share of blind duplicates that they scored within 2 margins."
+    ),
+    number("duplicate_gap", "Their mean absolute gap between blind duplicates, in score units."),
+)
+
 PANELIST_PERFORMANCE = Table(
     "panelist_performance",
     "One row per panelist of a profiling study: how they did over all attributes.",
@@ -23,6 +33,7 @@ PANELIST_PERFORMANCE = Table(
         number("level", "How much higher than the panel they score, in score units."),
         text("verdict", "ok, watch, flag or unknown."),
         text("reasons", "The grounds for the verdict in plain sentences; NULL when ok."),
+        *_KNOWN_ANSWERS,
     ),
 )
 
@@ -38,6 +49,7 @@ PANELIST_ATTRIBUTES = Table(
         *interval("disagreement", "Repeatable departure from the panel, in score units."),
         number("level", "How much higher than the panel they score, in score units."),
         number("p_reversed", "The probability that they score this attribute backwards."),
+        *_KNOWN_ANSWERS,
     ),
 )
 
@@ -63,6 +75,20 @@ ORDER_EFFECTS = Table(
         ATTRIBUTE,
         whole("position", "The place in the sitting's serving order."),
         *interval("estimate", "How much higher anything scores at this position, in score units."),
+    ),
+    detail=True,
+)
+
+PANELIST_MEASUREMENTS = Table(
+    "panelist_measurements",
+    "One row per panelist of a profiling study: unpooled measures, from which histories are built.",
+    ("panelist",),
+    (
+        PANELIST,
+        number("scale_use", "Their slope on the panel's pattern, with no pull toward 1."),
+        number("scale_use_se", "Its standard error."),
+        number("noise", "Their noise over a typical panelist's, with no pull toward 1."),
+        number("log_noise_se", "The standard error of its logarithm."),
     ),
     detail=True,
 )

@@ -5,13 +5,20 @@ import numpy as np
 from dagster_taste.analysis.classical import classical_statistics
 from dagster_taste.analysis.profile.caveats import caveats
 from dagster_taste.analysis.profile.contrasts import reduce_scores
+from dagster_taste.analysis.profile.known_answers import duplicates_told_apart, with_accuracy
+from dagster_taste.analysis.profile.measurements import measurements
 from dagster_taste.analysis.profile.panelists import panelist_tables
 from dagster_taste.analysis.profile.posterior import fit_profile
 from dagster_taste.analysis.profile.products import order_effects, product_tables
 from dagster_taste.analysis.profile.stan_data import Problem
 from dagster_taste.errors import FitError
 from dagster_taste.study import Results, Study
-from dagster_taste.tables.records import FIT_DIAGNOSTICS
+from dagster_taste.tables.profile import (
+    PANELIST_ATTRIBUTES,
+    PANELIST_MEASUREMENTS,
+    PANELIST_PERFORMANCE,
+)
+from dagster_taste.tables.records import FIT_DIAGNOSTICS, PRODUCT_DIFFERENCES
 
 
 def analyse(study: Study) -> Results:
@@ -31,7 +38,18 @@ def analyse(study: Study) -> Results:
     tables |= panelist_tables(panel, posterior.panel, posterior.attributes, settings.limits)
     tables |= product_tables(scores, panel, posterior.attributes, settings)
     tables |= order_effects(panel, posterior.attributes)
+    tables |= PANELIST_MEASUREMENTS.named(measurements(problem, posterior))
+    differences = tables[PRODUCT_DIFFERENCES.name]
+    margins = differences.select("attribute", "margin").unique()
+    for table in (PANELIST_PERFORMANCE, PANELIST_ATTRIBUTES):
+        tables[table.name] = with_accuracy(
+            tables[table.name], list(table.key), scores, margins, settings
+        )
     classical = classical_statistics(scores)
     observed_range = float(np.ptp(scores["score"].to_numpy()))
-    findings = (*caveats(problem, posterior.panel, settings, observed_range), *classical.findings)
+    findings = (
+        *caveats(problem, posterior.panel, settings, observed_range),
+        *duplicates_told_apart(differences, settings),
+        *classical.findings,
+    )
     return Results(tables | classical.tables, findings)

@@ -14,7 +14,7 @@ from dagster_taste.analysis.profile.least_squares import (
     panel_is_split,
     rough_fit,
 )
-from dagster_taste.analysis.profile.shared_errors import decorrelate
+from dagster_taste.analysis.profile.shared_errors import Decorrelated, decorrelate
 
 P_REVERSED = 0.02
 REVERSED_SPREAD = 0.35
@@ -68,6 +68,11 @@ class Problem:
         present = {one.panelist for each in self.attributes for one in each.attribute.compared}
         return {panelist: j for j, panelist in enumerate(sorted(present))}
 
+    @cached_property
+    def decorrelated(self) -> dict[Series, Decorrelated]:
+        fits = [(each.attribute, each.rough) for each in self.attributes]
+        return decorrelate(fits, self.panel.servings)
+
     @property
     def own_disagreement(self) -> float:
         return OWN_DISAGREEMENT * self.panel.replicated
@@ -99,8 +104,6 @@ class Problem:
     def _contrasts(self) -> dict[str, Any]:
         starts, series, y, padding = {}, [], [], []
         columns = elements = 0
-        fits = [(each.attribute, each.rough) for each in self.attributes]
-        decorrelated = decorrelate(fits, self.panel.servings)
         for a, each in enumerate(self.attributes):
             for one in each.attribute.compared:
                 if one.ballot not in starts:
@@ -108,8 +111,8 @@ class Problem:
                     columns += len(one.y)
                 j = self.panelists[one.panelist]
                 series.append([j + 1, a + 1, starts[one.ballot] + 1, elements + 1, len(one.y)])
-                y.append(decorrelated[one].y)
-                padding.append(decorrelated[one].padding + each.padding[one].variance)
+                y.append(self.decorrelated[one].y)
+                padding.append(self.decorrelated[one].padding + each.padding[one].variance)
                 elements += len(one.y)
         return {
             "N": len(series),

@@ -1,0 +1,154 @@
+"""Each panelist's running measures and alerts.
+
+A study measures people only against those who sat with them. So each study is first put on the
+footing of the earlier ones, through the people whom they share.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from dagster_taste.analysis.history.track import Reading, Track, pooled
+
+_Z95 = 1.96
+_PEOPLE_SD = 0.3
+_LINK_SD = 1.0
+_DRIFT_SD = 0.02
+_HUBER = 1.5
+# The stated standard errors count as this many readings when the panel's own scatter is learned.
+_TRUST = 30
+
+
+@dataclass(frozen=True)
+class Measure:
+    """Tracks hold log noise, and the negative of scale use, so that higher is worse in both."""
+
+    name: str
+    typical: float
+    wobble: float
+    """The sd of a steady person from study to study, beyond the error of measuring them."""
+    smallest_change: float
+
+    def shown(self, value: float) -> float:
+        return float(np.exp(value)) if self.name == "noise" else -value
+
+
+SCALE_USE = Measure("scale_use", typical=-1.0, wobble=0.03, smallest_change=0.2)
+NOISE = Measure("noise", typical=0.0, wobble=0.09, smallest_change=np.log(1.3))
+
+
+class _Follower:
+    """One measure, for everybody on a panel."""
+
+    def __init__(self, measure: Measure) -> None:
+        self.measure = measure
+        start = Reading(measure.typical, _PEOPLE_SD**2)
+        self.tracks: dict[str, Track] = defaultdict(
+            lambda: Track(start, _DRIFT_SD**2, measure.smallest_change)
+        )
+        self._excess = [1.0] * _TRUST
+
+    def add(self, readings: dict[str, Reading]) -> dict[str, dict[str, float]]:
+        """Takes in a study, and returns each person's reading and limit as the table shows them."""
+        inflation, shown, excess = max(float(np.mean(self._excess)), 1.0), {}, []
+        for person, reading in self._linked(readings).items():
+            track, stated = self.tracks[person], reading.variance + self.measure.wobble**2
+            if track.usual and not track.episode:
+                gap = reading.value - track.running.value
+                # Capped, so that real changes do not teach us to expect them.
+                excess.append(min(gap**2 / (stated + track.running.variance), 6.0))
+            name, variance = self.measure.name, inflation * stated
+            shown[person] = {
+                f"study_{name}": self.measure.shown(reading.value),
+                f"{name}_limit": self.measure.shown(track.limit(variance)),
+            }
+            track.add(Reading(reading.value, variance))
+        self._excess += excess
+        return shown
+
+    def running(self, person: str) -> dict[str, float]:
+        if person not in self.tracks:
+            return {}
+        now, name = self.tracks[person].running, self.measure.name
+        reach = _Z95 * np.sqrt(now.variance)
+        lo, hi = sorted(self.measure.shown(now.value + side * reach) for side in (-1, 1))
+        return {name: self.measure.shown(now.value), f"{name}_lo": lo, f"{name}_hi": hi}
+
+    def change(self, person: str) -> tuple[float, float] | None:
+        """Before and since, while the person is worse than their own past."""
+        track = self.tracks.get(person)
+        if track is None or not track.episode:
+            return None
+        return self.measure.shown(track.past.value), self.measure.shown(pooled(track.episode).value)
+
+    def _linked(self, readings: dict[str, Reading]) -> dict[str, Reading]:
+        """Noise is shifted, and scale use stretched, to agree with what returning people did."""
+        known = [person for person in readings if person in self.tracks]
+        if not known:
+            return readings
+        seen, seen_variance, expected, expected_variance = np.array(
+            [(*vars(readings[p]).values(), *vars(self.tracks[p].running).values()) for p in known]
+        ).T
+        stretches = self.measure is SCALE_USE
+        lever = expected if stretches else np.ones(len(known))
+        precision = 1 / (seen_variance + expected_variance + self.measure.wobble**2)
+        # Robustly, or one person's change would be spread over everybody else.
+        link, weight = 0.0, precision
+        for _ in range(10):
+            information = weight @ lever**2 + _LINK_SD**-2
+            link = weight @ (lever * (seen - expected)) / information
+            z = np.abs(seen - expected - link * lever) * np.sqrt(precision)
+            weight = precision / np.maximum(z / _HUBER, 1) ** 2
+        factor, shift = (max(1 + link, 0.2), 0.0) if stretches else (1.0, link)
+        # Those who set the link were moved toward their own past, which offsets its error.
+        doubt = {p: 0.0 if p in known and len(known) > 2 else 1 / information for p in readings}
+        return {
+            person: Reading((r.value - shift) / factor, r.variance / factor**2 + doubt[person])
+            for person, r in readings.items()
+        }
+
+
+def panelist_history(measurements: pl.DataFrame) -> Iterator[dict[str, Any]]:
+    """From one panel's `panelist_measurements`, with study and date, in order of date."""
+    scale_use, noise = _Follower(SCALE_USE), _Follower(NOISE)
+    signed = measurements.with_columns(-pl.col("scale_use"), pl.col("noise").log())
+    for (study, date), rows in signed.group_by("study", "date", maintain_order=True):
+        shown = [
+            follower.add(_readings(rows, follower.measure.name, error))
+            for follower, error in ((scale_use, "scale_use_se"), (noise, "log_noise_se"))
+        ]
+        for person in rows["panelist"].unique().sort():
+            yield {
+                "study": study,
+                "date": date,
+                "panelist": person,
+                **scale_use.running(person),
+                **noise.running(person),
+                "alert": _alert(scale_use.change(person), noise.change(person)),
+                **shown[0].get(person, {}),
+                **shown[1].get(person, {}),
+            }
+
+
+def _readings(rows: pl.DataFrame, value: str, error: str) -> dict[str, Reading]:
+    """Aliases can give one person two codes in one study."""
+    readings = defaultdict(list)
+    for person, estimate, se in rows.select("panelist", value, error).drop_nulls().iter_rows():
+        readings[person].append(Reading(estimate, se**2))
+    return {person: pooled(own) for person, own in readings.items()}
+
+
+def _alert(scale_use: tuple[float, float] | None, noise: tuple[float, float] | None) -> str | None:
+    sentences = []
+    if noise:
+        sentences.append(f"Scatters {noise[1] / noise[0]:.1f} times as much as they used to.")
+    if scale_use:
+        sentences.append(
+            f"Separates the products less than they used to: scale use has fallen from "
+            f"{scale_use[0]:.2f} to {scale_use[1]:.2f}."
+        )
+    return " ".join(sentences) or None

@@ -1,0 +1,85 @@
+"""Following one measure of one panelist from study to study. Higher is worse."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+ALERT_Z = 2.75
+# A change is looked for over at most this many latest studies, against this many before them.
+_LONGEST_CHANGE = 5
+_LONGEST_PAST = 12
+
+
+@dataclass(frozen=True)
+class Reading:
+    value: float
+    variance: float
+
+
+def pooled(readings: list[Reading]) -> Reading:
+    precision = sum(1 / each.variance for each in readings)
+    return Reading(sum(each.value / each.variance for each in readings) / precision, 1 / precision)
+
+
+@dataclass
+class Track:
+    """A running estimate that lets people drift, and an episode of being worse than before."""
+
+    running: Reading
+    drift: float
+    """The variance that each further study adds."""
+    smallest_change: float
+    usual: list[Reading] = field(default_factory=list)
+    episode: list[Reading] = field(default_factory=list)
+    _since_recovery: int = 0
+
+    @property
+    def past(self) -> Reading:
+        return pooled(self.usual[-_LONGEST_PAST:])
+
+    def limit(self, variance: float) -> float:
+        """Past which one reading of this variance would alert by itself; NaN with no past."""
+        if not self.usual:
+            return np.nan
+        beyond_chance = ALERT_Z * np.sqrt(variance + self.past.variance)
+        return self.past.value + max(beyond_chance, self.smallest_change)
+
+    def add(self, reading: Reading) -> None:
+        if not self.episode:
+            self.usual.append(reading)
+            self._since_recovery += 1
+            if length := self._change():
+                self.usual, self.episode = self.usual[:-length], self.usual[-length:]
+                self.running = pooled(self.episode)
+                return
+        elif self._recovered(reading):
+            self.running, self.episode, self._since_recovery = self.past, [], 0
+            self.usual.append(reading)
+        else:
+            self.episode.append(reading)
+        drifted = Reading(self.running.value, self.running.variance + self.drift)
+        self.running = pooled([drifted, reading])
+
+    def _change(self) -> int:
+        """How many of the latest readings are clearly worse than the earlier ones, if any."""
+        best, longest = (
+            (ALERT_Z, 0),
+            min(_LONGEST_CHANGE, self._since_recovery, len(self.usual) - 1),
+        )
+        for length in range(1, longest + 1):
+            before = pooled(self.usual[:-length][-_LONGEST_PAST:])
+            after = pooled(self.usual[-length:])
+            change = after.value - before.value
+            # The latest study must itself show it, or the trouble is already over.
+            if change > self.smallest_change and self.usual[-1].value - before.value > change / 2:
+                best = max(best, (change / np.sqrt(before.variance + after.variance), length))
+        return best[1]
+
+    def _recovered(self, reading: Reading) -> bool:
+        """Nearer the old level than the new one, in a study sharp enough to tell them apart."""
+        past, worse = self.past.value, pooled(self.episode).value
+        sd = np.sqrt(reading.variance + self.past.variance)
+        return (
+            reading.value - past < min((worse - past) / 2, 2 * sd)
+            and worse - reading.value > 1.5 * sd
+        )
