@@ -9,8 +9,8 @@ from scipy.special import expit
 from dagster_taste.analysis.choices import chosen_groups
 from dagster_taste.analysis.preference import GROUPS, fit_preference, shares
 from dagster_taste.analysis.preference.model import chosen_answers, preference_model
+from dagster_taste.planning.trial_power import Trial
 from dagster_taste.simulation import trials
-from dagster_taste.simulation.trials import Trial
 
 BATCHES = Trial(panelists=30, answers=3)
 TASTES = Trial(10, 10, batches=1, pairs=1, panelist_sd=1.5, batch_sd=0, pair_sd=0)

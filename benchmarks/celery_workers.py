@@ -24,7 +24,8 @@ from polars.testing import assert_frame_equal
 
 from dagster_taste.lab.folder import Lab
 from dagster_taste.orchestration.instance import open_instance
-from dagster_taste.simulation.trials import Trial, simulate_same_different
+from dagster_taste.planning.trial_power import Trial
+from dagster_taste.simulation.trials import simulate_same_different
 from dagster_taste.warehouse.store import study_states, study_tables
 
 ROOT = Path(__file__).parents[1]

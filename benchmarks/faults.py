@@ -66,6 +66,7 @@ def unfinished_runs(lab: Path) -> int:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=30)
+    parser.add_argument("--aimed", type=int, default=4, help="further kills, while Stan samples")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     chance = random.Random(options.seed)
@@ -95,7 +96,7 @@ def main() -> None:
         print("| Kill | Studies | Signal | At (s) | Sampling | Landed | Gone in (s) | Faults |")
         print("|---" * 8 + "|")
         kills = failures = 0
-        while kills < options.kills:
+        while kills < options.kills + options.aimed:
             paths, seconds, after = scenarios[kills % 2]
             command, moment = fresh_run(paths), chance.uniform(0, seconds)
             number = SIGNALS[kills % len(SIGNALS)]
@@ -106,10 +107,16 @@ def main() -> None:
                 # A script's background job inherits an order to ignore INT.
                 preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
+            if (
+                kills >= options.kills
+            ):  # Sampling is too short a part of the run to leave to chance.
+                while run.poll() is None and not any(scratch.glob("taste-fit-*/*.csv")):
+                    time.sleep(0.01)
+                moment = 0
             with contextlib.suppress(subprocess.TimeoutExpired):
                 run.wait(moment)
                 # It ended first, so this is no kill, and the next moment must come sooner.
-                scenarios[kills % 2] = paths, moment, after
+                scenarios[kills % 2] = paths, moment or seconds, after
                 continue
             started = psutil.Process(run.pid).children(recursive=True)
             sampling, sent = any(scratch.glob("taste-fit-*")), time.monotonic()

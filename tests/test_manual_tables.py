@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from dagster_taste.cli import main
 from dagster_taste.ingest import read_study
 from dagster_taste.lab.bundle import Bundle
 from dagster_taste.lab.folder import Lab
+from dagster_taste.settings import StudySettings
 from dagster_taste.simulation.profile import Variation, simulate_profile, sized_design
 from dagster_taste.study import Results
 from dagster_taste.tables.dictionary import data_dictionary
@@ -31,6 +33,7 @@ def lab(tmp_path_factory):
     study = simulate_profile(
         sized_design(8, 5, 2), list("abcd"), 0, variation=Variation(2), faults=("reversed",)
     ).study("demo-bars")
+    study = replace(study, settings=StudySettings(panel="bars", date="2026-03-02"))
     publish_study(lab, Bundle("", study, analyse(study)))
     blocked = read_study(TESTS / "cases/blocked/text-in-a-score").study
     record_setback(lab, Bundle("", blocked, Results()), "blocked", "A score is not a number.")

@@ -91,6 +91,7 @@ def _profile(options: Options, past: "dict[str, pl.DataFrame] | None") -> None:
 def _trial(options: Options, past: "dict[str, pl.DataFrame] | None") -> None:
     from dagster_taste.analysis.forced_choice.protocols import PROTOCOLS
     from dagster_taste.planning.trial_power import Trial, forced_choice_power, preference_power
+    from dagster_taste.report.summary import counted
 
     kind, sds = options["kind"], {}
     if past and kind != "preference":
@@ -116,7 +117,8 @@ def _trial(options: Options, past: "dict[str, pl.DataFrame] | None") -> None:
             return preference_power(changed, truth)
         return forced_choice_power(changed, PROTOCOLS[kind], truth)
 
-    setting = f"{trial.panelists} tasters × {trial.answers} answers, with panelist sd {trial.panelist_sd:.2g}"
+    answers = counted(trial.answers, "answer")
+    setting = f"{trial.panelists} tasters (sd {trial.panelist_sd:.2g}), {answers} each"
     if kind == "preference":
         setting += (
             f"; {trial.batches} batches (sd {trial.batch_sd:.2g}) of {trial.pairs} prepared pairs "
@@ -143,14 +145,14 @@ def _say_how_many(
 ) -> None:
     from dagster_taste.planning.search import smallest
 
-    click.echo(f"  For {target:.0%}: ", nl=False)
+    click.echo(f"  For {target:.0%}", nl=False)
 
     def with_progress(size: int) -> float:
         click.echo(".", nl=False, err=True)
         return chance(size)
 
     needed = smallest(with_progress, target, least, most)
-    click.echo(f" about {needed} {noun}" if needed else f" not even {most} {noun} would do")
+    click.echo(f": about {needed} {noun}" if needed else f": not even {most} {noun} would do")
 
 
 def _needed(options: Options, name: str, otherwise: str = "") -> float:

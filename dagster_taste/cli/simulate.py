@@ -105,6 +105,7 @@ def _profile(options: dict[str, Any]) -> "Simulated":
 
 
 def _trial(options: dict[str, Any]) -> "Simulated":
+    from dagster_taste.planning.trial_power import Trial
     from dagster_taste.simulation import trials
     from dagster_taste.simulation.simulated import numbered
 
@@ -113,7 +114,7 @@ def _trial(options: dict[str, Any]) -> "Simulated":
     kind, seed, count = options["kind"], options["seed"], options["products"] or 2
     size = options["panelists"] or 40, options["replicates"]
     _refuse_too_many(*size, math.comb(count, 2))
-    trial = trials.Trial(*size, options["batches"], options["pairs"], options["panelist_sd"])
+    trial = Trial(*size, options["batches"], options["pairs"], options["panelist_sd"])
     products = numbered("Product ", count)
     if kind == "preference":
         step = math.log(options["share"] / (1 - options["share"])) / (count - 1)

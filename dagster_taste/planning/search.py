@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 
 def smallest(power: Callable[[int], float], wanted: float, least: int, most: int) -> int | None:
-    """By doubling and then halving, for a power that grows with size. None if `most` falls short."""
+    """By bisection, for a power that grows with size. None if `most` falls short."""
     low, high = least - 1, least
     while power(high) < wanted:
         if high >= most:

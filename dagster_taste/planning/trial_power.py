@@ -51,14 +51,15 @@ def forced_choice_power(trial: Trial, protocol: Protocol, d_prime: float) -> flo
 
 
 def _power(trial: Trial, typical: float, sds: np.ndarray, null: float, prior_sd: float) -> float:
-    """`sds` are of batches, pairs and panelists; `typical` is the logit that they scatter around."""
+    """`sds` are of batches, pairs and panelists, which scatter around the logit `typical`."""
     rng = np.random.default_rng(1)
     people, total = trial.panelists, trial.panelists * trial.answers
     batches = min(trial.batches, total)
     pairs = min(batches * trial.pairs, total)
-    chance = float(mean_chance(typical, np.linalg.norm(sds)))
+    sd = float(np.linalg.norm(sds))
+    chance = float(mean_chance(typical, sd))
     # Effects flatten the logit curve, so on the scale of the mean chance they are all smaller.
-    slope = (mean_chance(typical + 1e-4, np.linalg.norm(sds)) - chance) / 1e-4
+    slope = (mean_chance(typical + 1e-4, sd) - chance) / 1e-4
     flattening = max(slope / (chance * (1 - chance)), 0.05)
     halfway = (chance + null) / 2
     effect, answer = (chance - null) / (halfway * (1 - halfway)), chance * (1 - chance)

@@ -37,8 +37,15 @@ class Simulated:
 
 
 def _toml(value: object) -> str:
-    """JSON and TOML spell strings, numbers and lists alike."""
-    return str(value) if isinstance(value, datetime.date) else json.dumps(value, ensure_ascii=False)
+    match value:
+        case datetime.date():
+            return str(value)
+        case list() | tuple():
+            return f"[{', '.join(map(_toml, value))}]"
+        case dict():
+            return f"{{{', '.join(f'{key} = {_toml(each)}' for key, each in value.items())}}}"
+    # JSON and TOML spell strings and numbers alike.
+    return json.dumps(value, ensure_ascii=False)
 
 
 def numbered(prefix: str, count: int) -> list[str]:

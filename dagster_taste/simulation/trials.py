@@ -8,7 +8,7 @@ from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from dagster_taste.analysis.forced_choice.protocols import PROTOCOLS, mean_chance
-from dagster_taste.planning.trial_power import Trial as Trial
+from dagster_taste.planning.trial_power import Trial
 from dagster_taste.settings import Kind, StudySettings
 from dagster_taste.simulation.simulated import Simulated, numbered
 from dagster_taste.tables.records import JUDGEMENTS

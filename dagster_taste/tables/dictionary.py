@@ -5,8 +5,8 @@ from dagster_taste.tables import TABLES
 _INTRODUCTION = """\
 # Tables
 
-The tables of `results.duckdb`, generated from `dagster_taste/tables/` by `make docs`. The same text is
-stored as DuckDB comments. [Queries](queries.md) has examples.
+The tables of `results.duckdb`, generated from `dagster_taste/tables/` by `make docs`. The same
+text is stored as DuckDB comments. [Queries](queries.md) has examples.
 
 Every table also has the column `study`. What cannot be estimated is NULL, and `findings` says why.
 """

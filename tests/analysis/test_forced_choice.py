@@ -7,8 +7,9 @@ from scipy import stats
 
 from dagster_taste.analysis import analyse
 from dagster_taste.analysis.forced_choice.protocols import PROTOCOLS
+from dagster_taste.planning.trial_power import Trial
 from dagster_taste.settings import StudySettings
-from dagster_taste.simulation.trials import Trial, simulate_forced_choice
+from dagster_taste.simulation.trials import simulate_forced_choice
 from dagster_taste.study import Study
 from dagster_taste.tables.records import JUDGEMENTS
 

@@ -12,7 +12,7 @@ STEADY = dict.fromkeys("ABCDEF", (1.0, 1.0))
 
 
 def history(*studies, aliases=None, order=None, se=0.1, table="panelist_history"):
-    """Each study gives everybody's true scale use and noise, and measures them against each other."""
+    """Each study gives people's true scale use and noise, and measures them against each other."""
     rows = []
     for turn, people in enumerate(studies):
         scale_use, noise = np.array(list(people.values())).T

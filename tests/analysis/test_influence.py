@@ -8,8 +8,9 @@ from dagster_taste.analysis.influence import difference_survival, share_survival
 from dagster_taste.analysis.intervals import pair_verdict
 from dagster_taste.analysis.profile.contrasts import reduce_scores
 from dagster_taste.analysis.profile.least_squares import leave_one_out
+from dagster_taste.planning.trial_power import Trial
 from dagster_taste.simulation.profile import simulate_profile, sized_design
-from dagster_taste.simulation.trials import Trial, simulate_forced_choice, simulate_same_different
+from dagster_taste.simulation.trials import simulate_forced_choice, simulate_same_different
 
 
 def test_shifts_are_those_of_the_plain_means_in_a_complete_design():

@@ -10,8 +10,9 @@ from dagster_taste.analysis import analyse
 from dagster_taste.analysis.preference.shares import share_margin
 from dagster_taste.errors import SettingsError
 from dagster_taste.ingest import read_study
+from dagster_taste.planning.trial_power import Trial
 from dagster_taste.settings import LabSettings, StudySettings, load_study_settings
-from dagster_taste.simulation.trials import Trial, simulate_preference
+from dagster_taste.simulation.trials import simulate_preference
 from dagster_taste.study import Study
 from dagster_taste.tables.records import JUDGEMENTS
 

@@ -62,6 +62,15 @@ def test_the_truth_is_recovered(faulty):
     assert results.tables["panelist_attributes"]["noise"].median() == pytest.approx(1.1, abs=0.2)
 
 
+def test_measurements_are_unpooled_and_their_errors_are_honest(faulty):
+    simulated, results = faulty
+    own = results.tables["panelist_measurements"].join(simulated.truth["panelists"], on="panelist")
+    z = (own["scale_use"] - own["scale_use_right"]) / own["scale_use_se"]
+    assert 0.4 < np.sqrt((z**2).mean()) < 1.6
+    assert np.corrcoef(own["noise"], own["noise_right"])[0, 1] > 0.9
+    assert own["scale_use"].std() > results.tables["panelist_performance"]["scale_use"].std()
+
+
 def test_the_same_rows_in_any_order_give_the_same_tables(faulty):
     simulated, results = faulty
     shuffled = simulated.rows.sample(fraction=1, shuffle=True, seed=1)

@@ -12,8 +12,9 @@ from dagster_taste.analysis.same_different.error_models import ERROR_MODELS, Bel
 from dagster_taste.analysis.same_different.groupings import Groupings
 from dagster_taste.errors import FitError
 from dagster_taste.ingest import read_study
+from dagster_taste.planning.trial_power import Trial
 from dagster_taste.settings import StudySettings
-from dagster_taste.simulation.trials import Trial, simulate_same_different
+from dagster_taste.simulation.trials import simulate_same_different
 
 
 @pytest.mark.parametrize("error_model", ["two-rates", "one-rate"])

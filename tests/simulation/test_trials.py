@@ -3,7 +3,8 @@ from click.testing import CliRunner
 
 from dagster_taste.cli import main
 from dagster_taste.ingest import read_study
-from dagster_taste.simulation.trials import Trial, simulate_forced_choice
+from dagster_taste.planning.trial_power import Trial
+from dagster_taste.simulation.trials import simulate_forced_choice
 from dagster_taste.validation import validate
 
 

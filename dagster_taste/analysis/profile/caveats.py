@@ -62,6 +62,13 @@ def caveats(
             f"Noise is NULL for {listed(unseen)}: none of their fitted scores differ from one "
             "another within a sitting.",
         )
+    if (settings.panel is None) != (settings.date is None):
+        missing = "date" if settings.panel else "panel"
+        yield Finding(
+            "not_in_history",
+            "note",
+            f"The study is in no panel's history, because study.toml gives no `{missing}`.",
+        )
     if not panel.replicated:
         yield Finding(
             "disagreement_not_estimated",

@@ -46,8 +46,11 @@ def measurements(problem: Problem, posterior: Posterior) -> list[dict[str, Any]]
             information[j] += weight * q
     with np.errstate(divide="ignore", invalid="ignore"):
         noise = np.exp(log_noise / weights)
+        # Everyone's errors helped to shape the pattern, which lifts all slopes alike.
+        pooled = information[list(problem.panelists)] @ means["scale_use"]
+        lift = (pull.sum() - pooled) / information.sum()
         columns = {
-            "scale_use": pull / information,
+            "scale_use": pull / information - lift,
             "scale_use_se": np.where(information > 0, information**-0.5, np.nan),
             "noise": noise / typical(noise[None]),
             "log_noise_se": np.where(weights > 0, weights**-0.5, np.nan),
