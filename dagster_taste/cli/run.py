@@ -44,12 +44,14 @@ def run_studies(
     from dagster_taste.orchestration.reports import refresh_reports
     from dagster_taste.report.summary import counted
     from dagster_taste.warehouse.files import recover
+    from dagster_taste.warehouse.panels import refresh_histories
     from dagster_taste.warehouse.store import study_states
 
     recover(lab)
     with progress(), _term_interrupts():
         finish_forgetting(lab)
         given = deliver(lab, paths, name)
+        rebuilt = refresh_histories(lab)
         ran = run_backlog(lab, given, _announce, jobs or _cores())
         reports, unreported = refresh_reports(lab)
 
@@ -82,7 +84,9 @@ def run_studies(
 
     click.echo()
     if not ran:
-        click.echo("Nothing changed, so nothing was fitted.")
+        click.echo(f"{'No study' if rebuilt else 'Nothing'} changed, so nothing was fitted.")
+    for panel in rebuilt:
+        click.echo(plain(f"The history of the panel {panel} was rebuilt from stored results."))
     published = counted(len(inbox) - len(unpublished), "study", "studies")
     rest = f"; {len(unpublished)} blocked or failed" if unpublished else ""
     click.echo(plain(f"{published} published in {lab.results}{rest}."))

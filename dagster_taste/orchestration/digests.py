@@ -15,6 +15,7 @@ from dagster_taste.orchestration.backlog import backlog
 from dagster_taste.report.digest_page import Topic, digest_page
 from dagster_taste.report.file_names import DIGESTS, file_names
 from dagster_taste.warehouse.flags import flags
+from dagster_taste.warehouse.panels import standing_alerts
 from dagster_taste.warehouse.store import State, study_states
 
 _STAMP = "%Y-%m-%dT%H%M%S.%f%z"
@@ -73,6 +74,10 @@ def _topics(lab: Lab, states: dict[str, State]) -> list[Topic]:
         undone = [("Every new or changed study", str(error))]
     return [
         Topic("New flags", ["Study", "Panelist", "Reasons"], flags(lab), once=True),
+        # Known by the study in which it began, so that a lasting alert is told once.
+        Topic(
+            "New alerts", ["Since", "Panelist", "Panel", "Change"], standing_alerts(lab), once=True
+        ),
         Topic("Blocked studies", ["Study", "Why"], blocked),
         Topic("Failed studies", ["Study", "Why"], failed),
         Topic("Not analysed", ["Study", "Why"], undone),

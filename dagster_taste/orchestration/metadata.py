@@ -80,17 +80,27 @@ def design_check(asset: dg.AssetKey, name: str, findings: Sequence[Finding]) -> 
     )
 
 
-def flag_check(spec: dg.AssetCheckSpec, performance: pl.DataFrame | None) -> dg.AssetCheckResult:
+def flag_check(
+    spec: dg.AssetCheckSpec, performance: pl.DataFrame | None, history: pl.DataFrame | None = None
+) -> dg.AssetCheckResult:
     if performance is None:
         flagged, description = [], "Panelists are rated only in profiling studies."
     else:
         flagged = performance.filter(verdict="flag").select("panelist", "reasons").rows()
         description = f"Panelists flagged: {len(flagged)} of {performance.height}."
+    alerts = [] if history is None else history.select("panelist", "alert").drop_nulls().rows()
+    if alerts:
+        description += f" Worse than their own past: {len(alerts)}."
+    found = {"flagged": ("reasons", flagged), "alerts": ("alert", alerts)}
     return dg.AssetCheckResult(
         asset_key=spec.asset_key,
         check_name=spec.name,
-        passed=not flagged,
+        passed=not flagged and not alerts,
         severity=dg.AssetCheckSeverity.WARN,
         description=description,
-        metadata={"flagged": markdown_table(["panelist", "reasons"], flagged)} if flagged else {},
+        metadata={
+            key: markdown_table(["panelist", why], rows)
+            for key, (why, rows) in found.items()
+            if rows
+        },
     )

@@ -10,6 +10,8 @@ from dagster_taste.orchestration.design_assets import ROW_TABLES
 from dagster_taste.orchestration.naming import Names
 from dagster_taste.orchestration.steps import ON_WAREHOUSE_QUEUE, study_step
 from dagster_taste.tables import TABLES
+from dagster_taste.tables.history import HISTORY_TABLES
+from dagster_taste.warehouse.store import study_tables
 
 
 def result_assets(lab: Lab, names: Names) -> dg.AssetsDefinition:
@@ -40,7 +42,8 @@ def result_assets(lab: Lab, names: Names) -> dg.AssetsDefinition:
     unflagged = dg.AssetCheckSpec(
         "no_panelist_flagged",
         asset=names.asset("panelist_performance"),
-        description="Warns when a panelist is flagged. The results are published either way.",
+        description="Warns when a panelist is flagged, or has an alert in the panel's history. "
+        "The results are published either way.",
         partitions_def=names.partitions,
     )
 
@@ -57,7 +60,10 @@ def result_assets(lab: Lab, names: Names) -> dg.AssetsDefinition:
     ) -> Iterator[dg.MaterializeResult | dg.AssetCheckResult]:
         with study_step(context) as name:
             bundle = stages.publish(lab, name)
-        frames = bundle.results.tables
+        frames = dict(bundle.results.tables)
+        if bundle.study.settings.panel is not None:
+            stored = study_tables(lab, name)
+            frames |= {t.name: stored[t.name] for t in HISTORY_TABLES if stored[t.name].height}
         counts = {bundle.rows_table: bundle.study.rows.height, "studies": 1}
         counts |= {"findings": len(bundle.findings)} | {t: f.height for t, f in frames.items()}
         for table in (table for table in tables if table in counts):
@@ -73,6 +79,8 @@ def result_assets(lab: Lab, names: Names) -> dg.AssetsDefinition:
                 "preview": metadata.markdown_table(["table", "rows"], counts.items()),
             },
         )
-        yield metadata.flag_check(unflagged, frames.get("panelist_performance"))
+        yield metadata.flag_check(
+            unflagged, frames.get("panelist_performance"), frames.get("panelist_history")
+        )
 
     return publish

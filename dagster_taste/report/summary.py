@@ -31,6 +31,7 @@ def summarise(tables: Mapping[str, pl.DataFrame]) -> list[str]:
         return _setback(record, findings)
     return [
         *panel_lines(tables["panelist_performance"]),
+        *_alerts(tables["panelist_history"]),
         *product_lines(tables["product_differences"]),
         *_cautions(findings),
     ]
@@ -62,6 +63,16 @@ def _setback(record: Row, findings: Sequence[Finding]) -> list[str]:
         when = f"{record['published_at']:%Y-%m-%d %H:%M} UTC"
         lines.append(f"The results published on {when} are kept, marked stale.")
     return lines
+
+
+def _alerts(history: pl.DataFrame) -> list[str]:
+    alerts = history.select("panelist", "alert").drop_nulls().sort("panelist").rows()
+    if not alerts:
+        return []
+    return [
+        f"History: {counted(len(alerts), 'panelist')} did worse than in their own past.",
+        *_details([f"Panelist {who}: {alert}" for who, alert in alerts], "panelist_history"),
+    ]
 
 
 def _cautions(findings: Sequence[Finding]) -> list[str]:

@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from dagster_taste.lab.atomic import replacing
 from dagster_taste.lab.folder import Lab
-from dagster_taste.warehouse import schema
+from dagster_taste.warehouse import history, schema
 from dagster_taste.warehouse.connection import Connection, StorageError, connect, literal
 
 
@@ -48,7 +48,14 @@ def rewrite_without(lab: Lab, study: str) -> None:
         _log_of(_draft(lab)).unlink(missing_ok=True)
         with replacing(_working(lab), _draft(lab)) as draft, connect(draft, write=True) as new:
             new.execute(f"ATTACH {literal(str(_working(lab)))} AS old (TYPE duckdb, READ_ONLY)")
-            schema.copy_without(new, "old", study)
+            panel = history.panel_of(new, study, "old")
+            # The panel's other history rows were made from the study's, and may name its people.
+            derived = {} if panel is None else dict.fromkeys(history.BY_PANEL, panel)
+            schema.copy_without(new, "old", study, derived)
+            if panel is not None:
+                schema.create_tables(new)
+                # Not from lab.toml, where a mistake must not hold up an erasure.
+                history.rebuild(new, panel, *history.applied_aliases(new, panel, "old"))
             new.execute("CHECKPOINT")
         _publish(lab)
 

@@ -1,6 +1,6 @@
 """The stored format: its version, and its tables."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from dagster_taste.errors import TasteError
 from dagster_taste.tables import TABLES
@@ -8,7 +8,7 @@ from dagster_taste.tables.declaration import STUDY, Column, text, whole
 from dagster_taste.warehouse.connection import Connection, literal
 
 # Raise this when a stored table changes, and upgrade older labs in `create_tables`.
-# A new table needs neither.
+# A new table or column needs neither.
 FORMAT_VERSION = 1
 
 _BOOKKEEPING = {
@@ -22,6 +22,17 @@ _BOOKKEEPING = {
     "fingerprints": (
         "One row per study: which files its status is about.",
         (STUDY, text("fingerprint", "A digest of the files, the settings and the model version.")),
+    ),
+    "histories": (
+        "One row per study in a panel's history: what that history was built from.",
+        (
+            STUDY,
+            text("panel", "The study's panel."),
+            text("basis", "A digest of the panel's aliases and the method's version."),
+            text("aliases", "The aliases that apply to this study's codes, as JSON."),
+            text("trends", "A digest of its panelists' histories up to this study."),
+            text("history", "A digest of the panel's whole history."),
+        ),
     ),
 }
 
@@ -46,15 +57,18 @@ def revision(connection: Connection) -> str:
 def create_database(connection: Connection) -> None:
     connection.begin()
     connection.execute("CREATE SCHEMA taste")
-    for name, (description, columns) in _BOOKKEEPING.items():
-        _create(connection, f"taste.{name}", description, columns)
-    connection.execute("INSERT INTO taste.format VALUES (?, uuid())", [FORMAT_VERSION])
     create_tables(connection)
+    connection.execute("INSERT INTO taste.format VALUES (?, uuid())", [FORMAT_VERSION])
     connection.commit()
 
 
-def copy_without(connection: Connection, source: str, study: str) -> None:
-    """Fills an empty database from the attached `source`, with tables that we do not know too."""
+def copy_without(
+    connection: Connection, source: str, study: str, panels: Mapping[str, str]
+) -> None:
+    """Fills an empty database from the attached `source`, with tables that we do not know too.
+
+    `panels` has the tables from which a whole panel is left out as well.
+    """
     connection.execute(f"COPY FROM DATABASE {source} TO results (SCHEMA)")
     tables = connection.execute(
         "SELECT schema_name, table_name, bool_or(column_name = 'study') FROM duckdb_columns() "
@@ -64,6 +78,8 @@ def copy_without(connection: Connection, source: str, study: str) -> None:
     for schema, table, by_study in tables:
         name = f'"{schema}"."{table}"'
         others = f"WHERE study IS DISTINCT FROM {literal(study)}" if by_study else ""
+        if (panel := panels.get(f"{schema}.{table}")) is not None:
+            others += f" AND panel <> {literal(panel)}"
         connection.execute(f"INSERT INTO results.{name} FROM {source}.{name} {others}")
     connection.execute("UPDATE results.taste.format SET revision = uuid()")
 
@@ -73,11 +89,24 @@ def stored_tables(connection: Connection) -> set[str]:
 
 
 def create_tables(connection: Connection) -> None:
-    """Adds the declared tables that the database lacks."""
-    stored = stored_tables(connection)
-    for table in TABLES.values():
-        if table.name not in stored:
-            _create(connection, f"main.{table.name}", table.description, table.stored_columns)
+    """Adds the declared tables and columns that the database lacks."""
+    stored = dict(
+        connection.sql(
+            "SELECT schema_name || '.' || table_name, list(column_name) FROM duckdb_columns() "
+            "WHERE database_name = 'results' AND NOT internal GROUP BY ALL"
+        ).fetchall()
+    )
+    declared: dict[str, tuple[str, Sequence[Column]]] = {
+        **{f"taste.{name}": table for name, table in _BOOKKEEPING.items()},
+        **{f"main.{t.name}": (t.description, t.stored_columns) for t in TABLES.values()},
+    }
+    for name, (description, columns) in declared.items():
+        if name not in stored:
+            _create(connection, name, description, columns)
+            continue
+        for column in (column for column in columns if column.name not in stored[name]):
+            connection.execute(f'ALTER TABLE {name} ADD COLUMN "{column.name}" {column.type}')
+            _comment(connection, name, column)
 
 
 def _create(connection: Connection, name: str, description: str, columns: Sequence[Column]) -> None:
@@ -85,5 +114,9 @@ def _create(connection: Connection, name: str, description: str, columns: Sequen
     connection.execute(f"CREATE TABLE {name} ({listing})")
     connection.execute(f"COMMENT ON TABLE {name} IS {literal(description)}")
     for column in columns:
-        comment = literal(column.description)
-        connection.execute(f'COMMENT ON COLUMN {name}."{column.name}" IS {comment}')
+        _comment(connection, name, column)
+
+
+def _comment(connection: Connection, table: str, column: Column) -> None:
+    comment = literal(column.description)
+    connection.execute(f'COMMENT ON COLUMN {table}."{column.name}" IS {comment}')

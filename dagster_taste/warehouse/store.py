@@ -10,7 +10,9 @@ import polars as pl
 from dagster_taste.errors import TasteError
 from dagster_taste.lab.bundle import Bundle
 from dagster_taste.lab.folder import Lab
+from dagster_taste.settings import load_lab_settings
 from dagster_taste.tables import TABLES
+from dagster_taste.warehouse import history
 from dagster_taste.warehouse.connection import Connection
 from dagster_taste.warehouse.files import reading, writing
 from dagster_taste.warehouse.schema import stored_tables
@@ -43,7 +45,7 @@ def study_tables(lab: Lab, study: str) -> dict[str, pl.DataFrame]:
     with reading(lab) as connection:
         stored = stored_tables(connection)
         return {
-            name: _select(connection, name, study) if name in stored else table.frame()
+            name: table.frame(_select(connection, name, study) if name in stored else ())
             for name, table in TABLES.items()
         }
 
@@ -58,9 +60,15 @@ def publish_study(lab: Lab, bundle: Bundle) -> None:
         "findings": _findings(bundle),
         "studies": TABLES["studies"].frame([record]),
     }
+    study = bundle.study.name
     with writing(lab) as connection:
-        _refuse_forgotten(lab, bundle.study.name)
-        _replace(connection, bundle.study.name, bundle.fingerprint, TABLES, frames)
+        _refuse_forgotten(lab, study)
+        before = history.panel_of(connection, study)
+        _replace(connection, study, bundle.fingerprint, TABLES, frames)
+        for panel in {before, history.panel_of(connection, study)}:
+            if panel is not None:
+                aliases = load_lab_settings(lab.settings_file).aliases_of(panel)
+                history.rebuild(connection, panel, aliases, history.basis_of(aliases))
 
 
 def record_setback(

@@ -29,6 +29,7 @@ def test_asset_keys_are_stable_and_described(tmp_path):
         "taste/mam_panelists",
         "taste/panel_anova",
         "taste/panelist_attributes",
+        "taste/panelist_history",
         "taste/panelist_performance",
         "taste/preference_batches",
         "taste/product_differences",

@@ -1,0 +1,102 @@
+"""Reading panels' histories, and keeping them in step with lab.toml."""
+
+import json
+from dataclasses import dataclass
+
+import polars as pl
+
+from dagster_taste.lab.folder import Lab
+from dagster_taste.settings import load_lab_settings
+from dagster_taste.tables.history import HISTORY_TABLES, PANELIST_HISTORY
+from dagster_taste.warehouse.files import reading, writing
+from dagster_taste.warehouse.history import MEMBERS, basis_of, is_kept, rebuild
+
+# An alert stands until its panelist recovers, or has left: attendance stops listing them.
+_ALERTS = """
+WITH turns AS (
+    SELECT *, row_number() OVER (PARTITION BY panel, panelist ORDER BY date, study) AS turn
+    FROM panelist_history
+), runs AS (
+    SELECT *, coalesce(max(turn) FILTER (alert IS NULL) OVER (PARTITION BY panel, panelist), 0)
+        AS last_clear
+    FROM turns
+), members AS (
+    SELECT panel, panelist FROM panel_attendance
+    QUALIFY rank() OVER (PARTITION BY panel ORDER BY date DESC, study DESC) = 1
+)
+SELECT arg_min(study, turn) AS since, panelist, panel, arg_max(alert, turn) AS alert
+FROM runs SEMI JOIN members USING (panel, panelist)
+WHERE turn > last_clear GROUP BY panel, panelist ORDER BY panel, panelist
+"""
+
+
+@dataclass(frozen=True)
+class Place:
+    """A study's place in a history, with digests of what its and its panel's pages show."""
+
+    panel: str
+    trends: str
+    history: str
+
+
+def refresh_histories(lab: Lab) -> list[str]:
+    """Rebuilds the histories that were built with other aliases, and returns their panels."""
+    settings = load_lab_settings(lab.settings_file)
+    with reading(lab) as connection:
+        built = "taste.histories" if is_kept(connection) else "(SELECT '' AS study, '' AS basis)"
+        bases = connection.sql(
+            f"SELECT DISTINCT m.panel, basis FROM ({MEMBERS}) m LEFT JOIN {built} USING (study)"
+        ).fetchall()
+    behind = sorted({p for p, basis in bases if basis != basis_of(settings.aliases_of(p))})
+    if behind:
+        with writing(lab) as connection:
+            for panel in behind:
+                aliases = settings.aliases_of(panel)
+                rebuild(connection, panel, aliases, basis_of(aliases))
+    return behind
+
+
+def places(lab: Lab) -> dict[str, Place]:
+    with reading(lab) as connection:
+        query = "SELECT study, panel, trends, history FROM taste.histories"
+        rows = connection.sql(query).fetchall() if is_kept(connection) else []
+    return {study: Place(*place) for study, *place in rows}
+
+
+def standing_alerts(lab: Lab) -> list[tuple[str, str, str, str]]:
+    """The study in which each began, the panelist, the panel, and the latest sentence."""
+    with reading(lab) as connection:
+        return connection.sql(_ALERTS).fetchall() if is_kept(connection) else []
+
+
+def panel_tables(lab: Lab, panel: str) -> dict[str, pl.DataFrame]:
+    """The panel's `studies` and its rows of the history tables, by date and with `study`."""
+    sources = {table.name: table.name for table in HISTORY_TABLES}
+    sources["studies"] = "studies SEMI JOIN taste.histories USING (study)"
+    with reading(lab) as connection:
+        return {
+            name: connection.sql(
+                f"SELECT * FROM {source} WHERE panel = ? ORDER BY date, study", params=[panel]
+            ).pl()
+            for name, source in sources.items()
+        }
+
+
+def trends(lab: Lab, study: str) -> pl.DataFrame:
+    """Each panelist's history up to the study, by date, under the code that they have in it."""
+    with reading(lab) as connection:
+        query = "SELECT aliases FROM taste.histories WHERE study = ?"
+        found = connection.execute(query, [study]).fetchall() if is_kept(connection) else []
+        if not found:
+            return PANELIST_HISTORY.frame()
+        codes = connection.sql(
+            "SELECT panelist AS code FROM panelist_performance WHERE study = ?", params=[study]
+        ).pl()
+        rows = connection.sql(
+            "SELECT h.* EXCLUDE (study) FROM panelist_history h JOIN studies s USING (panel) "
+            "WHERE s.study = ? AND (h.date, h.study) <= (s.date, s.study) ORDER BY h.date, h.study",
+            params=[study],
+        ).pl()
+    people = codes.with_columns(panelist=pl.col("code").replace(json.loads(found[0][0])))
+    own = rows.join(people, on="panelist", maintain_order="left")
+    return PANELIST_HISTORY.frame(own.with_columns(panelist="code"))

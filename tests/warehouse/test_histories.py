@@ -1,0 +1,100 @@
+"""Panels' histories in the warehouse and on the pages, from hand-made results."""
+
+import datetime
+
+import pytest
+
+from dagster_taste.lab.bundle import Bundle
+from dagster_taste.lab.folder import Lab
+from dagster_taste.orchestration.forget import forget
+from dagster_taste.settings import StudySettings
+from dagster_taste.study import Results, Study
+from dagster_taste.tables import TABLES
+from dagster_taste.warehouse.panels import refresh_histories, standing_alerts, trends
+from dagster_taste.warehouse.query import query
+from dagster_taste.warehouse.store import publish_study, record_setback
+
+PEOPLE = ("Quentin", "Ysolde", "Xerxes", "Wilhelmina")
+
+
+def study(week, noisy=None, panel="bars", people=PEOPLE):
+    """Everybody has noise 1, but for one with 3. Each scores 4 servings on 2 attributes."""
+    noise = {who: 3.0 if who == noisy else 1.0 for who in people}
+    errors = {"scale_use_se": 0.05, "log_noise_se": 0.05}
+    rows = {
+        "panelist_performance": [{"panelist": who, "verdict": "ok"} for who in people],
+        "panelist_measurements": [
+            {"panelist": who, "scale_use": 1.0, "noise": noise[who], **errors} for who in people
+        ],
+        "panelist_attributes": [
+            {"panelist": who, "attribute": "sweet", "noise": noise[who] / 2} for who in people
+        ],
+        "mam_anova": [
+            {"attribute": "sweet", "term": term, "f": f}
+            for term, f in (("product", 7.0), ("scaling", 2.0))
+        ],
+        "product_differences": [
+            {"attribute": "sweet", "verdict": verdict}
+            for verdict in ("different", "similar", "inconclusive", "inconclusive")
+        ],
+    }
+    scores = TABLES["scores"].frame(
+        {"panelist": who, "product": product, "replicate": repeat, "attribute": name, "score": 1.0}
+        for who in people
+        for product in "AB"
+        for repeat in "12"
+        for name in ("sweet", "sour")
+    )
+    date = datetime.date(2026, 1, 1) + datetime.timedelta(weeks=week)
+    tables = {name: TABLES[name].frame(given) for name, given in rows.items()}
+    settings = StudySettings(panel=panel, date=date)
+    return Bundle("", Study(f"week {week}", "profile", settings, scores), Results(tables))
+
+
+def lab_of(folder, *bundles):
+    lab = Lab.at(folder)
+    for bundle in bundles:
+        publish_study(lab, bundle)
+    return lab
+
+
+def history(lab):
+    tables = ("panelist_history", "panel_attendance", "panel_history", "taste.histories")
+    return [query(lab, f"from {table} order by all").rows for table in tables]
+
+
+def test_late_corrected_and_stale_studies_take_their_place_by_date(tmp_path):
+    final = [study(1), study(2), study(3, "Quentin")]
+    lab = lab_of(tmp_path / "a", final[2], study(1, "Quentin"), final[1], final[0])
+    record_setback(lab, study(2, panel="other"), "blocked", "A bad file")
+    publish_study(lab, final[2])
+    assert history(lab) == history(lab_of(tmp_path / "b", *final))
+    assert [alert[:3] for alert in standing_alerts(lab)] == [("week 3", "Quentin", "bars")]
+    panel = "select distinct noise, discrimination_f, share_different from panel_history"
+    assert query(lab, panel).rows == [(0.5, 7.0, 0.25)]
+    assert query(lab, "select distinct servings from panel_attendance").rows == [(4,)]
+
+
+def test_a_moved_study_leaves_its_old_panel(tmp_path):
+    moved = study(1, "Quentin", panel="tea")
+    lab = lab_of(tmp_path / "a", study(1, "Quentin"), study(2), moved)
+    assert history(lab) == history(lab_of(tmp_path / "b", moved, study(2)))
+
+
+def test_aliases_join_codes_with_no_new_results(tmp_path):
+    lab = lab_of(tmp_path, study(1), study(2), study(3, "Q7", people=("Q7", *PEOPLE[1:])))
+    assert (refresh_histories(lab), standing_alerts(lab)) == ([], [])
+    lab.settings_file.write_text('[aliases]\nQ7 = "Quentin"\n')
+    assert (refresh_histories(lab), refresh_histories(lab)) == (["bars"], [])
+    assert [alert[1] for alert in standing_alerts(lab)] == ["Quentin"]
+    own = trends(lab, "week 3").filter(panelist="Q7")
+    assert own["study_noise"].to_list() == pytest.approx([1, 1, 3], rel=0.1)
+    assert trends(lab, "week 2").filter(panelist="Quentin").height == 2
+
+
+def test_forgetting_leaves_the_history_that_the_rest_would_have(tmp_path):
+    lab = lab_of(tmp_path / "a", study(1, "Quentin", people=(*PEOPLE, "Zebedee")), study(2))
+    forget(lab, "week 1")
+    assert history(lab) == history(lab_of(tmp_path / "b", study(2)))
+    for path in lab.root.rglob("*"):
+        assert path.is_dir() or b"Zebedee" not in path.read_bytes()
