@@ -10,13 +10,14 @@ from dagster_taste.cli.options import chosen_lab, lab_option
 from dagster_taste.cli.run import run_studies
 from dagster_taste.cli.terminal import plain
 
-_QUERY = "select panelist, noise, verdict, reasons from panelist_performance order by noise desc"
+_QUERY = "select date, panelist, noise, alert from panelist_history where alert is not null"
 
 
 @click.command()
 @lab_option
 def demo() -> None:
     """Simulate a small lab, run it, and say what to open next."""
+    from dagster_taste.orchestration.panel_pages import panel_paths
     from dagster_taste.simulation.demo import write_demo
     from dagster_taste.warehouse.files import recover
 
@@ -28,15 +29,19 @@ def demo() -> None:
     folder.mkdir()
     click.echo("Simulating the demo's studies", err=True)
     studies = write_demo(folder)
-    if not run_studies(lab, studies):
+    if not run_studies(lab, studies, brief=True):
         raise SystemExit(1)
 
     # As it was called, since `make demo` runs a `taste` that is not on the PATH.
     program = "taste" if shutil.which("taste") == sys.argv[0] else sys.argv[0]
     taste = plain(shlex.join([program, "--lab", str(lab.root)]))
+    panels = "".join(
+        f"  Open {plain(str(page))} to follow the panel over time\n"
+        for page in panel_paths(lab).values()
+    )
     click.echo(
-        "\nNext:\n"
-        f"  Open {plain(str(lab.reports / 'index.html'))} in a browser\n"
+        f"\nNext:\n{panels}"
+        f"  Open {plain(str(lab.reports / 'index.html'))} for every study's report\n"
         f'  {taste} sql "{_QUERY}"\n'
         f"  {taste} ui          # the assets, checks and runs, in a browser\n"
         f"  {taste} run PATH    # your own session files"

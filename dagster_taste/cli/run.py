@@ -34,17 +34,25 @@ def run(paths: tuple[Path, ...], name: str | None, jobs: int | None) -> None:
 
 
 def run_studies(
-    lab: Lab, paths: Sequence[Path], name: str | None = None, jobs: int | None = None
+    lab: Lab,
+    paths: Sequence[Path],
+    name: str | None = None,
+    jobs: int | None = None,
+    brief: bool = False,
 ) -> bool:
-    """Runs and reports, and says whether every study that was given or run is done."""
+    """Runs and reports, and says whether every study that was given or run is done.
+
+    With `brief`, only the latest study of each panel is summarised in full.
+    """
     from dagster_taste.lab.delivery import deliver
     from dagster_taste.lab.inbox import inbox_studies
     from dagster_taste.orchestration.backlog import run_backlog
     from dagster_taste.orchestration.forget import finish_forgetting
+    from dagster_taste.orchestration.panel_pages import panel_paths
     from dagster_taste.orchestration.reports import refresh_reports
     from dagster_taste.report.summary import counted
     from dagster_taste.warehouse.files import recover
-    from dagster_taste.warehouse.panels import refresh_histories
+    from dagster_taste.warehouse.panels import places, refresh_histories
     from dagster_taste.warehouse.store import study_states
 
     recover(lab)
@@ -68,6 +76,10 @@ def run_studies(
     shown.sort(key=lambda study: study in unpublished)
     news = shown if len(shown) <= _IN_FULL else [s for s in shown if s in {*given, *ran}]
     in_full = news if len(news) <= _IN_FULL else []
+    placed = places(lab)
+    if brief:
+        chosen = {*unpublished, *_latest(lab)}
+        in_full = [study for study in shown if study in chosen]
     for study in in_full:
         click.echo(f"\n{_heading(study, states[study].status, unchanged=study not in ran)}")
         _report(lab, study)
@@ -90,11 +102,22 @@ def run_studies(
     published = counted(len(inbox) - len(unpublished), "study", "studies")
     rest = f"; {len(unpublished)} blocked or failed" if unpublished else ""
     click.echo(plain(f"{published} published in {lab.results}{rest}."))
+    panels = {*rebuilt, *(placed[study].panel for study in shown if study in placed)}
+    for panel, page in panel_paths(lab).items():
+        if panel in panels and page.exists():
+            click.echo(plain(f"History of the panel {panel}: {page}"))
     click.echo(plain(f"All reports: {lab.reports / 'index.html'}"))
-    for reason in list(unreported.values())[:_IN_BRIEF]:
+    for reason in list(dict.fromkeys(unreported.values()))[:_IN_BRIEF]:
         click.echo(plain(reason), err=True)
     asked = [*given, *ran] if paths else inbox
     return not set(asked) & {*unpublished, *unreported}
+
+
+def _latest(lab: Lab) -> set[str]:
+    from dagster_taste.warehouse.panels import panel_tables, places
+
+    panels = {place.panel for place in places(lab).values()}
+    return {panel_tables(lab, panel)["studies"]["study"][-1] for panel in panels}
 
 
 def _cores() -> int:

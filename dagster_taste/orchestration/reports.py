@@ -9,30 +9,34 @@ import json
 import logging
 import shutil
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 from filelock import FileLock
 
-from dagster_taste.errors import TasteError
+from dagster_taste.errors import SettingsError, TasteError
 from dagster_taste.lab.atomic import replacing
 from dagster_taste.lab.folder import Lab
+from dagster_taste.orchestration.backlog import backlog
 from dagster_taste.orchestration.digests import drop_forgotten
-from dagster_taste.report.file_names import file_names, folded
+from dagster_taste.orchestration.panel_pages import panel_paths, refresh_panel_pages
+from dagster_taste.report.file_names import DIGESTS, PANELS, file_names, folded
 from dagster_taste.report.index_page import index_page
 from dagster_taste.report.study_page import study_pages
 from dagster_taste.settings import StudySettings, load_lab_settings
 from dagster_taste.warehouse.overview import overview
-from dagster_taste.warehouse.store import study_tables
+from dagster_taste.warehouse.panels import places, trends
+from dagster_taste.warehouse.store import study_states, study_tables
 
 log = logging.getLogger(__name__)
 
-REPORT_VERSION = "1"
+REPORT_VERSION = "2"
 """Raise it when reports that exist should be written again."""
 
 _STAMP = ".stamp.json"
-_STAMPED = ("study", "status", "message", "fingerprint", "published_at")
+_STAMPED = ("study", "status", "message", "fingerprint", "published_at", "trends")
 
 Row = Mapping[str, Any]
 
@@ -50,7 +54,7 @@ def keep_settings(lab: Lab, study: str, settings: StudySettings) -> None:
 def write_report(lab: Lab, study: str) -> Path:
     """Writes the study's pages and the index, and returns the report's path."""
     paths, failures = refresh_reports(lab, study)
-    if study not in paths:
+    if study not in paths or study in failures:
         raise ReportError(failures.get(study, f"'{study}' has not been run, so it has no report."))
     return paths[study]
 
@@ -58,17 +62,23 @@ def write_report(lab: Lab, study: str) -> Path:
 def refresh_reports(lab: Lab, only: str | None = None) -> tuple[dict[str, Path], dict[str, str]]:
     """Writes the reports that are missing or behind, or `only` that study's, and the index.
 
-    Returns each report's path, and why any could not be written.
+    Either way it keeps up the pages that show a history. Returns each report's path, and why
+    any could not be written.
     """
     if only is None:
         drop_forgotten(lab)
-    rows = overview(lab)
+    placed = places(lab)
+    rows: list[Row] = [
+        row | {"trends": placed[row["study"]].trends if row["study"] in placed else None}
+        for row in overview(lab)
+    ]
     folders = _folders(lab, rows)
+    moved = set() if only is None else _outdated_trends(lab, rows, folders, only)
     paths, failures = {}, {}
     for row in rows:
         study = row["study"]
         # A name that differs only in case may have to give up its folder.
-        if only is not None and folded(study) != folded(only):
+        if only is not None and folded(study) != folded(only) and study not in moved:
             continue
         try:
             if study == only or not _current(folders[study], row):
@@ -79,9 +89,32 @@ def refresh_reports(lab: Lab, only: str | None = None) -> tuple[dict[str, Path],
             failures[study] = (
                 f"The report of '{study}' could not be written: {type(error).__name__}: {error}"
             )
-    if rows:
-        _write_index(lab)
+    if rows or (lab.reports / PANELS).exists():
+        failures = _write_index(lab) | failures
     return paths, failures
+
+
+def _outdated_trends(
+    lab: Lab, rows: Iterable[Row], folders: Mapping[str, Path], only: str
+) -> set[str]:
+    """The other studies whose pages show a history that has since changed.
+
+    While more studies wait, it is left to the last: a backfill would rewrite each page many times.
+    """
+    outdated = {
+        row["study"]
+        for row in rows
+        if row["trends"] and row["study"] != only
+        if _stamp(folders[row["study"]]).get("trends", row["trends"]) != row["trends"]
+    }
+    if not outdated:
+        return outdated
+    states = study_states(lab)
+    with suppress(SettingsError):
+        # A failed study stays in the backlog, and may not be run again soon.
+        if any(s not in states or states[s].status != "failed" for s in backlog(lab)):
+            return set()
+    return outdated
 
 
 def _folders(lab: Lab, rows: Iterable[Row]) -> dict[str, Path]:
@@ -124,11 +157,17 @@ def _write(lab: Lab, row: Row, folder: Path, force: bool) -> None:
             for leftover in (draft, old):
                 shutil.rmtree(leftover, ignore_errors=True)
             pages = []
-            for page, html in study_pages(study, study_tables(lab, study), _settings(lab, study)):
+            tables, settings = study_tables(lab, study), _settings(lab, study)
+            for page, html in study_pages(study, tables, settings, trends(lab, study)):
                 (draft / page).parent.mkdir(parents=True, exist_ok=True)
                 (draft / page).write_bytes(html.encode())
                 pages.append(page)
-            stamp = {"study": study, "version": _version(row), "pages": pages}
+            stamp = {
+                "study": study,
+                "version": _version(row),
+                "trends": row["trends"],
+                "pages": pages,
+            }
             (draft / _STAMP).write_text(json.dumps(stamp))
             if folder.exists():
                 folder.rename(old)
@@ -138,7 +177,8 @@ def _write(lab: Lab, row: Row, folder: Path, force: bool) -> None:
                 shutil.rmtree(leftover, ignore_errors=True)
 
 
-def _write_index(lab: Lab) -> None:
+def _write_index(lab: Lab) -> dict[str, str]:
+    """Also the panels' pages. Returns why any of those could not be written, by study."""
     # Read under the lock, so that the last run to finish lists everything.
     with FileLock(lab.private / "index.lock"):
         rows = overview(lab)
@@ -150,10 +190,18 @@ def _write_index(lab: Lab) -> None:
             if moved and moved.exists() and not moved.samefile(lab.reports / name):
                 shutil.rmtree(lab.reports / name)
         links = {s: f"{f.name}/index.html" for s, f in folders.items() if f.name in present}
-        html, index = index_page(rows, links).encode(), lab.reports / "index.html"
-        if not index.exists() or index.read_bytes() != html:
+        stale = {row["study"] for row in rows if row["stale"]}
+        failures = refresh_panel_pages(lab, links, stale, REPORT_VERSION)
+        panels = {p: f"{PANELS}/{f.name}" for p, f in panel_paths(lab).items() if f.exists()}
+        digest = f"{DIGESTS}/latest.html"
+        html = index_page(
+            rows, links, panels, digest if (lab.reports / digest).exists() else None
+        ).encode()
+        index = lab.reports / "index.html"
+        if rows and (not index.exists() or index.read_bytes() != html):
             with replacing(index, lab.reports / ".index.draft") as draft:
                 draft.write_bytes(html)
+    return failures
 
 
 def _settings_file(lab: Lab, study: str) -> Path:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from dagster_taste.report.page import Answer, Tables, Tone
-from dagster_taste.report.summary import counted, located, panel_lines, product_lines
+from dagster_taste.report.summary import alert_lines, counted, located, panel_lines, product_lines
 from dagster_taste.study import Finding
 
 _USABLE = "Can this data be used?"
@@ -25,6 +25,7 @@ def answers(tables: Tables) -> list[Answer]:
     return [
         _usable([located(finding) for finding in findings if finding.severity == "warning"]),
         *([panel_answer(performance)] if performance.height else []),
+        *_changed(tables["panelist_history"]),
         product_answer(tables["product_differences"]),
     ]
 
@@ -34,6 +35,11 @@ def panel_answer(performance: pl.DataFrame) -> Answer:
     tone: Tone = "bad" if "flag" in verdicts else "good" if verdicts == {"ok"} else "caution"
     headline, *details = (line.strip() for line in panel_lines(performance, performance.height))
     return Answer("Who needs attention?", _sentence(headline), tone, details)
+
+
+def _changed(history: pl.DataFrame) -> list[Answer]:
+    lines = [line.strip() for line in alert_lines(history, history.height)]
+    return [Answer("Has anyone changed?", _sentence(lines[0]), "bad", lines[1:])] if lines else []
 
 
 def product_answer(differences: pl.DataFrame) -> Answer:

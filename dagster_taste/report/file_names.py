@@ -5,11 +5,11 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-DIGESTS = "digests"
+DIGESTS, PANELS = "digests", "panels"
 
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069/\\:*?"<>|~]|^[. ]+|[. ]+$')
 _RESERVED = re.compile(
-    rf"{DIGESTS}|index\.html|(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE
+    rf"{DIGESTS}|{PANELS}|index\.html|(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE
 )
 _MOST_BYTES = 200
 

@@ -7,13 +7,23 @@ from dagster_taste.report.page import Cell, Listing, Page, Section, render
 from dagster_taste.report.summary import counted
 
 
-def index_page(studies: Sequence[Mapping[str, Any]], links: Mapping[str, str]) -> str:
-    """`studies` are the rows of `warehouse.overview.overview`; `links` has those with a report."""
+def index_page(
+    studies: Sequence[Mapping[str, Any]],
+    links: Mapping[str, str],
+    panels: Mapping[str, str],
+    digest: str | None,
+) -> str:
+    """`studies` are the rows of `warehouse.overview.overview`; `links` has those with a report.
+
+    `panels` and `digest` link to the panels' pages and the latest digest.
+    """
     rows: list[list[str | Cell]] = [
         [
             Cell(row["study"], link=links.get(row["study"])),
             _status(row),
-            *(str(row[name] or "") for name in ("kind", "panel", "date")),
+            row["kind"] or "",
+            Cell(row["panel"] or "", link=panels.get(row["panel"])),
+            str(row["date"] or ""),
             *_results(row),
             f"{row['published_at']:%Y-%m-%d %H:%M}" if row["published_at"] else "",
         ]
@@ -23,7 +33,17 @@ def index_page(studies: Sequence[Mapping[str, Any]], links: Mapping[str, str]) -
     header += ["Comparisons that differ", "Published (UTC)"]
     unpublished = sum(row["status"] != "published" for row in studies)
     facts = [counted(len(rows), "study", "studies"), f"{unpublished or 'none'} blocked or failed"]
-    return render(Page("Studies", facts, sections=[Section("", [Listing("", "", header, rows)])]))
+    others: list[list[str | Cell]] = [
+        [Cell(f"Panel {panel}", link=link), "Alerts, control charts and attendance"]
+        for panel, link in panels.items()
+    ]
+    if digest:
+        others.append([Cell("The latest digest", link=digest), "What is new and needs attention"])
+    listings = [
+        Listing("", "", ["Over time", "Shows"], others),
+        Listing("Every study" if others else "", "", header, rows),
+    ]
+    return render(Page("Studies", facts, sections=[Section("", listings)]))
 
 
 def _status(row: Mapping[str, Any]) -> Cell:

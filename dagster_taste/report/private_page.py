@@ -10,7 +10,8 @@ import altair as alt
 import polars as pl
 from altair.utils.schemapi import debug_mode
 
-from dagster_taste.report import charts
+from dagster_taste.report import charts, history_charts
+from dagster_taste.report.known_answers import known_answers
 from dagster_taste.report.page import (
     Answer,
     Figure,
@@ -47,8 +48,9 @@ _MEASURES = {"scale_use": "Scale use", "noise": "Noise", "disagreement": "Disagr
 
 
 def private_pages(
-    study: str, tables: Tables, settings: StudySettings, stale: str | None
+    study: str, tables: Tables, settings: StudySettings, stale: str | None, trends: pl.DataFrame
 ) -> Iterator[tuple[str, Page]]:
+    """`trends` has each person's history up to this study, under their code in it."""
     scores = tables["scores"].filter(pl.col("excluded").is_null())
     performance = tables["panelist_performance"]
     attributes = in_order(tables["panelist_attributes"], "attribute")
@@ -59,10 +61,12 @@ def private_pages(
     )
     with debug_mode(False):
         by_attribute, against_panel = _specs(settings.limits)
+        over_time = history_charts.control_spec() if trends.height else {}
     for row in performance.to_dicts():
         who = row["panelist"]
-        marks, profile, own = (
-            frame.filter(panelist=who).drop("panelist") for frame in (found, profiles, relative)
+        marks, profile, own, past = (
+            frame.filter(panelist=who).drop("panelist")
+            for frame in (found, profiles, relative, trends)
         )
         figures = [
             Figure(
@@ -83,6 +87,14 @@ def private_pages(
             ),
         ]
         shown = figures if performance.height >= _SMALLEST_CROWD and own.height else []
+        trend = None
+        if past.height > 1 and performance.height >= _SMALLEST_CROWD:
+            rows = history_charts.dated(past.drop("panel"))
+            trend = history_charts.control_charts("Your studies so far", over_time, rows)
+        known = [
+            known_answers("Against known answers", performance.filter(panelist=who), []),
+            known_answers("Known answers by attribute", own, ["attribute"]),
+        ]
         reasons = [row["reasons"]] if row["reasons"] else []
         yield (
             who,
@@ -96,9 +108,13 @@ def private_pages(
                         TONES[row["verdict"]],
                         reasons,
                     ),
-                    _practice(row, marks, settings.limits),
+                    *_change(past),
+                    _practice(row, marks, settings.limits, past),
                 ],
-                [Section("Your results", [_overall(row, settings.limits), *shown])],
+                [
+                    Section("Your results", [_overall(row, settings.limits), *known, *shown]),
+                    Section("Over time", [trend]),
+                ],
                 stale,
             ),
         )
@@ -129,7 +145,19 @@ def _specs(limits: Limits) -> tuple[dict[str, Any], dict[str, Any]]:
     )
 
 
-def _practice(row: dict[str, Any], marks: pl.DataFrame, limits: Limits) -> Answer:
+def _change(past: pl.DataFrame) -> list[Answer]:
+    question = "Against your own past"
+    if past.height < 2:
+        return []
+    if alert := past["alert"][-1]:
+        note = f"Your panel leader is told: “{alert}”"
+        return [Answer(question, "Your scoring has changed for the worse.", "caution", [note])]
+    return [Answer(question, "No change for the worse is shown.", "good")]
+
+
+def _practice(
+    row: dict[str, Any], marks: pl.DataFrame, limits: Limits, past: pl.DataFrame
+) -> Answer:
     """Merely possible problems count only for someone whose verdict gives cause."""
     concerned = row["verdict"] in ("flag", "watch")
     overall = {
@@ -147,7 +175,7 @@ def _practice(row: dict[str, Any], marks: pl.DataFrame, limits: Limits) -> Answe
             advice.append(f"{text}.")
     if advice:
         headline = "A few things, with your panel leader."
-    elif concerned:
+    elif concerned or past["alert"].tail(1).count():
         headline = "No one attribute stands out. Go over the references with your panel leader."
     else:
         headline = "Nothing stands out in this study."

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from dagster_taste.report import panel_charts, product_charts
+from dagster_taste.report.known_answers import known_answers
 from dagster_taste.report.page import (
     Cell,
     Listing,
@@ -33,6 +34,13 @@ def sections(tables: Tables, settings: StudySettings, links: Mapping[str, str]) 
         panel_charts.problem_grid(found, performance, limits),
         panel_charts.scale_use_against_noise(performance, limits),
         _panelists(performance, tables["mam_panelists"], links),
+        known_answers("Against known answers", performance, ["panelist"]),
+        known_answers(
+            "Known answers by attribute",
+            tables["panelist_attributes"],
+            ["panelist", "attribute"],
+            folded=True,
+        ),
         panel_charts.profiles(panel_charts.profile_rows(scores, means)),
         panel_charts.p_against_mse(tables["mam_panelists"], performance)
         or "There is no plot of p against MSE, which needs repeated servings.",
@@ -49,8 +57,8 @@ def sections(tables: Tables, settings: StudySettings, links: Mapping[str, str]) 
         *maps,
         None
         if maps
-        else "There is no product map. It needs three products, two attributes, and products that lie "
-        "further apart than chance would put them.",
+        else "There is no product map. It needs three products, two attributes, and products "
+        "that lie further apart than chance would put them.",
         product_charts.order_chart(tables["order_effects"])
         or "Serving-order effects were not estimated; they need the order in the session files.",
     ]

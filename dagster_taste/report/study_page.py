@@ -35,7 +35,9 @@ _FORCED_CHOICE = (
 )
 
 
-def study_pages(study: str, tables: Tables, settings: StudySettings) -> Iterator[tuple[str, str]]:
+def study_pages(
+    study: str, tables: Tables, settings: StudySettings, trends: pl.DataFrame
+) -> Iterator[tuple[str, str]]:
     """Each page's path within the study's folder, and its HTML."""
     names = file_names(tables["panelist_performance"]["panelist"])
     links = {who: f"panelists/{name}.html" for who, name in names.items()}
@@ -43,7 +45,7 @@ def study_pages(study: str, tables: Tables, settings: StudySettings) -> Iterator
     if links:
         from dagster_taste.report.private_page import private_pages
 
-        for who, page in private_pages(study, tables, settings, _stale(tables)):
+        for who, page in private_pages(study, tables, settings, _stale(tables), trends):
             yield links[who], render(page)
 
 

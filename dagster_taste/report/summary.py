@@ -31,7 +31,7 @@ def summarise(tables: Mapping[str, pl.DataFrame]) -> list[str]:
         return _setback(record, findings)
     return [
         *panel_lines(tables["panelist_performance"]),
-        *_alerts(tables["panelist_history"]),
+        *alert_lines(tables["panelist_history"]),
         *product_lines(tables["product_differences"]),
         *_cautions(findings),
     ]
@@ -65,13 +65,13 @@ def _setback(record: Row, findings: Sequence[Finding]) -> list[str]:
     return lines
 
 
-def _alerts(history: pl.DataFrame) -> list[str]:
+def alert_lines(history: pl.DataFrame, most: int = _MOST_LINES) -> list[str]:
     alerts = history.select("panelist", "alert").drop_nulls().sort("panelist").rows()
     if not alerts:
         return []
     return [
         f"History: {counted(len(alerts), 'panelist')} did worse than in their own past.",
-        *_details([f"Panelist {who}: {alert}" for who, alert in alerts], "panelist_history"),
+        *_details([f"Panelist {who}: {alert}" for who, alert in alerts], "panelist_history", most),
     ]
 
 

@@ -1,12 +1,20 @@
 """Panels' histories in the warehouse and on the pages, from hand-made results."""
 
 import datetime
+import json
+import re
+from dataclasses import replace
 
+import altair as alt
+import polars as pl
 import pytest
 
 from dagster_taste.lab.bundle import Bundle
 from dagster_taste.lab.folder import Lab
+from dagster_taste.orchestration.digests import write_digest
 from dagster_taste.orchestration.forget import forget
+from dagster_taste.orchestration.reports import refresh_reports, write_report
+from dagster_taste.report import page, profile
 from dagster_taste.settings import StudySettings
 from dagster_taste.study import Results, Study
 from dagster_taste.tables import TABLES
@@ -15,6 +23,13 @@ from dagster_taste.warehouse.query import query
 from dagster_taste.warehouse.store import publish_study, record_setback
 
 PEOPLE = ("Quentin", "Ysolde", "Xerxes", "Wilhelmina")
+
+
+@pytest.fixture(autouse=True)
+def _light_pages(monkeypatch):
+    """Vega's bundle and a study's own charts are slow, and are tested with the reports."""
+    monkeypatch.setattr(page, "_scripts", lambda: ((), "'none'"))
+    monkeypatch.setattr(profile, "sections", lambda *_: [])
 
 
 def study(week, noisy=None, panel="bars", people=PEOPLE):
@@ -34,7 +49,7 @@ def study(week, noisy=None, panel="bars", people=PEOPLE):
             for term, f in (("product", 7.0), ("scaling", 2.0))
         ],
         "product_differences": [
-            {"attribute": "sweet", "verdict": verdict}
+            {"attribute": "sweet", "verdict": verdict, "estimate": 1.0, "lo": 0.5, "hi": 1.5}
             for verdict in ("different", "similar", "inconclusive", "inconclusive")
         ],
     }
@@ -94,7 +109,56 @@ def test_aliases_join_codes_with_no_new_results(tmp_path):
 
 def test_forgetting_leaves_the_history_that_the_rest_would_have(tmp_path):
     lab = lab_of(tmp_path / "a", study(1, "Quentin", people=(*PEOPLE, "Zebedee")), study(2))
+    assert refresh_reports(lab)[1] == {}
+    panel, private = lab.reports / "panels/bars.html", lab.reports / "week 2/panelists/Quentin.html"
+    assert "Zebedee" in panel.read_text()
+    assert "2026-01-08" in private.read_text()
     forget(lab, "week 1")
+    assert "2026-01-08" not in panel.read_text() + private.read_text()
     assert history(lab) == history(lab_of(tmp_path / "b", study(2)))
     for path in lab.root.rglob("*"):
         assert path.is_dir() or b"Zebedee" not in path.read_bytes()
+    forget(lab, "week 2")
+    assert not panel.exists()
+
+
+def test_pages_follow_a_late_study_and_a_private_one_names_nobody_else(tmp_path):
+    panel = "../<b>x"
+    first, last = study(1, panel=panel), study(3, "Quentin", panel)
+    last.results.tables["panelist_performance"] = last.results.tables[
+        "panelist_performance"
+    ].with_columns(hit_rate=pl.Series([0.25, 0.75, 0.75, 0.75]))
+    lab = lab_of(tmp_path, replace(first, study=replace(first.study, name="panels")), last)
+    paths, failures = refresh_reports(lab)
+    assert failures == {}
+    untouched = paths["panels"].stat().st_mtime_ns
+    publish_study(lab, study(2, panel=panel))
+    write_report(lab, "week 2")
+    assert paths["panels"].stat().st_mtime_ns == untouched
+
+    own = (lab.reports / "week 3/panelists/Quentin.html").read_text()
+    assert all(text in own for text in ("2026-01-15", "Scatters", "<td>25%"))
+    assert not re.search("Ysolde|Xerxes|Wilhelmina|<td>75%", own)
+    assert "Scatters" not in (lab.reports / "week 3/panelists/Ysolde.html").read_text()
+    assert "2026-01-22" not in (lab.reports / "week 2/panelists/Quentin.html").read_text()
+
+    (shown,) = (lab.reports / "panels").glob("*.html")
+    assert f'href="panels/{shown.name[:3]}' in (lab.reports / "index.html").read_text()
+    html = shown.read_text()
+    assert "Panelist Quentin, since 2026-01-22: Scatters" in html
+    assert "<b>" not in html
+    figures = re.findall(r'application/json">(.*?)</script>', html)
+    assert len(figures) == 3
+    for figure in figures:
+        alt.Root.validate(json.loads(figure)["spec"])
+
+
+def test_the_digest_tells_a_lasting_alert_once(tmp_path):
+    def told():
+        (topic,) = (topic for topic in write_digest(lab)[1] if topic.title == "New alerts")
+        return [row[:2] for row in topic.rows]
+
+    lab = lab_of(tmp_path, study(1), study(2, "Quentin"))
+    assert told() == [("week 2", "Quentin")]
+    publish_study(lab, study(3, "Quentin"))
+    assert (len(standing_alerts(lab)), told()) == (1, [])

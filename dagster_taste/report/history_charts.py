@@ -1,0 +1,148 @@
+"""Charts of a panel's studies in order of date."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import altair as alt
+import polars as pl
+
+from dagster_taste.report import charts
+from dagster_taste.report.charts import BLUE, RED, SOFT, source, spec
+from dagster_taste.report.page import Control, Figure, in_order
+
+MOST_STUDIES = 52
+"""A chart shows only so many of the latest studies."""
+
+_MARKS = {"this study alone": (SOFT, "circle"), "alert": (RED, "triangle-up")}
+_PRESENCE = {"attended": "#dbe7f0", "in part": "#f7dfa8", "absent": RED}
+
+
+def dated(studies: pl.DataFrame) -> pl.DataFrame:
+    """The latest rows, with a `when` that tells two studies of one day apart."""
+    day, nth = pl.col("date").cast(pl.String), pl.int_range(1, pl.len() + 1).over("date")
+    # Padded, as the axes sort it as text.
+    padded = nth.cast(pl.String).str.zfill(nth.max().cast(pl.String).str.len_chars())
+    when = pl.when(nth > 1).then(pl.format("{} ({})", day, padded)).otherwise(day)
+    return studies.with_columns(when=when).tail(MOST_STUDIES).drop("date")
+
+
+def control_spec() -> dict[str, Any]:
+    return spec(
+        alt.vconcat(
+            _control("noise", "Noise (lower is better)"),
+            _control("scale_use", "Scale use (higher is better)"),
+        )
+    )
+
+
+def control_charts(
+    title: str, chart: dict[str, Any], rows: pl.DataFrame, controls: Sequence[Control] = ()
+) -> Figure:
+    """`rows` are `dated` rows of `panelist_history`, with no column that must not be shown."""
+    alert = pl.col("alert")
+    marked = rows.with_columns(
+        alert.fill_null("none"),
+        mark=pl.when(alert.is_null()).then(pl.lit("this study alone")).otherwise(pl.lit("alert")),
+    )
+    return Figure(
+        title,
+        "The blue line is the running estimate, with its 95% interval; 1 was typical in the "
+        "panel's first study. One study beyond the dashed limit raises an alert, and so can "
+        "several near it. A triangle, on both charts, is a study with an alert of either kind.",
+        chart,
+        {"rows": marked},
+        controls,
+    )
+
+
+def attendance_grid(rows: pl.DataFrame) -> Figure:
+    short = pl.col("servings") < pl.col("usual_servings")
+    cells = in_order(rows, "panelist").select(
+        "panelist",
+        "study",
+        "when",
+        "servings",
+        state=pl.when(~pl.col("attended"))
+        .then(pl.lit("absent"))
+        .when(short)
+        .then(pl.lit("in part"))
+        .otherwise(pl.lit("attended")),
+    )
+    signs = {"attended": "•", "in part": "/", "absent": "×"}
+    base = source("cells").encode(
+        x=_when(overlap=False),
+        y=charts.names_axis("panelist", grid=False),
+        tooltip=["panelist:N", "study:N", "servings:Q", "state:N"],
+    )
+    fill = alt.Fill("state:N", title=None).scale(
+        domain=list(_PRESENCE), range=list(_PRESENCE.values())
+    )
+    ink = alt.when(alt.datum.state == "absent").then(alt.value("white"))
+    chart = alt.layer(
+        base.mark_rect(stroke="white", strokeWidth=2).encode(fill=fill),
+        base.mark_text().encode(text="sign:N", color=ink.otherwise(alt.value(charts.INK))),
+    ).properties(width=min(660, 60 * cells["when"].n_unique()), height=alt.Step(20))
+    return Figure(
+        "Who came",
+        "• attended; / scored fewer servings than most; × absent. A row is blank before someone "
+        "joined, and once they have missed three studies after their last.",
+        spec(chart),
+        {"cells": cells.with_columns(sign=pl.col("state").replace_strict(signs))},
+    )
+
+
+def attribute_charts(rows: pl.DataFrame) -> Figure:
+    def line(column: str, title: str, **axis: Any) -> alt.Chart:
+        y = alt.Y(f"{column}:Q", title=title, axis=alt.Axis(tickCount=4, **axis))
+        return (
+            source("rows")
+            .mark_line(color=BLUE, point=alt.OverlayMarkDef(color=BLUE, size=45))
+            .encode(x=_when(), y=y, tooltip=["study:N", alt.Tooltip(f"{column}:Q", format=".3~r")])
+            .properties(width=800, height=120)
+        )
+
+    chart = alt.vconcat(
+        line("noise", "Noise (score units)"),
+        line("discrimination_f", "F for products"),
+        line("share_different", "Pairs called different", format=".0%"),
+    )
+    return Figure(
+        "Noise and discrimination",
+        "Noise is the median panelist's. F and the share of pairs also depend on how different "
+        "each study's products were, so a fall need not be the panel's doing.",
+        spec(chart),
+        {"rows": in_order(rows, "attribute")},
+        [Control("attribute", "Attribute")],
+    )
+
+
+def _when(overlap: bool = True) -> alt.X:
+    axis = alt.Axis(labelAngle=0 if overlap else -90, labelOverlap=overlap, labelSeparation=12)
+    return alt.X("when:O", title=None, sort="ascending", axis=axis)
+
+
+def _control(name: str, title: str) -> alt.LayerChart:
+    def y(column: str) -> alt.Y:
+        axis = alt.Axis(tickCount=5)
+        return alt.Y(f"{column}:Q", title=title, scale=alt.Scale(zero=False), axis=axis)
+
+    base = source("rows").encode(x=_when())
+    colours, shapes = zip(*_MARKS.values(), strict=True)
+    shown = {f"study_{name}": "This study", name: "Running", f"{name}_limit": "Limit"}
+    tips = [alt.Tooltip(f"{column}:Q", title=t, format=".2f") for column, t in shown.items()]
+    layers = [
+        base.mark_area(color=BLUE, opacity=0.12).encode(y=y(f"{name}_lo"), y2=f"{name}_hi:Q"),
+        # An area and a line need two studies to show.
+        base.mark_rule(color=BLUE, opacity=0.3).encode(y=y(f"{name}_lo"), y2=f"{name}_hi:Q"),
+        base.mark_tick(color=BLUE, opacity=1, size=10, thickness=2).encode(y=y(name)),
+        base.mark_line(color=BLUE).encode(y=y(name)),
+        base.mark_line(color=RED, strokeDash=[5, 4], strokeWidth=1.2).encode(y=y(f"{name}_limit")),
+        base.mark_tick(color=RED, size=8).encode(y=y(f"{name}_limit")),
+        base.mark_point(filled=True, size=70, opacity=1).encode(
+            y=y(f"study_{name}"),
+            color=alt.Color("mark:N", title=None).scale(domain=list(_MARKS), range=colours),
+            shape=alt.Shape("mark:N", title=None).scale(domain=list(_MARKS), range=shapes),
+            tooltip=[alt.Tooltip("when:N", title="Date"), *tips, "alert:N"],
+        ),
+    ]
+    return alt.LayerChart(layer=layers, width=800, height=170)

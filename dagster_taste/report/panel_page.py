@@ -1,0 +1,130 @@
+"""A panel over time: who has changed, then each person's charts, attendance and the whole."""
+
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+from altair.utils.schemapi import debug_mode
+
+from dagster_taste.report import history_charts
+from dagster_taste.report.page import (
+    Answer,
+    Cell,
+    Control,
+    Listing,
+    Page,
+    Section,
+    Tables,
+    in_order,
+    ranged,
+    render,
+)
+from dagster_taste.report.summary import counted
+from dagster_taste.study import listed
+
+
+def panel_page(
+    panel: str, tables: Tables, alerts: Sequence[Sequence[str]], links: Mapping[str, str]
+) -> str:
+    """From `warehouse.panels.panel_tables`, and the panel's `standing_alerts`."""
+    studies = tables["studies"]
+    first, last = studies["date"][0], studies["date"][-1]
+    recent = history_charts.dated(studies.select("study", "date"))
+    people, attendance, attributes = (
+        tables[name].join(recent, on="study", maintain_order="left").drop("panel", "date")
+        for name in ("panelist_history", "panel_attendance", "panel_history")
+    )
+    alerted = [who for _, who, *_ in alerts]
+    people = in_order(people, "panelist").sort(
+        ~pl.col("panelist").is_in(alerted), maintain_order=True
+    )
+    charts = attended = whole = None
+    with debug_mode(False):
+        if people.height:
+            charts = history_charts.control_charts(
+                "Control charts",
+                history_charts.control_spec(),
+                people,
+                [Control("panelist", "Panelist")],
+            )
+        if attendance.height:
+            attended = history_charts.attendance_grid(attendance)
+        if attributes.height:
+            whole = history_charts.attribute_charts(attributes)
+    facts = [counted(studies.height, "study", "studies")]
+    facts.append(str(first) if first == last else f"{first} to {last}")
+    if recent.height < studies.height:
+        facts.append(f"Charts and attendance show the latest {recent.height}")
+    sections = [
+        Section("Each panelist", [charts, _standing(people, attendance, alerted)]),
+        Section("Attendance", [attended]),
+        Section("The panel as a whole", [whole]),
+        Section("Studies", [_studies(studies, links)]),
+    ]
+    answers = [_changed(tables, alerts), _absent(attendance.filter(study=studies["study"][-1]))]
+    stale = studies.filter("stale")["study"]
+    note = f"The latest files of {listed(stale)} could not be analysed, so earlier results count."
+    if len(stale):
+        answers.append(Answer("Is it up to date?", note, "caution"))
+    return render(Page(f"Panel {panel}", facts, answers, sections))
+
+
+def _changed(tables: Tables, alerts: Sequence[Sequence[str]]) -> Answer:
+    question = "Has anyone changed?"
+    if alerts:
+        dates = dict(tables["studies"].select("study", "date").rows())
+        verb = "is" if len(alerts) == 1 else "are"
+        return Answer(
+            question,
+            f"{counted(len(alerts), 'panelist')} {verb} doing worse than in their own past.",
+            "bad",
+            [f"Panelist {who}, since {dates[since]}: {why}" for since, who, _, why in alerts],
+        )
+    measured = tables["panelist_history"].filter(
+        pl.coalesce("study_noise", "study_scale_use").is_not_null()
+    )
+    if not measured["panelist"].is_duplicated().any():
+        return Answer(question, "Too early to tell: nobody has been measured in two studies.")
+    return Answer(question, "No present panelist is shown to be worse than they were.", "good")
+
+
+def _absent(latest: pl.DataFrame) -> Answer:
+    absent = in_order(latest.filter(attended=False), "panelist")["panelist"]
+    came = counted(latest.height - len(absent), "panelist")
+    details = [f"Absent: {listed(absent, 10)}."] if len(absent) else []
+    return Answer("Who came last time?", f"{came} took part.", "plain", details)
+
+
+def _standing(people: pl.DataFrame, attendance: pl.DataFrame, alerted: Sequence[str]) -> Listing:
+    came = attendance.group_by("panelist").agg(
+        came=pl.format("{} of {}", pl.col("attended").sum(), pl.len())
+    )
+    latest = people.unique("panelist", keep="last", maintain_order=True)
+    return Listing(
+        "Where everybody stands",
+        "Running estimates after each person's latest study, with 95% intervals. An alert compares "
+        "people with their own past; each study's report compares them with the panel.",
+        ["Panelist", "Alert", "Noise", "Scale use", "Attended", "Latest study"],
+        [
+            [
+                row["panelist"],
+                Cell("alert", "bad")
+                if row["panelist"] in alerted
+                else Cell("left with one" if row["alert"] else "none"),
+                ranged(row, "noise"),
+                ranged(row, "scale_use"),
+                row["came"] or "–",
+                row["when"],
+            ]
+            for row in latest.join(
+                came, on="panelist", how="left", maintain_order="left"
+            ).to_dicts()
+        ],
+    )
+
+
+def _studies(studies: pl.DataFrame, links: Mapping[str, str]) -> Listing:
+    rows: list[list[str | Cell]] = [
+        [str(date), Cell(study, link=links.get(study))]
+        for study, date in studies.select("study", "date").reverse().rows()
+    ]
+    return Listing("Every study, newest first", "", ["Tasted", "Study"], rows, len(rows) > 12)
