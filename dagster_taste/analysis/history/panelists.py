@@ -4,6 +4,7 @@ A study measures people only against those who sat with them. So each study is f
 footing of the earlier ones, through the people whom they share.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -34,11 +35,11 @@ class Measure:
     smallest_change: float
 
     def shown(self, value: float) -> float:
-        return float(np.exp(value)) if self.name == "noise" else -value
+        return math.exp(value) if self.name == "noise" else -value
 
 
 SCALE_USE = Measure("scale_use", typical=-1.0, wobble=0.03, smallest_change=0.2)
-NOISE = Measure("noise", typical=0.0, wobble=0.09, smallest_change=np.log(1.3))
+NOISE = Measure("noise", typical=0.0, wobble=0.09, smallest_change=math.log(1.3))
 
 
 class _Follower:
@@ -50,11 +51,11 @@ class _Follower:
         self.tracks: dict[str, Track] = defaultdict(
             lambda: Track(start, _DRIFT_SD**2, measure.smallest_change)
         )
-        self._excess = [1.0] * _TRUST
+        self._excess, self._readings = float(_TRUST), _TRUST
 
     def add(self, readings: dict[str, Reading]) -> dict[str, dict[str, float]]:
         """Takes in a study, and returns each person's reading and limit as the table shows them."""
-        inflation, shown, excess = max(float(np.mean(self._excess)), 1.0), {}, []
+        inflation, shown, excess = max(self._excess / self._readings, 1.0), {}, []
         for person, reading in self._linked(readings).items():
             track, stated = self.tracks[person], reading.variance + self.measure.wobble**2
             if track.usual and not track.episode:
@@ -67,14 +68,15 @@ class _Follower:
                 f"{name}_limit": self.measure.shown(track.limit(variance)),
             }
             track.add(Reading(reading.value, variance))
-        self._excess += excess
+        self._excess += sum(excess)
+        self._readings += len(excess)
         return shown
 
     def running(self, person: str) -> dict[str, float]:
         if person not in self.tracks:
             return {}
         now, name = self.tracks[person].running, self.measure.name
-        reach = _Z95 * np.sqrt(now.variance)
+        reach = _Z95 * math.sqrt(now.variance)
         lo, hi = sorted(self.measure.shown(now.value + side * reach) for side in (-1, 1))
         return {name: self.measure.shown(now.value), f"{name}_lo": lo, f"{name}_hi": hi}
 
@@ -91,7 +93,7 @@ class _Follower:
         if not known:
             return readings
         seen, seen_variance, expected, expected_variance = np.array(
-            [(*vars(readings[p]).values(), *vars(self.tracks[p].running).values()) for p in known]
+            [(*readings[p], *self.tracks[p].running) for p in known]
         ).T
         stretches = self.measure is SCALE_USE
         lever = expected if stretches else np.ones(len(known))
@@ -99,13 +101,13 @@ class _Follower:
         # Robustly, or one person's change would be spread over everybody else.
         link, weight = 0.0, precision
         for _ in range(10):
-            information = weight @ lever**2 + _LINK_SD**-2
-            link = weight @ (lever * (seen - expected)) / information
+            information = float(weight @ lever**2) + _LINK_SD**-2
+            link = float(weight @ (lever * (seen - expected)) / information)
             z = np.abs(seen - expected - link * lever) * np.sqrt(precision)
             weight = precision / np.maximum(z / _HUBER, 1) ** 2
         factor, shift = (max(1 + link, 0.2), 0.0) if stretches else (1.0, link)
         # Those who set the link were moved toward their own past, which offsets its error.
-        doubt = {p: 0.0 if p in known and len(known) > 2 else 1 / information for p in readings}
+        doubt = {p: 0.0 if p in self.tracks and len(known) > 2 else 1 / information for p in readings}
         return {
             person: Reading((r.value - shift) / factor, r.variance / factor**2 + doubt[person])
             for person, r in readings.items()

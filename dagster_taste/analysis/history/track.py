@@ -1,8 +1,9 @@
 """Following one measure of one panelist from study to study. Higher is worse."""
 
 from dataclasses import dataclass, field
-
-import numpy as np
+from itertools import accumulate
+from math import nan, sqrt
+from typing import NamedTuple
 
 ALERT_Z = 2.75
 # A change is looked for over at most this many latest studies, against this many before them.
@@ -10,15 +11,17 @@ _LONGEST_CHANGE = 5
 _LONGEST_PAST = 12
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(NamedTuple):
     value: float
     variance: float
 
 
 def pooled(readings: list[Reading]) -> Reading:
-    precision = sum(1 / each.variance for each in readings)
-    return Reading(sum(each.value / each.variance for each in readings) / precision, 1 / precision)
+    total = precision = 0.0
+    for value, variance in readings:
+        total += value / variance
+        precision += 1 / variance
+    return Reading(total / precision, 1 / precision)
 
 
 @dataclass
@@ -40,9 +43,9 @@ class Track:
     def limit(self, variance: float) -> float:
         """Past which one reading of this variance would alert by itself; NaN with no past."""
         if not self.usual:
-            return np.nan
-        beyond_chance = ALERT_Z * np.sqrt(variance + self.past.variance)
-        return self.past.value + max(beyond_chance, self.smallest_change)
+            return nan
+        past = self.past
+        return past.value + max(ALERT_Z * sqrt(variance + past.variance), self.smallest_change)
 
     def add(self, reading: Reading) -> None:
         if not self.episode:
@@ -62,23 +65,25 @@ class Track:
 
     def _change(self) -> int:
         """How many of the latest readings are clearly worse than the earlier ones, if any."""
-        best, longest = (
-            (ALERT_Z, 0),
-            min(_LONGEST_CHANGE, self._since_recovery, len(self.usual) - 1),
-        )
-        for length in range(1, longest + 1):
-            before = pooled(self.usual[:-length][-_LONGEST_PAST:])
-            after = pooled(self.usual[-length:])
-            change = after.value - before.value
+        # Running totals from the latest backwards: this is done for every person in every study.
+        latest_first = self.usual[: -_LONGEST_CHANGE - _LONGEST_PAST - 1 : -1]
+        weights = [0.0, *accumulate(1 / variance for _, variance in latest_first)]
+        totals = [0.0, *accumulate(value / variance for value, variance in latest_first)]
+        best = (ALERT_Z, 0)
+        for length in range(1, min(_LONGEST_CHANGE, self._since_recovery, len(self.usual) - 1) + 1):
+            end = min(length + _LONGEST_PAST, len(latest_first))
+            earlier = weights[end] - weights[length]
+            before = (totals[end] - totals[length]) / earlier
+            change = totals[length] / weights[length] - before
             # The latest study must itself show it, or the trouble is already over.
-            if change > self.smallest_change and self.usual[-1].value - before.value > change / 2:
-                best = max(best, (change / np.sqrt(before.variance + after.variance), length))
+            if change > self.smallest_change and latest_first[0].value - before > change / 2:
+                best = max(best, (change / sqrt(1 / earlier + 1 / weights[length]), length))
         return best[1]
 
     def _recovered(self, reading: Reading) -> bool:
         """Nearer the old level than the new one, in a study sharp enough to tell them apart."""
         past, worse = self.past.value, pooled(self.episode).value
-        sd = np.sqrt(reading.variance + self.past.variance)
+        sd = sqrt(reading.variance + self.past.variance)
         return (
             reading.value - past < min((worse - past) / 2, 2 * sd)
             and worse - reading.value > 1.5 * sd
