@@ -58,6 +58,8 @@ def _held(folder: Path) -> Iterator[None]:
             fcntl.flock(descriptor, fcntl.LOCK_SH)
         yield
     finally:
+        # A queued chain may have opened its log while the tether was clearing the folder.
+        shutil.rmtree(folder, ignore_errors=True)
         os.close(descriptor)
 
 

@@ -11,7 +11,11 @@ from typing import Any, Self
 
 # Its input ends when this process closes it or dies, even of a KILL. It leads a process group of
 # its own, so a signal to ours spares it, and `kill 0` reaches only what was started through it.
-_WATCH = 'trap "" TERM; read -r _; kill -TERM 0; rm -rf -- "$@"; kill -KILL 0'
+# A dying process can still add a file, hence the second try.
+_WATCH = (
+    'trap "" TERM; read -r _; kill -TERM 0; '
+    'rm -rf -- "$@" || { sleep 1; rm -rf -- "$@"; }; kill -KILL 0'
+)
 
 
 class Tether:

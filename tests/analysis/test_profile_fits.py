@@ -182,6 +182,10 @@ def test_the_chocolates_match_jags(shared):
 
 @pytest.mark.parametrize("name", ["bread", "wine", "tv", "chemosens", "coffee"])
 def test_real_studies_converge_near_their_raw_means(shared, name):
-    means = fitted(read_study(shared / "data" / name).study).tables["product_means"]
+    study = read_study(shared / "data" / name).study
+    # benchmarks/real_studies.py fits them whole, which takes minutes.
+    some = study.rows["attribute"].unique(maintain_order=True).head(6).to_list()
+    rows = study.rows.filter(pl.col("attribute").is_in(some))
+    means = fitted(replace(study, rows=rows)).tables["product_means"]
     assert means["estimate"].null_count() == 0
     assert means.select(pl.col("raw_mean").is_between("lo", "hi").mean()).item() > 0.9
