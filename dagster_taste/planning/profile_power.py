@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from scipy.special import stdtrit
 
 _STUDIES, _SWEEPS, _BURN_IN = 1500, 500, 100
 _TAIL = 4
@@ -59,9 +60,11 @@ def chance_of_detection(
     true = rng.normal(0, 0 if alone else variances.product_sd, (_STUDIES, size.products))
     true[:, :2] = (difference, 0) if alone else (difference / 2, -difference / 2)
     means = true / unit + rng.normal(0, se, true.shape)
-    first_is_higher = _probability_first_is_higher(
-        means - means.mean(axis=1, keepdims=True), se, rng
-    )
+    # The model must estimate the error too, which widens its intervals as it does Student's.
+    freedom = (size.panelists - 1) * (size.products - 1)
+    judged_se = se * stdtrit(freedom, 0.975) / 1.96
+    centred = means - means.mean(axis=1, keepdims=True)
+    first_is_higher = _probability_first_is_higher(centred, judged_se, rng)
     return float(np.mean(first_is_higher > 0.975))
 
 

@@ -61,10 +61,10 @@ def _power(trial: Trial, typical: float, sds: np.ndarray, null: float, prior_sd:
     # Effects flatten the logit curve, so on the scale of the mean chance they are all smaller.
     slope = (mean_chance(typical + 1e-4, sd) - chance) / 1e-4
     flattening = max(slope / (chance * (1 - chance)), 0.05)
+    # The curve is made straight halfway between the truth and no difference.
     halfway = (chance + null) / 2
-    effect, answer = (chance - null) / (halfway * (1 - halfway)), chance * (1 - chance)
-    stretch = answer / (halfway * (1 - halfway))
-    residual = stretch**2 / answer * flattening
+    answer = 1 / (halfway * (1 - halfway))
+    effect, residual = (chance - null) * answer, flattening * answer
 
     # Rows: the strata of batches, pairs and panelists, then the mean. Columns: the three sds.
     elsewhere = max(1 - trial.answers / batches, 0)
@@ -78,13 +78,13 @@ def _power(trial: Trial, typical: float, sds: np.ndarray, null: float, prior_sd:
     )
     fitted = np.array([1 < batches < total, trial.pairs > 1 and pairs < total, trial.answers > 1])
     freedom = np.array([batches - 1, pairs - batches, people - 1]) * fitted
-    true = residual + loads @ (sds * flattening * stretch) ** 2
+    true = residual + loads @ (sds * flattening) ** 2
     squares = true[:3] * rng.chisquare(np.maximum(freedom, 1e-9), (_STUDIES, 3))
     mean = rng.normal(effect, np.sqrt(true[3] / total), (_STUDIES, 1))
 
-    prior = np.abs(rng.standard_cauchy((_PRIOR_DRAWS, 3))) * flattening * stretch
+    prior = np.abs(rng.standard_cauchy((_PRIOR_DRAWS, 3))) * flattening
     # What is not in the model counts as residual.
-    assumed = residual + np.where(fitted, prior, sds * flattening * stretch) ** 2 @ loads.T
+    assumed = residual + np.where(fitted, prior, sds * flattening) ** 2 @ loads.T
     error, spread = assumed[:, 3] / total, (prior_sd * flattening) ** 2
     deviance = squares @ (1 / assumed[:, :3]).T + np.log(assumed[:, :3]) @ freedom
     deviance += mean**2 / (error + spread) + np.log(error + spread)

@@ -107,7 +107,9 @@ class _Follower:
             weight = precision / np.maximum(z / _HUBER, 1) ** 2
         factor, shift = (max(1 + link, 0.2), 0.0) if stretches else (1.0, link)
         # Those who set the link were moved toward their own past, which offsets its error.
-        doubt = {p: 0.0 if p in self.tracks and len(known) > 2 else 1 / information for p in readings}
+        doubt = {
+            p: 0.0 if p in self.tracks and len(known) > 2 else 1 / information for p in readings
+        }
         return {
             person: Reading((r.value - shift) / factor, r.variance / factor**2 + doubt[person])
             for person, r in readings.items()

@@ -93,6 +93,12 @@ def paddings(attribute: Attribute, fit: RoughFit) -> dict[Series, Padding]:
     added = {
         one: max(_QUIETEST**2 * typical - max(upper_bounds[one], floor), 0) for one in variances
     }
+    # With few servings on a coarse scale, some ties are luck. Only the excess is padded.
+    ties = [one for one in variances if not one.varies]
+    step_share = min(np.sqrt(12 * floor / (2 * np.pi * typical)), 1)
+    by_luck = sum(step_share ** len(one.y) / np.sqrt(len(one.y) + 1) for one in variances)
+    for one in ties:
+        added[one] *= max(1 - by_luck / len(ties), 0)
     return {
         one: Padding(added[one], np.sqrt(variance / (variance + added[one])))
         for one, variance in variances.items()
