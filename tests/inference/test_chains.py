@@ -76,4 +76,5 @@ def test_what_a_power_cut_left_is_swept_but_not_a_long_fit(tmp_path, monkeypatch
         os.utime(folder, (0, 0))
     with chains._held(busy):
         chains._sweep()
-    assert set(tmp_path.iterdir()) == {busy, new}
+        assert set(tmp_path.iterdir()) == {busy, new}
+    assert set(tmp_path.iterdir()) == {new}
