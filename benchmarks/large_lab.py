@@ -63,7 +63,7 @@ def build(lab: Lab, size: int) -> None:
             # Links, as a thousand reports would fill many gigabytes.
             shutil.copytree(original, folder, copy_function=os.link)
             (folder / reports._STAMP).unlink()
-            own = {"study": row["study"], "version": reports._version(row)}
+            own = {"study": row["study"], "version": reports._version(row | {"trends": None})}
             (folder / reports._STAMP).write_text(json.dumps(stamp | own))
 
 
