@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 _SD = click.FloatRange(0, 100)
 _SHARE = click.FloatRange(0, 0.9)
-_MOST_SCORES = 2_000_000
 
 
 @click.command(context_settings={"show_default": True})
@@ -130,5 +129,7 @@ def _trial(options: dict[str, Any]) -> "Simulated":
 
 
 def _refuse_too_many(*sizes: int) -> None:
-    if math.prod(sizes) > _MOST_SCORES:
-        raise UsageError(f"A study can hold at most {_MOST_SCORES:,} scores or answers.")
+    from dagster_taste.ingest.limits import MAX_SCORES
+
+    if math.prod(sizes) > MAX_SCORES:
+        raise UsageError(f"A study can hold at most {MAX_SCORES:,} scores or answers.")

@@ -61,13 +61,13 @@ def _trays(
     rng: np.random.Generator,
 ) -> Iterator[list[dict[str, Any]]]:
     orders = _TRAYS[kind]
+    # A prepared pair goes through all the orders before the next one starts,
+    # as far as there are trays, so that neither it nor its batch is tied to an order.
+    run = len(orders) if panelists * answers >= len(orders) * batches * pairs else 1
     for seat in rng.permutation(panelists):
         trays = []
         for k, pair in enumerate(combinations(products, 2)):
             for turn in range(seat * answers, (seat + 1) * answers):
-                # A prepared pair goes through all the orders before the next one starts,
-                # as far as there are trays, so that neither it nor its batch is tied to an order.
-                run = len(orders) if panelists * answers >= len(orders) * batches * pairs else 1
                 preparation = turn // run
                 order = orders[
                     (turn + k + (turn // batches if run == 1 and batches % 2 == 0 else 0))

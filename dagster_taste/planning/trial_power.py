@@ -7,10 +7,9 @@ logit scale, and judged under the model's half-Cauchy priors, which weigh heavil
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import bdtrc, logit, ndtr, softmax
 
-from dagster_taste.analysis.forced_choice.protocols import Protocol, mean_chance
+from dagster_taste.analysis.forced_choice.protocols import Protocol, mean_chance, typical_logit
 
 _STUDIES, _PRIOR_DRAWS = 1000, 3000
 
@@ -44,7 +43,7 @@ def forced_choice_power(trial: Trial, protocol: Protocol, d_prime: float) -> flo
         at_least = np.arange(trial.panelists + 1)
         called = at_least[bdtrc(at_least - 1, trial.panelists, protocol.guessing) < 0.025]
         return float(bdtrc(called[0] - 1, trial.panelists, chance)) if called.size else 0.0
-    typical = brentq(lambda x: mean_chance(x, trial.panelist_sd) - chance, -99, 99)
+    typical = typical_logit(chance, trial.panelist_sd)
     unbatched = Trial(trial.panelists, trial.answers, batches=1, pairs=1)
     sds = np.array([0, 0, trial.panelist_sd])
     return _power(unbatched, typical, sds, null=protocol.guessing, prior_sd=1.7)

@@ -4,10 +4,9 @@ from itertools import combinations
 
 import numpy as np
 import polars as pl
-from scipy.optimize import brentq
 from scipy.special import expit, logit
 
-from dagster_taste.analysis.forced_choice.protocols import PROTOCOLS, mean_chance
+from dagster_taste.analysis.forced_choice.protocols import PROTOCOLS, typical_logit
 from dagster_taste.planning.trial_power import Trial
 from dagster_taste.settings import Kind, StudySettings
 from dagster_taste.simulation.simulated import Simulated, numbered
@@ -70,7 +69,7 @@ def simulate_preference(
 def simulate_forced_choice(kind: Kind, d_prime: float, trial: Trial, seed: int) -> Simulated:
     """Two products. `d_prime` is that of the panel's mean chance, whatever `panelist_sd` is."""
     rng, chance = np.random.default_rng(seed), PROTOCOLS[kind].chance(d_prime)
-    typical = brentq(lambda x: mean_chance(x, trial.panelist_sd) - min(chance, 1 - 1e-9), -99, 99)
+    typical = typical_logit(chance, trial.panelist_sd)
     own = expit(rng.normal(typical, trial.panelist_sd, trial.panelists))
     j = np.repeat(np.arange(trial.panelists), trial.answers)
     swapped = (j + np.arange(len(j)) % trial.answers) % 2

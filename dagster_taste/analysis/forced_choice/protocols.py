@@ -70,3 +70,8 @@ def exact_interval(correct: int, total: int) -> tuple[float, float]:
 def mean_chance(logit: np.ndarray | float, sd: np.ndarray | float) -> np.ndarray:
     """Over people whose logits are normal."""
     return expit(np.multiply.outer(sd, _NORMAL) + np.expand_dims(logit, -1)) @ _NORMAL_WEIGHTS
+
+
+def typical_logit(chance: float, sd: float) -> float:
+    """The inverse of `mean_chance`. Certainty has no logit, so it counts as just short of it."""
+    return float(brentq(lambda x: mean_chance(x, sd) - min(chance, 1 - 1e-9), -99, 99))
