@@ -23,7 +23,7 @@ lint: install
 	$(BIN)/lint-imports
 
 docs: install
-	$(BIN)/python -m dagster_taste.tables.dictionary > docs/tables.md
+	$(BIN)/python -m dagster_taste.analysis.dictionary > docs/tables.md
 
 # Names and versions only, so that the file works with any package index.
 pins:

@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 from harness import options, over_seeds, published, share, show
 
-from dagster_taste.analysis.history.panelists import panelist_history
-from dagster_taste.simulation.profile import REALISTIC, simulate_profile, sized_design
-from dagster_taste.simulation.simulated import numbered
+from dagster_taste.history.panelists import panelist_history
+from dagster_taste.kinds.profile.simulator import REALISTIC, simulate_profile, sized_design
+from dagster_taste.planning.simulated import numbered
 
 STUDIES, PANELISTS = 12, 12
 # Four people change, each from a study between the 7th and the 11th; the rest stay as they are.
@@ -70,6 +70,6 @@ if __name__ == "__main__":
     chosen = options(__doc__, ["history"], runs=12)
     show(
         "History",
-        ["Measure", "Result"],
+        ["Trait", "Result"],
         figures(pl.concat(over_seeds(panel, chosen.seeds, "panels"))),
     )

@@ -8,11 +8,13 @@ from calibrate_trials import forced_choice, preference
 from harness import options, over_seeds, published, share, show
 from scipy.special import logit
 
-from dagster_taste.analysis.forced_choice.protocols import PROTOCOLS
-from dagster_taste.planning.profile_power import ProfileSize, Variances, chance_of_detection
-from dagster_taste.planning.trial_power import Trial, forced_choice_power, preference_power
-from dagster_taste.simulation.profile import Breaks, simulate_profile, sized_design
-from dagster_taste.simulation.simulated import numbered
+from dagster_taste.kinds.forced_choice.commands import forced_choice_power
+from dagster_taste.kinds.forced_choice.model.protocols import PROTOCOLS
+from dagster_taste.kinds.preference.commands import preference_power
+from dagster_taste.kinds.profile.power import ProfileSize, Variances, chance_of_detection
+from dagster_taste.kinds.profile.simulator import Breaks, simulate_profile, sized_design
+from dagster_taste.planning.simulated import numbered
+from dagster_taste.trials.plan import Trial
 
 # The simulator's defaults; rounding to whole numbers adds its variance to the noise.
 VARIANCES = Variances(noise=np.sqrt(1 + 1 / 12), disagreement=0.5, product_sd=1)

@@ -6,8 +6,13 @@ import numpy as np
 import polars as pl
 from harness import options, over_seeds, published, share, show
 
-from dagster_taste.simulation.profile import REALISTIC, Variation, simulate_profile, sized_design
-from dagster_taste.simulation.simulated import numbered
+from dagster_taste.kinds.profile.simulator import (
+    REALISTIC,
+    Variation,
+    simulate_profile,
+    sized_design,
+)
+from dagster_taste.planning.simulated import numbered
 
 PRODUCTS, ATTRIBUTES, MARGIN = 6, 12, 0.5
 FAULTS = ("narrow", "noisy", "random", "reversed")

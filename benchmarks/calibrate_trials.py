@@ -6,11 +6,13 @@ import polars as pl
 from harness import options, over_seeds, published, share, show
 from scipy.special import expit
 
-from dagster_taste.analysis.choices import chosen_groups
-from dagster_taste.analysis.preference import GROUPS, fit_preference, shares
-from dagster_taste.analysis.preference.model import chosen_answers, preference_model
-from dagster_taste.planning.trial_power import Trial
-from dagster_taste.simulation import trials
+from dagster_taste.kinds.forced_choice.simulator import simulate_forced_choice
+from dagster_taste.kinds.preference.model import GROUPS, fit_preference, shares
+from dagster_taste.kinds.preference.model.bradley_terry import chosen_answers, preference_model
+from dagster_taste.kinds.preference.simulator import simulate_preference
+from dagster_taste.kinds.same_different.simulator import simulate_same_different
+from dagster_taste.trials.choices import chosen_groups
+from dagster_taste.trials.plan import Trial
 
 BATCHES = Trial(panelists=30, answers=3)
 TASTES = Trial(10, 10, batches=1, pairs=1, panelist_sd=1.5, batch_sd=0, pair_sd=0)
@@ -19,7 +21,7 @@ SINGLE = Trial(panelists=50, answers=1)
 
 def preference(trial: Trial, logit: float, seed: int) -> pl.DataFrame:
     """The published fit alone, without the nested models that are only compared with it."""
-    answers = chosen_answers(trials.simulate_preference({"A": logit, "B": 0}, trial, seed).rows)
+    answers = chosen_answers(simulate_preference({"A": logit, "B": 0}, trial, seed).rows)
     model = preference_model(answers, chosen_groups(answers, GROUPS, None))
     fit = fit_preference(model, seed)
     if fit.failure:
@@ -29,12 +31,12 @@ def preference(trial: Trial, logit: float, seed: int) -> pl.DataFrame:
 
 
 def forced_choice(kind: str, trial: Trial, d_prime: float, seed: int) -> pl.DataFrame:
-    study = trials.simulate_forced_choice(kind, d_prime, trial, seed).study()
+    study = simulate_forced_choice(kind, d_prime, trial, seed).study()
     return published(study)["product_differences"].with_columns(true=d_prime)
 
 
 def same_different(trial: Trial, seed: int) -> pl.DataFrame:
-    study = trials.simulate_same_different([["A", "B"]], trial, seed).study()
+    study = simulate_same_different([["A", "B"]], trial, seed).study()
     return published(study)["product_differences"].with_columns(true=None)
 
 

@@ -22,10 +22,10 @@ from typing import Any
 import dagster as dg
 from polars.testing import assert_frame_equal
 
+from dagster_taste.kinds.same_different.simulator import simulate_same_different
 from dagster_taste.lab.folder import Lab
-from dagster_taste.orchestration.instance import open_instance
-from dagster_taste.planning.trial_power import Trial
-from dagster_taste.simulation.trials import simulate_same_different
+from dagster_taste.orchestration.instance import lab_instance
+from dagster_taste.trials.plan import Trial
 from dagster_taste.warehouse.store import study_states, study_tables
 
 ROOT = Path(__file__).parents[1]
@@ -56,7 +56,7 @@ def graphql(url: str, query: str, **variables: Any) -> dict[str, Any]:
 
 def backfill(lab: Lab, url: str) -> dict[str, Counter[str]]:
     """Launches it as the UI does, and returns which workers ran each step."""
-    with open_instance(lab) as instance:
+    with lab_instance(lab) as instance:
         instance.add_dynamic_partitions("taste_studies", STUDIES)
         nodes = graphql(url, "{ assetNodes { isPartitioned assetKey { path } } }")["assetNodes"]
         keys = [

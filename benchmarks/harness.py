@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 from rich.progress import track
 
-from dagster_taste.analysis import analyse
+from dagster_taste.analysis.fitting import fit as analyse
 from dagster_taste.study import Study
 
 

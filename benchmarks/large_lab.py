@@ -15,11 +15,11 @@ import tempfile
 import time
 from pathlib import Path
 
+from dagster_taste import kinds
 from dagster_taste.lab.fingerprint import fingerprint
 from dagster_taste.lab.folder import Lab
-from dagster_taste.orchestration import reports
+from dagster_taste.pipeline import reports
 from dagster_taste.settings import LabSettings
-from dagster_taste.tables import TABLES
 from dagster_taste.warehouse.files import writing
 from dagster_taste.warehouse.overview import overview
 
@@ -48,7 +48,7 @@ def build(lab: Lab, size: int) -> None:
             "CREATE TEMP TABLE copies AS SELECT unnest(?) AS copy, unnest(?) AS digest",
             [names, digests],
         )
-        for table in TABLES:
+        for table in kinds.tables():
             # Scores that repeat would compress better than a real lab's.
             fresh = ", round(random() * 10, 1) AS score" if table == "scores" else ""
             database.execute(

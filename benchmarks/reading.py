@@ -38,7 +38,9 @@ def measure(path: Path) -> str:
 
 
 if __name__ == "__main__":
-    print("| Scores | Layout | File MB | Exit | Seconds | CPU s | Peak MB |\n" + "|---" * 7 + "|")
+    print(
+        "| Scores | RowFormat | File MB | Exit | Seconds | CPU s | Peak MB |\n" + "|---" * 7 + "|"
+    )
     below = [(scores, long) for long in (False, True) for scores in (100_000, 1_000_000)]
     studies = [*below, (38_000_000, False), (5_250_000, True)]
     with tempfile.TemporaryDirectory() as folder:

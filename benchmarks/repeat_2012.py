@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 from harness import options, over_seeds, show
 
-from dagster_taste.analysis.profile.contrasts import reduce_scores
-from dagster_taste.analysis.profile.posterior import fit_profile
-from dagster_taste.analysis.profile.stan_data import Problem
-from dagster_taste.ingest import read_study
-from dagster_taste.simulation.profile import Variation, simulate_profile
-from dagster_taste.simulation.simulated import numbered
+from dagster_taste.analysis.reading import read_study
+from dagster_taste.kinds.profile.model.contrasts import reduce_scores
+from dagster_taste.kinds.profile.model.posterior import fit_profile
+from dagster_taste.kinds.profile.model.stan_data import Problem
+from dagster_taste.kinds.profile.simulator import Variation, simulate_profile
+from dagster_taste.planning.simulated import numbered
 
 MEANS = np.array([6.98, 6.60, 4.84, 6.36, 6.66, 6.48])
 INPUTS = {
@@ -38,7 +38,7 @@ VARIATION = Variation(
 
 def recovered(attributes: int, seed: int) -> list[float]:
     simulated = simulate_profile(
-        read_study(Path("../shared/data/chocolates")).study.rows,
+        read_study(Path("../shared/data/chocolates")).rows,
         numbered("A", attributes),
         seed,
         variation=VARIATION,

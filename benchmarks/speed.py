@@ -15,9 +15,9 @@ from pathlib import Path
 
 from harness import published, show
 
-from dagster_taste.ingest import read_study
-from dagster_taste.simulation.profile import REALISTIC, simulate_profile, sized_design
-from dagster_taste.simulation.simulated import numbered
+from dagster_taste.analysis.reading import read_study
+from dagster_taste.kinds.profile.simulator import REALISTIC, simulate_profile, sized_design
+from dagster_taste.planning.simulated import numbered
 from dagster_taste.study import Study
 
 
@@ -32,7 +32,7 @@ def against_jags(shared: Path, rscript: str) -> None:
     folder = shared / "data" / "chocolates"
     command = [rscript, shared / "peers" / "profile_jags.R", folder / "chocolates.csv"]
     baseline = float(subprocess.check_output(command, text=True).split()[-1])
-    study = read_study(folder).study
+    study = read_study(folder)
     seeded = [study.settings.model_copy(update={"seed": seed}) for seed in range(1, 6)]
     ours = [timed(replace(study, settings=settings))[0] for settings in seeded]
     mean = statistics.mean(ours)

@@ -18,4 +18,8 @@ class ToolchainError(TasteError):
 
 
 class FitError(TasteError):
-    """The sampler crashed, or the data cannot be fitted."""
+    """The sampler crashed or did not converge, or the data cannot be fitted."""
+
+
+class BlockedError(TasteError):
+    """A study has errors in its files or its design, so it cannot be analysed."""

@@ -1,12 +1,9 @@
-"""What study.toml and lab.toml may say."""
+"""What study.toml and lab.toml may say of any study. Each kind adds settings of its own."""
 
 import codecs
 import datetime
 import difflib
-import tomllib
-import zoneinfo
-from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
@@ -14,16 +11,13 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
-    ValidationError,
     model_validator,
 )
 
-from dagster_taste.cron import checked_cron
 from dagster_taste.dates import readings
-from dagster_taste.errors import SettingsError
-from dagster_taste.kinds import Kind as Kind
 
-Effect = Literal["batch", "panelist", "pair"]
+STUDY_ONLY = "study only"
+"""Annotates a setting that lab.toml cannot give for every study."""
 
 
 def _ascending(ends: tuple[float, float]) -> tuple[float, float]:
@@ -45,6 +39,7 @@ def _spelt_date(given: Any) -> Any:
 
 
 Range = Annotated[tuple[float, float], AfterValidator(_ascending)]
+Date = Annotated[datetime.date, BeforeValidator(_spelt_date)]
 
 
 def _known_encoding(name: str) -> str:
@@ -54,14 +49,7 @@ def _known_encoding(name: str) -> str:
         raise ValueError(f"'{name}' is not an encoding; one example is cp1251") from error
 
 
-def _known_zone(name: str) -> str:
-    try:
-        return zoneinfo.ZoneInfo(name).key
-    except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError) as error:
-        raise ValueError(f"'{name}' is not a time zone; one example is Europe/Paris") from error
-
-
-class Section(BaseModel):
+class SettingsTable(BaseModel):
     """A TOML table in which an unknown key is an error that suggests the nearest one."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
@@ -76,7 +64,7 @@ class Section(BaseModel):
         return given
 
 
-class Exclusion(Section):
+class Exclusion(SettingsTable):
     """Rows that match every given label are kept and reported, but not fitted."""
 
     reason: str
@@ -98,15 +86,7 @@ class Exclusion(Section):
         return self
 
 
-class Target(Section):
-    """The range in which a reference or spiked sample should score."""
-
-    product: str
-    attribute: str
-    range: Range
-
-
-class Columns(Section):
+class Columns(SettingsTable):
     """The header that fills each role, where the usual names do not apply."""
 
     panelist: str | list[str] | None = None
@@ -118,63 +98,44 @@ class Columns(Section):
     score: str | None = None
     product_a: str | None = None
     product_b: str | None = None
-    choice: str | None = None
-    answer: str | None = None
     correct: str | None = None
     batch: str | None = None
     pair: str | None = None
     count: str | None = None
 
 
-class Limits(Section):
-    """Where a panelist's performance stops being acceptable, and how sure we must be."""
+class StudySettings(SettingsTable):
+    """The settings that are not one kind's own. docs/input.md explains each."""
 
-    scale_use: float = Field(default=0.7, gt=0, lt=1)
-    noise: float = Field(default=1.4, gt=1)
-    disagreement: float = Field(default=2.5, gt=1)
-    flag_probability: float = Field(default=0.75, gt=0.5, lt=1)
-    watch_probability: float = Field(default=0.4, gt=0, lt=1)
-
-
-class StudyDefaults(Section):
-    """The settings that lab.toml may give for every study."""
-
-    kind: Kind | None = None
+    kind: str | None = None
     panel: str | None = None
+    date: Annotated[Date | None, STUDY_ONLY] = None
     scale: Range | None = None
     scales: dict[str, Range] = {}
     margin: float | None = Field(default=None, gt=0)
+    score_margin: Annotated[float | None, STUDY_ONLY] = Field(default=None, gt=0)
     blank: float | None = None
     ignore: list[str] = []
     attributes: list[str] = []
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
-    effects: list[Effect] | None = None
-    error_model: Literal["two-rates", "one-rate"] = "two-rates"
     seed: int = Field(default=1, ge=0, lt=2**31 - 100)
     columns: Columns = Columns()
-    limits: Limits = Limits()
-
-
-class StudySettings(StudyDefaults):
-    date: Annotated[datetime.date, BeforeValidator(_spelt_date)] | None = None
-    products: tuple[str, str] | None = None
-    score_margin: float | None = Field(default=None, gt=0)
-    exclude: list[Exclusion] = []
-    target: list[Target] = []
-    duplicates: list[Annotated[list[str], Field(min_length=2)]] = []
+    exclude: Annotated[list[Exclusion], STUDY_ONLY] = []
 
     def scale_of(self, attribute: str) -> tuple[float, float] | None:
         return self.scales.get(attribute, self.scale)
 
 
-class Schedule(Section):
-    """When the nightly run starts."""
+class Schedule(SettingsTable):
+    """When the nightly run starts. Dagster judges whether these are valid."""
 
-    cron: Annotated[str, AfterValidator(checked_cron)] = "0 2 * * *"
-    timezone: Annotated[str, AfterValidator(_known_zone)] = "UTC"
+    cron: str = "0 2 * * *"
+    timezone: str = "UTC"
 
 
-class LabSettings(StudyDefaults):
+class LabSettings(SettingsTable):
+    """The lab's own settings. `analysis.settings` adds the defaults for its studies."""
+
     schedule: Schedule = Schedule()
     settle_seconds: float = Field(default=20, ge=0)
     aliases: dict[str, str | dict[str, str]] = {}
@@ -195,43 +156,8 @@ class LabSettings(StudyDefaults):
         return {code: last(code) for code in direct}
 
     def study_defaults(self) -> dict[str, Any]:
-        defaults = self.model_dump(include=set(StudyDefaults.model_fields), exclude_unset=True)
+        defaults = self.model_dump(exclude=set(LabSettings.model_fields), exclude_unset=True)
         # The lab's margin is in score units. As a share or a d′ it would mean something else.
         if "margin" in defaults:
             defaults["score_margin"] = defaults.pop("margin")
         return defaults
-
-
-_Settings = TypeVar("_Settings", bound=Section)
-
-
-def load_lab_settings(path: Path) -> LabSettings:
-    return _parse(LabSettings, _read(path), path)
-
-
-def load_study_settings(path: Path, lab: LabSettings | None = None) -> StudySettings:
-    """The settings in `path`, which need not exist, over the lab's defaults."""
-    merged = lab.study_defaults() if lab else {}
-    for key, value in _read(path).items():
-        both_tables = isinstance(value, dict) and isinstance(merged.get(key), dict)
-        merged[key] = merged[key] | value if both_tables else value
-    return _parse(StudySettings, merged, path)
-
-
-def _read(path: Path) -> dict[str, Any]:
-    if not path.is_file():
-        return {}
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise SettingsError(f"{path.name} is not valid UTF-8 TOML: {error}") from error
-
-
-def _parse(model: type[_Settings], given: dict[str, Any], path: Path) -> _Settings:
-    try:
-        return model.model_validate(given)
-    except ValidationError as error:
-        first = error.errors()[0]
-        key = ".".join(part for part in first["loc"] if isinstance(part, str))
-        problem = first["msg"].removeprefix("Value error, ")
-        raise SettingsError(": ".join(filter(None, [path.name, key, problem]))) from error

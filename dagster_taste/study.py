@@ -1,14 +1,15 @@
 """A study as it passes from stage to stage: tidy rows, findings, and results."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Generic, Literal, TypeVar
 
 import polars as pl
 
-from dagster_taste.settings import Kind, StudySettings
+from dagster_taste.settings import StudySettings
 
 Severity = Literal["error", "warning", "note"]
+Settings = TypeVar("Settings", bound=StudySettings, covariant=True)
 
 
 @dataclass(frozen=True)
@@ -21,23 +22,45 @@ class Finding:
     source_file: str | None = None
     source_row: int | None = None
 
+    def __str__(self) -> str:
+        """The message, led by its file and row unless it names them itself."""
+        row = None if self.source_row is None else f"row {self.source_row}"
+        place = [part for part in (self.source_file, row) if part]
+        if all(part.casefold() in self.message.casefold() for part in place):
+            return self.message
+        return f"{', '.join(place)}: {self.message}"
+
 
 @dataclass(frozen=True)
-class Study:
-    """`rows` follows the table `scores` for a profile and `judgements` for a trial.
+class ColumnUse:
+    """How a column was read: `taken_as` is a role, "attribute" or "left out"."""
+
+    header: str
+    taken_as: str
+    why: str
+
+
+@dataclass(frozen=True)
+class Study(Generic[Settings]):
+    """A study as it was read. `rows` has the columns of its kind's table of rows.
 
     `kind` is None, and `rows` empty, when the files could not be read far enough to tell.
     """
 
     name: str
-    kind: Kind | None
-    settings: StudySettings
+    kind: str | None
+    settings: Settings
     rows: pl.DataFrame
     findings: tuple[Finding, ...] = ()
+    columns: tuple[ColumnUse, ...] = ()
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "error"]
 
     @property
     def blocked(self) -> bool:
-        return any(finding.severity == "error" for finding in self.findings)
+        return bool(self.errors)
 
     @property
     def included(self) -> pl.DataFrame:
@@ -56,6 +79,8 @@ class Results:
     tables: dict[str, pl.DataFrame] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
     failure: str | None = None
+    draws: Callable[[], dict[str, pl.DataFrame]] = dict
+    """Gives the posterior draws by quantity. They are large, so they are laid out on demand."""
 
 
 def listed(labels: Iterable[object], most: int = 5) -> str:
@@ -64,3 +89,22 @@ def listed(labels: Iterable[object], most: int = 5) -> str:
     if len(names) > most:
         names = [*names[:most], f"{len(names) - most} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number} {noun if number == 1 else plural or noun + 's'}"
+
+
+def labels_by_role(rows: pl.DataFrame) -> dict[str, set[str]]:
+    """The panelists, products, attributes and so on that a study's rows name."""
+    roles = ("panelist", "product", "session", "replicate", "attribute", "batch", "pair")
+    found = {
+        role: {label for column in rows.select(f"^{role}(_[ab])?$") for label in column.unique()}
+        for role in roles
+    }
+    return {role: labels - {None} for role, labels in found.items() if labels - {None}}
+
+
+def size_of(rows: pl.DataFrame) -> tuple[int, str]:
+    """How many scores or answers the rows stand for, and which of the two they are."""
+    return (int(rows["count"].sum()), "answer") if "count" in rows else (rows.height, "score")

@@ -2,13 +2,13 @@ import datetime
 
 import pytest
 
+from dagster_taste.analysis.settings import read_toml, study_settings
 from dagster_taste.errors import SettingsError
-from dagster_taste.settings import load_study_settings
 
 
 def dated(tmp_path, spelling):
     (tmp_path / "study.toml").write_text(f"date = {spelling}")
-    return load_study_settings(tmp_path / "study.toml").date
+    return study_settings(read_toml(tmp_path / "study.toml")).date
 
 
 @pytest.mark.parametrize(

@@ -5,16 +5,16 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from dagster_taste.analysis import analyse
+from dagster_taste.analysis.dictionary import data_dictionary
+from dagster_taste.analysis.fitting import fit as analyse
+from dagster_taste.analysis.reading import read_study
 from dagster_taste.cli import main
-from dagster_taste.ingest import read_study
-from dagster_taste.lab.bundle import Bundle
+from dagster_taste.kinds.profile.simulator import Variation, simulate_profile, sized_design
 from dagster_taste.lab.folder import Lab
-from dagster_taste.settings import StudySettings
-from dagster_taste.simulation.profile import Variation, simulate_profile, sized_design
+from dagster_taste.lab.staging import StagedStudy
 from dagster_taste.study import Results
-from dagster_taste.tables.dictionary import data_dictionary
-from dagster_taste.warehouse.store import publish_study, record_setback
+from dagster_taste.warehouse.store import publish_study, record_unpublished
+from tests.helpers import settings_of
 
 TESTS = Path(__file__).parent
 DOCS = TESTS.parent / "docs"
@@ -33,10 +33,12 @@ def lab(tmp_path_factory):
     study = simulate_profile(
         sized_design(8, 5, 2), list("abcd"), 0, variation=Variation(2), faults=("reversed",)
     ).study("demo-bars")
-    study = replace(study, settings=StudySettings(panel="bars", date="2026-03-02"))
-    publish_study(lab, Bundle("", study, analyse(study)))
-    blocked = read_study(TESTS / "cases/blocked/text-in-a-score").study
-    record_setback(lab, Bundle("", blocked, Results()), "blocked", "A score is not a number.")
+    study = replace(study, settings=settings_of(panel="bars", date="2026-03-02"))
+    publish_study(lab, StagedStudy("", study, analyse(study)))
+    blocked = read_study(TESTS / "cases/blocked/text-in-a-score")
+    record_unpublished(
+        lab, StagedStudy("", blocked, Results()), "blocked", "A score is not a number."
+    )
     return lab
 
 

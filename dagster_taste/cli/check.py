@@ -7,13 +7,9 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from dagster_taste.ingest import ColumnUse
-    from dagster_taste.study import Study
+    from dagster_taste.study import ColumnUse, Study
 
 _COLOURS = {"error": "red", "warning": "yellow", "note": None}
-_NOT_DATA = ("source_file", "source_row", "excluded")
-_ANSWERS = ("choice", "answer", "correct")
-_COUNTED = ("panelist", "product", "session", "replicate", "attribute", "batch", "pair")
 
 
 @click.command()
@@ -21,19 +17,19 @@ _COUNTED = ("panelist", "product", "session", "replicate", "attribute", "batch",
 @click.option("--rows", is_flag=True, help="Print only the tidy rows, as sorted CSV.")
 def check(path: Path, rows: bool) -> None:
     """Read and validate a study folder or file, without fitting it."""
-    from dagster_taste.ingest import read_study
-    from dagster_taste.validation import validate
+    from dagster_taste import kinds
+    from dagster_taste.analysis.fitting import validate
+    from dagster_taste.analysis.reading import read_study
 
-    reading = read_study(path)
-    study = validate(reading.study)
+    study = validate(read_study(path))
     if rows:
         if study.kind:
-            tidy = study.rows.drop(*_NOT_DATA, *_other_kinds_columns(study), strict=False)
+            tidy = study.rows.select(kinds.named(study.kind).row_columns)
             click.echo(tidy.sort(tidy.columns).write_csv(), nl=False)
         _print_findings(study, err=True)
     else:
         click.secho(f"{study.name}: {study.kind or 'not readable'}", bold=True)
-        _print_columns(reading.columns)
+        _print_columns(study.columns)
         _print_design(study)
         if study.findings:
             click.secho("\nFindings", bold=True)
@@ -41,14 +37,6 @@ def check(path: Path, rows: bool) -> None:
         click.echo("\nBlocked: put the errors right first." if study.blocked else "\nReady to run.")
     if study.blocked:
         raise click.exceptions.Exit(1)
-
-
-def _other_kinds_columns(study: "Study") -> tuple[str, ...]:
-    if study.kind == "preference":
-        return ("answer", "correct")
-    if study.kind == "same-different":
-        return ("batch", "pair", "choice", "correct")
-    return ("pair", "choice", "answer")
 
 
 def _print_columns(columns: "tuple[ColumnUse, ...]") -> None:
@@ -62,34 +50,23 @@ def _print_columns(columns: "tuple[ColumnUse, ...]") -> None:
 
 
 def _print_design(study: "Study") -> None:
-    from dagster_taste.study import listed
+    from dagster_taste import kinds
+    from dagster_taste.study import labels_by_role, listed, size_of
 
-    rows = study.included
-    if rows.is_empty():
+    if study.kind is None or (rows := study.included).is_empty():
         return
     click.secho("\nDesign", bold=True)
-    labels = {role: set(rows[role].drop_nulls().unique()) for role in _COUNTED if role in rows}
-    if "product_a" in rows:
-        labels["product"] = {*rows["product_a"].drop_nulls(), *rows["product_b"].drop_nulls()}
-    for role, found in labels.items():
-        if found:
-            ordered = sorted(found, key=lambda label: label.zfill(9) if label.isdigit() else label)
-            click.echo(f"  {role:10} {len(found):>6}  {listed(ordered, 8)}")
-    unit, total = ("answers", rows["count"].sum()) if "count" in rows else ("scores", len(rows))
-    click.echo(f"  {unit:10} {total:>6}{_tally(study)}")
-
-
-def _tally(study: "Study") -> str:
-    """How the answers were understood, to be checked against the ballots."""
-    from dagster_taste.study import listed
-
-    if study.kind == "profile":
-        return ""
-    (column,) = set(_ANSWERS) - set(_other_kinds_columns(study))
-    words = {True: "right", False: "wrong", None: "no preference"}
-    totals = study.included.select(column, "count").group_by(column).sum()
-    ranked = totals.sort("count", column, descending=[True, False]).rows()
-    return "  " + listed((f"{words.get(said, said)}: {count}" for said, count in ranked), 8)
+    for role, found in labels_by_role(rows).items():
+        ordered = sorted(found, key=lambda label: label.zfill(9) if label.isdigit() else label)
+        click.echo(f"  {role:10} {len(found):>6}  {listed(ordered, 8)}")
+    (total, unit), tally = size_of(rows), ""
+    # How the answers were understood, to be checked against the ballots.
+    if column := kinds.named(study.kind).answer_column:
+        words = {True: "right", False: "wrong", None: "no preference"}
+        totals = rows.select(column, "count").group_by(column).sum()
+        ranked = totals.sort("count", column, descending=[True, False]).rows()
+        tally = listed((f"{words.get(said, said)}: {count}" for said, count in ranked), 8)
+    click.echo(f"  {unit + 's':10} {total:>6}  {tally}".rstrip())
 
 
 def _print_findings(study: "Study", err: bool) -> None:

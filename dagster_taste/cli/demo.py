@@ -17,8 +17,8 @@ _QUERY = "select date, panelist, noise, alert from panelist_history where alert 
 @lab_option
 def demo() -> None:
     """Simulate a small lab, run it, and say what to open next."""
-    from dagster_taste.orchestration.panel_pages import panel_paths
-    from dagster_taste.simulation.demo import write_demo
+    from dagster_taste.kinds.demo import write_demo
+    from dagster_taste.pipeline.reports import panel_paths
     from dagster_taste.warehouse.files import recover
 
     lab = chosen_lab()

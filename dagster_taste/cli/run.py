@@ -44,24 +44,23 @@ def run_studies(
 
     With `brief`, only the latest study of each panel is summarised in full.
     """
+    from dagster_taste.analysis.reporting import summary
     from dagster_taste.lab.delivery import deliver
     from dagster_taste.lab.inbox import inbox_studies
-    from dagster_taste.orchestration.backlog import run_backlog
-    from dagster_taste.orchestration.forget import finish_forgetting
-    from dagster_taste.orchestration.panel_pages import panel_paths
-    from dagster_taste.orchestration.reports import refresh_reports
-    from dagster_taste.report.summary import counted
+    from dagster_taste.orchestration.runner import apply_aliases, finish_forgetting, run_backlog
+    from dagster_taste.pipeline.reports import panel_paths, refresh_reports, report_paths
+    from dagster_taste.study import counted
     from dagster_taste.warehouse.files import recover
-    from dagster_taste.warehouse.panels import places, refresh_histories
-    from dagster_taste.warehouse.store import study_states
+    from dagster_taste.warehouse.panels import history_entries
+    from dagster_taste.warehouse.store import study_states, study_tables
 
     recover(lab)
     with progress(), _term_interrupts():
         finish_forgetting(lab)
         given = deliver(lab, paths, name)
-        rebuilt = refresh_histories(lab)
+        rebuilt = apply_aliases(lab)
         ran = run_backlog(lab, given, _announce, jobs or _cores())
-        reports, unreported = refresh_reports(lab)
+        unreported = refresh_reports(lab)
 
     states = study_states(lab)
     inbox = [study for study in inbox_studies(lab) if study in states]
@@ -76,14 +75,15 @@ def run_studies(
     shown.sort(key=lambda study: study in unpublished)
     news = shown if len(shown) <= _IN_FULL else [s for s in shown if s in {*given, *ran}]
     in_full = news if len(news) <= _IN_FULL else []
-    placed = places(lab)
+    entries, reports = history_entries(lab), report_paths(lab)
     if brief:
-        chosen = {*unpublished, *_latest(lab)}
+        chosen = {*unpublished, *{entry.panel: study for study, entry in entries.items()}.values()}
         in_full = [study for study in shown if study in chosen]
     for study in in_full:
         click.echo(f"\n{_heading(study, states[study].status, unchanged=study not in ran)}")
-        _report(lab, study)
-        if study in reports:
+        for line in summary(study_tables(lab, study)):
+            click.echo(f"  {plain(line)}")
+        if study not in unreported:
             click.echo(plain(f"  Report: {reports[study]}"))
     if in_brief := [study for study in shown if study not in in_full]:
         click.echo()
@@ -102,7 +102,7 @@ def run_studies(
     published = counted(len(inbox) - len(unpublished), "study", "studies")
     rest = f"; {len(unpublished)} blocked or failed" if unpublished else ""
     click.echo(plain(f"{published} published in {lab.results}{rest}."))
-    panels = {*rebuilt, *(placed[study].panel for study in shown if study in placed)}
+    panels = {*rebuilt, *(entries[study].panel for study in shown if study in entries)}
     for panel, page in panel_paths(lab).items():
         if panel in panels and page.exists():
             click.echo(plain(f"History of the panel {panel}: {page}"))
@@ -111,13 +111,6 @@ def run_studies(
         click.echo(plain(reason), err=True)
     asked = [*given, *ran] if paths else inbox
     return not set(asked) & {*unpublished, *unreported}
-
-
-def _latest(lab: Lab) -> set[str]:
-    from dagster_taste.warehouse.panels import panel_tables, places
-
-    panels = {place.panel for place in places(lab).values()}
-    return {panel_tables(lab, panel)["studies"]["study"][-1] for panel in panels}
 
 
 def _cores() -> int:
@@ -144,11 +137,3 @@ def _announce(study: str, number: int, total: int) -> None:
 def _heading(study: str, status: str, unchanged: bool) -> str:
     heading = f"{click.style(plain(study), bold=True)}: {click.style(status, fg=_COLOURS[status])}"
     return heading + (" (unchanged)" if unchanged else "")
-
-
-def _report(lab: Lab, study: str) -> None:
-    from dagster_taste.report.summary import summarise
-    from dagster_taste.warehouse.store import study_tables
-
-    for line in summarise(study_tables(lab, study)):
-        click.echo(f"  {plain(line)}")

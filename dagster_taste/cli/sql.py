@@ -22,9 +22,9 @@ def sql(query: str, as_csv: bool) -> None:
     """
     from dagster_taste.warehouse.query import query as ask
 
-    answer = ask(chosen_lab(), query)
-    if answer.columns:
-        (_print_csv if as_csv else _print_table)(answer.columns, answer.rows)
+    result = ask(chosen_lab(), query)
+    if result.columns:
+        (_print_csv if as_csv else _print_table)(result.columns, result.rows)
 
 
 def _text(value: object) -> str:

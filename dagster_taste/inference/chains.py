@@ -7,64 +7,65 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import cmdstanpy
-from cmdstanpy.stanfit import RunSet
 
-from dagster_taste.inference.tether import Tether
+from dagster_taste.inference.process_group import ProcessGroup
 
 _PREFIX = "taste-fit-"
 # A folder is made before it is locked.
 _GRACE_SECONDS = 60
 
 
-class _Model(cmdstanpy.CmdStanModel):
-    tether: Tether
-
-    def _run_cmdstan(self, runset: RunSet, idx: int, *_: Any, **__: Any) -> None:
-        """cmdstanpy has no public way to choose how a chain is started."""
-        with Path(runset.stdout_files[idx]).open("wb") as output:
-            chain = self.tether.start(
-                runset.cmd(idx), stdin=subprocess.DEVNULL, stdout=output, stderr=output
-            )
-        runset._set_retcode(idx, chain.wait())
-
-
 @contextmanager
-def sampled(executable: str, data: Any, **options: Any) -> Iterator[cmdstanpy.CmdStanMCMC]:
-    """The fit, whose files last as long as the context."""
+def sampled(
+    executable: Path, data: Any, chains: int, arguments: list[str]
+) -> Iterator[cmdstanpy.CmdStanMCMC]:
+    """Runs CmdStan with `arguments`, and yields the fit, whose files last as long as the context.
+
+    cmdstanpy would start chains that outlive a killed run, so it only writes and reads the files.
+    """
     _sweep()
     folder = Path(tempfile.mkdtemp(prefix=_PREFIX))
-    # cmdstanpy answers an interrupt by waiting for every chain, so it gets a thread that no
-    # interrupt reaches. The tether is left first, which ends that wait.
-    with _held(folder), ThreadPoolExecutor(1) as thread, Tether(folder) as tether:
-        model = _Model(exe_file=executable)
-        model.tether = tether
-        data_file = str(folder / "data.json")
-        cmdstanpy.write_stan_json(data_file, data)
-        yield thread.submit(model.sample, data_file, output_dir=folder, **options).result()
+    with _held(folder), ProcessGroup(folder) as group, (folder / "log").open("w+") as log:
+        cmdstanpy.write_stan_json(str(folder / "data.json"), data)
+        started = [
+            group.start(
+                [
+                    *(str(executable), f"id={n}", *arguments, "data", f"file={folder}/data.json"),
+                    *("output", f"file={folder}/chain_{n}.csv", "sig_figs=6", "refresh=0"),
+                    "save_cmdstan_config=1",
+                ],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=log,
+            )
+            for n in range(1, chains + 1)
+        ]
+        if any(chain.wait() for chain in started):
+            log.seek(0)
+            raise RuntimeError(log.read()[-600:])
+        yield cast(cmdstanpy.CmdStanMCMC, cmdstanpy.from_output_files(folder, "sample"))
 
 
 @contextmanager
 def _held(folder: Path) -> Iterator[None]:
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
-        # Where folders cannot be locked, the tether alone cleans up.
+        # Where folders cannot be locked, the process group's watcher alone cleans up.
         with suppress(OSError):
             fcntl.flock(descriptor, fcntl.LOCK_SH)
         yield
     finally:
-        # A queued chain may have opened its log while the tether was clearing the folder.
         shutil.rmtree(folder, ignore_errors=True)
         os.close(descriptor)
 
 
 def _sweep() -> None:
-    """Removes what was left when the tether died too, as in a power cut."""
+    """Removes what was left when the watcher died too, as in a power cut."""
     for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
         with suppress(OSError):
             found = folder.lstat()

@@ -12,15 +12,13 @@ import sys
 from importlib.resources import files
 from pathlib import Path
 
-import cmdstanpy
-
 from dagster_taste.errors import ToolchainError
-from dagster_taste.inference.tether import Tether
+from dagster_taste.inference.process_group import ProcessGroup
 from dagster_taste.inference.toolchain import Toolchain, cache_folder, exclusively
 
 _STANC_OPTIONS = {"O1": True}
 
-# A process of its own, so that make and the compiler are on the tether, and because cmdstanpy
+# A process of its own, so that make and the compiler end with the run, and because cmdstanpy
 # takes its toolchain only from the environment.
 _COMPILE = """
 import json, sys, cmdstanpy
@@ -34,18 +32,18 @@ except ValueError as error:
 log = logging.getLogger(__name__)
 
 
-def compiled(program: str, toolchain: Toolchain) -> cmdstanpy.CmdStanModel:
+def compiled(program: str, toolchain: Toolchain) -> Path:
+    """The executable of stan/<program>.stan."""
     sources = _sources(f"{program}.stan")
     identity = (sources, _STANC_OPTIONS, toolchain.version, toolchain.cmdstan, platform.machine())
     digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
     executable = cache_folder() / "models" / f"{program}-{digest}" / program
-    with cmdstanpy.disable_logging():
-        if not executable.exists():
-            with exclusively(executable.parent, f"compiling the {program} model"):
-                if not executable.exists():
-                    log.info("Compiling the %s model (once; it takes a minute or two)", program)
-                    _compile(sources, executable, toolchain)
-        return cmdstanpy.CmdStanModel(exe_file=executable)
+    if not executable.exists():
+        with exclusively(executable.parent, f"compiling the {program} model"):
+            if not executable.exists():
+                log.info("Compiling the %s model (once; it takes a minute or two)", program)
+                _compile(sources, executable, toolchain)
+    return executable
 
 
 def _sources(name: str) -> dict[str, str]:
@@ -72,8 +70,8 @@ def _compile(sources: dict[str, str], executable: Path, toolchain: Toolchain) ->
         "stanc_options": _STANC_OPTIONS,
         "user_header": next((str(build / name) for name in sources if name.endswith(".hpp")), None),
     }
-    with Tether() as tether:
-        compiler = tether.start(
+    with ProcessGroup() as group:
+        compiler = group.start(
             [sys.executable, "-P", "-c", _COMPILE, json.dumps(options)],
             env=os.environ | toolchain.environment(),
             stdin=subprocess.DEVNULL,

@@ -5,6 +5,7 @@ import resource
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import cmdstanpy
@@ -86,23 +87,15 @@ def fit_model(
 
 
 def _sample(
-    executable: cmdstanpy.CmdStanModel, data: Mapping[str, Any], effort: Effort, seed: int
+    executable: Path, data: Mapping[str, Any], effort: Effort, seed: int
 ) -> tuple[Draws, int]:
-    sampling = sampled(
-        str(executable.exe_file),
-        data,
-        chains=CHAINS,
-        seed=seed,
-        inits=1.0,
-        iter_warmup=effort.warmup,
-        iter_sampling=effort.draws * effort.thin,
-        adapt_delta=effort.adapt_delta,
-        adapt_init_phase=effort.warmup // 6,
-        adapt_metric_window=effort.warmup // 2,
-        adapt_step_size=effort.warmup // 3,
-        sig_figs=6,
-        show_progress=False,
+    warmup = effort.warmup
+    arguments = (
+        f"random seed={seed} init=1 method=sample num_samples={effort.draws * effort.thin} "
+        f"num_warmup={warmup} adapt delta={effort.adapt_delta} init_buffer={warmup // 6} "
+        f"window={warmup // 2} term_buffer={warmup // 3}"
     )
+    sampling = sampled(executable, data, CHAINS, arguments.split())
     try:
         with cmdstanpy.disable_logging(), sampling as fit:
             # Thinning here, not in Stan, keeps every divergence in the count.

@@ -10,6 +10,7 @@ from dagster_taste.ingest.grids import CELLS, Grid
 from dagster_taste.ingest.limits import HEADER_SEARCH_ROWS
 from dagster_taste.ingest.log import Log
 from dagster_taste.ingest.roles import Roles
+from dagster_taste.study import listed
 
 _FILLED = pl.sum_horizontal(CELLS.is_not_null())
 _FIRST_CELL = pl.coalesce(CELLS)
@@ -28,6 +29,10 @@ class Block:
 
     def located(self, rows: pl.DataFrame) -> pl.DataFrame:
         return rows.with_columns(source_file=pl.lit(self.grid.source))
+
+    def shown_headers(self) -> str:
+        """The headers for a message. Findings are stored, so an e-mail address is withheld."""
+        return listed((text[:60] for text in self.headers.values() if "@" not in text), 40)
 
 
 def find_blocks(grid: Grid, roles: Roles, log: Log) -> list[Block]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import polars as pl
 
@@ -12,7 +13,6 @@ from dagster_taste.ingest.grids import CELLS, Grid
 from dagster_taste.ingest.log import Log, Unreadable
 from dagster_taste.ingest.roles import Roles
 from dagster_taste.ingest.tables import data_blocks
-from dagster_taste.settings import StudySettings
 
 
 @dataclass
@@ -41,31 +41,34 @@ class Entries:
 
 
 @dataclass(frozen=True)
-class Layout:
-    """How one kind of study is read. Roles in `together` count only when all are present."""
+class RowFormat:
+    """The roles that a kind reads, and how it makes them into tidy rows.
+
+    Roles in `together` count only when all are present.
+    """
 
     required: tuple[str, ...]
     optional: tuple[str, ...]
     together: tuple[str, ...]
     noun: str
-    tidy: Callable[[Entries, StudySettings, Log], pl.DataFrame]
+    tidy: Callable[[Entries, Any, Log], pl.DataFrame]
 
     @property
     def roles(self) -> tuple[str, ...]:
         return (*self.required, *self.optional, *self.together)
 
 
-def gather(blocks: list[Block], layout: Layout, roles: Roles, log: Log) -> Entries:
-    blocks = data_blocks(blocks, layout.required, layout.noun, roles, log)
+def gather(blocks: list[Block], row_format: RowFormat, roles: Roles, log: Log) -> Entries:
+    blocks = data_blocks(blocks, row_format.required, row_format.noun, roles, log)
     blocks = _without_copies(blocks, roles, log)
     parts = _part_names([block.grid for block in blocks])
     others: dict[str, OtherColumn] = {}
-    blocks_with: dict[str, list[int]] = {role: [] for role in layout.roles}
+    blocks_with: dict[str, list[int]] = {role: [] for role in row_format.roles}
     frames, remarks, ragged = [], [], []
     for number, block in enumerate(blocks):
         part = parts[block.grid.source]
-        complete = set(layout.together) <= set(roles.offered(block.headers))
-        wanted = [role for role in layout.roles if complete or role not in layout.together]
+        complete = set(row_format.together) <= set(roles.offered(block.headers))
+        wanted = [role for role in row_format.roles if complete or role not in row_format.together]
         rows, aside = split_remarks(block, roles.offered(block.headers))
         remarks.append(block.located(aside.select("source_row")))
         slipped = rows.filter(is_ragged(block)).select("source_row", "width")
@@ -83,7 +86,7 @@ def gather(blocks: list[Block], layout: Layout, roles: Roles, log: Log) -> Entri
         rows = rows.select("source_row", **columns, block=pl.lit(number), part=pl.lit(part))
         frames.append(block.located(rows))
     _log_odd_rows(pl.concat(remarks), pl.concat(ragged), log)
-    every_role = pl.DataFrame(schema=dict.fromkeys(layout.roles, pl.String))
+    every_role = pl.DataFrame(schema=dict.fromkeys(row_format.roles, pl.String))
     rows = pl.concat([every_role, *frames], how="diagonal")
     return Entries(rows, others, blocks_with, list(parts))
 

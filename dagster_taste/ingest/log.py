@@ -7,18 +7,9 @@ from typing import Any
 
 import polars as pl
 
-from dagster_taste.study import Finding, Severity
+from dagster_taste.study import ColumnUse, Finding, Severity
 
 SHOWN = 3
-
-
-@dataclass(frozen=True)
-class ColumnUse:
-    """`taken_as` is a role, "attribute" or "left out"."""
-
-    header: str
-    taken_as: str
-    why: str
 
 
 class Unreadable(Exception):

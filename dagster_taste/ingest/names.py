@@ -5,11 +5,11 @@ import re
 import unicodedata
 
 
-def _words(text: str) -> tuple[str, ...]:
+def words(text: str) -> tuple[str, ...]:
     return tuple(text.split())
 
 
-def _each(stems: str, endings: str) -> tuple[str, ...]:
+def each(stems: str, endings: str) -> tuple[str, ...]:
     """Every stem with every ending; `-` stands for no ending."""
     return tuple(stem + end.strip("-") for end in endings.split() for stem in stems.split())
 
@@ -18,40 +18,34 @@ _NUMBERED = "- number no nr num id code"
 
 # Of several columns that say the same thing, the earliest name here is used: a panelist's code
 # before their name, and a product's name before its code.
+# Kinds of study add roles of their own.
 ROLE_NAMES: dict[str, tuple[str, ...]] = {
-    "panelist": _each(
+    "panelist": each(
         "panelist panellist assessor judge subject taster participant respondent consumer "
         "evaluator rater juge sujet paneliste panelista prufer pruefer catador",
         "code id - s number no nr name",
     ),
-    "product": _each("product sample produit produkt producto probe muestra", "name - s")
-    + _each("product sample", "code id number no nr"),
-    "session": _each("session sitting seance sitzung sesion", f"{_NUMBERED} name"),
-    "replicate": _each("replicate replica replication rep repeat repetition", _NUMBERED)
-    + _words("wiederholung repeticion"),
-    "position": _each("serving sample presentation tasting", "position order sequence")
-    + _words("position rank sequence order pos rang ordre reihenfolge"),
-    "attribute": _each("attribute descriptor attribut descripteur variable", "name - code id"),
-    "score": _words("score rating value intensity"),
-    "product_a": _each("product sample", "a 1") + _each("first", "product sample served -"),
-    "product_b": _each("product sample", "b 2") + _each("second", "product sample served -"),
-    "choice": _each("choice preferred chosen", "- product sample")
-    + _words("preference prefer prefers winner answer response"),
-    "answer": _words("answer response samedifferent sameordifferent"),
-    "same": _words("same issame saidsame aresame aretheythesame identical nsame"),
-    "different": _words(
-        "different isdifferent saiddifferent aredifferent aretheydifferent ndifferent"
-    ),
-    "correct": _words("correct iscorrect wascorrect ncorrect numbercorrect correctanswers"),
-    "batch": _each("batch lot", _NUMBERED),
-    "pair": _each("pair", _NUMBERED),
-    "count": _words("count counts n frequency freq votes"),
+    "product": each("product sample produit produkt producto probe muestra", "name - s")
+    + each("product sample", "code id number no nr"),
+    "session": each("session sitting seance sitzung sesion", f"{_NUMBERED} name"),
+    "replicate": each("replicate replica replication rep repeat repetition", _NUMBERED)
+    + words("wiederholung repeticion"),
+    "position": each("serving sample presentation tasting", "position order sequence")
+    + words("position rank sequence order pos rang ordre reihenfolge"),
+    "attribute": each("attribute descriptor attribut descripteur variable", "name - code id"),
+    "score": words("score rating value intensity"),
+    "product_a": each("product sample", "a 1") + each("first", "product sample served -"),
+    "product_b": each("product sample", "b 2") + each("second", "product sample served -"),
+    "correct": words("correct iscorrect wascorrect ncorrect numbercorrect correctanswers"),
+    "batch": each("batch lot", _NUMBERED),
+    "pair": each("pair", _NUMBERED),
+    "count": words("count counts n frequency freq votes"),
 }
 
 # Whole headers, and last words of headers, that are never attributes. "Green notes" and
 # "Melting time" are attributes, so "notes" and "time" count only on their own.
 NOT_ATTRIBUTES = frozenset(
-    _words(
+    words(
         "age gender sex name firstname lastname surname phone telephone mail notes note time day "
         "week month year booth block row index test study project panel site location status "
         "starttime endtime completiontime timetaken durationinseconds blindingcode blindcode "
@@ -61,46 +55,49 @@ NOT_ATTRIBUTES = frozenset(
     + ROLE_NAMES["batch"]
 )
 NOT_ATTRIBUTE_ENDINGS = frozenset(
-    _words("id code email comment comments remark remarks timestamp date datetime number no nr")
+    words("id code email comment comments remark remarks timestamp date datetime number no nr")
 )
 # Dates are a fruit, and wine has age: under these headers, what looks like scores is queried.
-ALSO_ATTRIBUTES = _words("date age time note notes")
+ALSO_ATTRIBUTES = words("date age time note notes")
 
-MISSING = _words("na n/a #n/a n.a. nan null - – — .")
-MEANS = _words("mean means average avg median mittelwert moyenne promedio") + tuple(
+MISSING = words("na n/a #n/a n.a. nan null - – — .")
+MEANS = words("mean means average avg median mittelwert moyenne promedio") + tuple(
     f"{whose} {word}" for whose in ("panel", "grand", "overall") for word in ("mean", "average")
 )
-SUMMARIES = (*MEANS, *_words("total totals subtotal overall"), "grand total")
+SUMMARIES = (*MEANS, *words("total totals subtotal overall"), "grand total")
 SPREADS = (
-    *_words("sd stdev std stddev se sem min max minimum maximum sum count n"),
+    *words("sd stdev std stddev se sem min max minimum maximum sum count n"),
     "std dev",
     "st dev",
     "standard deviation",
 )
-SUMMARY_SHEETS = _words("summary mean means average averages pivot statistics stats anova")
+SUMMARY_SHEETS = words("summary mean means average averages pivot statistics stats anova")
 
-NO_PREFERENCE = (*_words("none neither tie equal same both np"), "no preference", "no choice")
-FIRST, SECOND = _words("first a 1 1st left"), _words("second b 2 2nd right")
-YES, NO = _words("yes y true t 1 wahr vrai"), _words("no n false f 0 falsch faux")
-RIGHT, WRONG = _words("right correct hit richtig"), _words("wrong incorrect miss")
+NO_PREFERENCE = (*words("none neither tie equal same both np"), "no preference", "no choice")
+FIRST, SECOND = words("first a 1 1st left"), words("second b 2 2nd right")
+YES, NO = words("yes y true t 1 wahr vrai"), words("no n false f 0 falsch faux")
+RIGHT, WRONG = words("right correct hit richtig"), words("wrong incorrect miss")
 SAME = (
-    *_words("same s identical alike equal gleich"),
+    *words("same s identical alike equal gleich"),
     "the same",
     "no difference",
     "not different",
 )
-DIFFERENT = (*_words("different d diff differ verschieden"), "not same", "not the same")
+DIFFERENT = (*words("different d diff differ verschieden"), "not same", "not the same")
 NO_ANSWER = ("no answer", "no response", "missing", "skipped")
 
 # Headers that make the column beside them a tally: the number of all answers, or of the others.
-TOTALS = _each("total ntotal", "- answers responses trials tests n") + _words(
+TOTALS = each("total ntotal", "- answers responses trials tests n") + words(
     "trials ntrials tests attempts outof of answers responses"
 )
+SAID_DIFFERENT = words(
+    "different isdifferent saiddifferent aredifferent aretheydifferent ndifferent"
+)
 OPPOSITES = {
-    "correct": _words("incorrect wrong nincorrect nwrong numberincorrect incorrectanswers"),
-    "same": ROLE_NAMES["different"],
+    "correct": words("incorrect wrong nincorrect nwrong numberincorrect incorrectanswers"),
+    "same": SAID_DIFFERENT,
 }
-TOTAL_ROWS = (*_words("total totals sum subtotal"), "grand total")
+TOTAL_ROWS = (*words("total totals sum subtotal"), "grand total")
 
 # In [columns], this stands for the name of the file or sheet.
 FILE_NAME = "(file)"
@@ -128,6 +125,6 @@ def without_question(header: str) -> str:
 
 def is_bookkeeping(header: str) -> bool:
     """Whether the header names an identifier, a time, a comment or a personal detail."""
-    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))
-    ends_so = bool(words) and words[-1].lower() in NOT_ATTRIBUTE_ENDINGS
+    parts = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))
+    ends_so = bool(parts) and parts[-1].lower() in NOT_ATTRIBUTE_ENDINGS
     return ends_so or key(header) in NOT_ATTRIBUTES or "email" in key(header)

@@ -1,6 +1,6 @@
 """Which column fills which role."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import polars as pl
 
@@ -11,9 +11,10 @@ from dagster_taste.study import listed
 
 
 class Roles:
-    """The usual column names, together with what the settings say."""
+    """The usual column names, with the kinds' `extra` ones and what the settings say."""
 
-    def __init__(self, settings: StudySettings) -> None:
+    def __init__(self, settings: StudySettings, extra: Mapping[str, tuple[str, ...]]) -> None:
+        self._names = {**names.ROLE_NAMES, **extra}
         given = settings.columns.model_dump(exclude_none=True)
         self.given: dict[str, list[str]] = {
             role: [value] if isinstance(value, str) else value for role, value in given.items()
@@ -22,7 +23,7 @@ class Roles:
         self._spoken_for = self._mapped | {
             names.folded(header) for header in (*settings.ignore, *settings.attributes)
         }
-        self._usual = {name for usual in names.ROLE_NAMES.values() for name in usual}
+        self._usual = {name for usual in self._names.values() for name in usual}
 
     def knows(self, header: str) -> bool:
         return names.key(header) in self._usual or names.folded(header) in self._mapped
@@ -36,7 +37,7 @@ class Roles:
 
     def usual(self, role: str, headers: dict[str, str]) -> list[str]:
         """The columns with a usual name for the role, best first."""
-        usual = names.ROLE_NAMES[role]
+        usual = self._names[role]
         found = [
             column
             for column, text in headers.items()
@@ -46,7 +47,7 @@ class Roles:
 
     def offered(self, headers: dict[str, str]) -> dict[str, list[str]]:
         """Each role that these headers could fill, with its likeliest columns."""
-        found = {r: self.mapped(r, headers) or self.usual(r, headers)[:1] for r in names.ROLE_NAMES}
+        found = {r: self.mapped(r, headers) or self.usual(r, headers)[:1] for r in self._names}
         return {role: columns for role, columns in found.items() if columns}
 
     def assign(

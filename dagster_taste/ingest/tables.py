@@ -68,8 +68,7 @@ def _is_like(block: Block, data: Block, roles: Roles) -> bool:
 
 
 def _missing_role(block: Block, absent: list[str], more: str = "") -> Unreadable:
-    source = block.grid.source
-    found = listed((text[:60] for text in block.headers.values() if "@" not in text), 40)
+    source, found = block.grid.source, block.shown_headers()
     lines = " and ".join(f'{role} = "its header"' for role in absent)
     message = (
         f"{source} has no {listed(absent)} column. The columns found in row {block.header_row} "

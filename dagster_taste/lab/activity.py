@@ -13,14 +13,14 @@ def signature(paths: Sequence[Path]) -> str:
     A copy can keep an old modification time but not an old change time. Hidden files count,
     since rsync fills one before it renames it.
     """
-    return digest((name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in _stats(paths))
+    return checksum((name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in _stats(paths))
 
 
 def last_change(paths: Sequence[Path]) -> float:
     return max((stat.st_ctime for _, stat in _stats(paths)), default=0)
 
 
-def digest(parts: Iterable[object]) -> str:
+def checksum(parts: Iterable[object]) -> str:
     return hashlib.sha256(ascii(list(parts)).encode()).hexdigest()[:16]
 
 

@@ -63,7 +63,7 @@ def _clock(lab: Lab) -> os.stat_result | None:
 
 
 def _marks(paths: Sequence[Path], common: str, clock: os.stat_result | None) -> str | None:
-    """A digest of the files' metadata, or None when that cannot vouch for their contents."""
+    """A checksum of the files' metadata, or None when that cannot vouch for their contents."""
     if clock is None:
         return None
     marks: list[object] = [common, *map(str, paths)]

@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from dagster_taste.errors import UsageError
 from dagster_taste.lab.atomic import replacing
-from dagster_taste.lab.fingerprint import file_digest
+from dagster_taste.lab.fingerprint import file_checksum
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.inbox import inbox_entries, inbox_studies, input_files, study_name
 from dagster_taste.study import listed
@@ -32,8 +32,8 @@ class _Delivery:
     source: Path
     target: Path
     files: dict[Path, Path]
-    digests: dict[Path, str]
-    # Every (file, digest) ever copied for this study. Anything else in the inbox is a user's.
+    checksums: dict[Path, str]
+    # Every (file, checksum) ever copied for this study. Anything else in the inbox is a user's.
     copied: set[tuple[str, str]]
 
 
@@ -107,23 +107,23 @@ def _plan(lab: Lab, study: str, path: Path, present: list[Path]) -> _Delivery:
             raise UsageError(f"The inbox already holds {entry}, which is not a copy. {_OTHER_NAME}")
 
     files = {Path(target.name) / file.relative_to(path): file for file in input_files(path)}
-    digests = {place: file_digest(file) for place, file in files.items()}
-    copied = {(place, digest) for place, digest in receipt["copied"]} if receipt else set()
-    for place, digest in _held(lab, target).items():
-        if digests.get(place, digest) != digest and (str(place), digest) not in copied:
+    checksums = {place: file_checksum(file) for place, file in files.items()}
+    copied = {(place, checksum) for place, checksum in receipt["copied"]} if receipt else set()
+    for place, checksum in _held(lab, target).items():
+        if checksums.get(place, checksum) != checksum and (str(place), checksum) not in copied:
             raise UsageError(
                 f"{lab.inbox / place} was changed in the inbox, and {files[place]} would "
                 "overwrite it. Run without the PATH to use the inbox's version, or remove that "
                 "file to use the other."
             )
-    return _Delivery(path.resolve(), target, files, digests, copied)
+    return _Delivery(path.resolve(), target, files, checksums, copied)
 
 
 def _copy(lab: Lab, study: str, delivery: _Delivery) -> None:
     target = delivery.target
     held = _held(lab, target)
-    ours = {place for place, digest in held.items() if (str(place), digest) in delivery.copied}
-    if delivery.digests.items() <= held.items() and ours <= delivery.digests.keys():
+    ours = {place for place, checksum in held.items() if (str(place), checksum) in delivery.copied}
+    if delivery.checksums.items() <= held.items() and ours <= delivery.checksums.keys():
         return
 
     # Built hidden beside its target, so that the study appears whole, by one rename.
@@ -137,7 +137,7 @@ def _copy(lab: Lab, study: str, delivery: _Delivery) -> None:
         shutil.copyfile(file, incoming / place)
 
     # The receipt goes first: after a kill, the copy must still be known as a copy.
-    copied = delivery.copied | {(str(p), file_digest(incoming / p)) for p in delivery.files}
+    copied = delivery.copied | {(str(p), file_checksum(incoming / p)) for p in delivery.files}
     receipt = {"source": _source_label(lab, delivery.source), "copied": sorted(copied)}
     with replacing(_receipt_file(lab, study)) as draft:
         draft.write_text(json.dumps(receipt))
@@ -160,7 +160,7 @@ def _land(lab: Lab) -> None:
 
 def _held(lab: Lab, target: Path) -> dict[Path, str]:
     files = input_files(target) if target.exists() else []
-    return {file.relative_to(lab.inbox): file_digest(file) for file in files}
+    return {file.relative_to(lab.inbox): file_checksum(file) for file in files}
 
 
 def _source_label(lab: Lab, source: Path) -> str:

@@ -2,11 +2,19 @@
 
 import hashlib
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from dagster_taste.errors import UsageError
+
+
+def local_path(folder: str | os.PathLike[str]) -> Path:
+    # A Path has made one slash of a URL's two.
+    if re.match(r"[A-Za-z][\w+.-]+:/", str(folder)):
+        raise UsageError(f"A lab is a folder on a disk or a mounted share, and {folder} is a URL.")
+    return Path(folder).expanduser()
 
 
 @dataclass(frozen=True)
@@ -15,7 +23,7 @@ class Lab:
 
     @classmethod
     def at(cls, folder: str | os.PathLike[str]) -> Self:
-        root = Path(folder).expanduser().resolve()
+        root = local_path(folder).resolve()
         # DuckDB takes it for the start of a URL's query, and misplaces its log.
         if "?" in str(root):
             raise UsageError(f"A lab's path cannot hold a question mark, as {root} does.")
@@ -60,7 +68,7 @@ class Lab:
         self.private.mkdir(mode=0o770, exist_ok=True)
 
     def study_folder(self, study: str) -> Path:
-        """A study's private folder, named by a digest because its name is users' text."""
+        """A study's private folder, named by a checksum because its name is users' text."""
         return self.private / "studies" / hashlib.sha256(study.encode()).hexdigest()[:24]
 
     def forgotten_mark(self, study: str) -> Path:

@@ -1,1 +1,1 @@
-"""The pipeline, as Dagster assets. All use of Dagster is here."""
+"""Running a lab's Dagster definitions on this machine, or on Celery workers."""

@@ -3,7 +3,7 @@
 from dagster_celery.make_app import make_app
 from dagster_celery.tasks import create_task
 
-from dagster_taste.orchestration.executors import broker
+from dagster_taste.assets.executor import broker
 
 _URL = broker()
 if not _URL:

@@ -1,70 +1,91 @@
-"""Erasing a study from the lab's Dagster instance, whose events hold previews of its results."""
+"""Erasing a study in the lab's Dagster instance, whose events hold previews of its results.
+
+Dagster has no public way to erase one partition, so this file alone uses its private modules.
+"""
 
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
+from pathlib import Path
+from typing import cast
 
 import dagster as dg
-import sqlalchemy as db
 from dagster._core.storage.event_log import SqlEventLogStorage
-from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable, AssetKeyTable
+from dagster._core.storage.event_log.schema import (
+    AssetCheckExecutionsTable,
+    AssetKeyTable,
+    SqlEventLogStorageTable,
+)
 
+from dagster_taste.assets.naming import DEFAULT_NAME, PARTITION_TAG, partition_key
 from dagster_taste.lab.folder import Lab
-from dagster_taste.orchestration.launch import history
-from dagster_taste.orchestration.metadata import escape
-from dagster_taste.orchestration.naming import DEFAULT_NAME, Names, partition_key
+from dagster_taste.orchestration.instance import lab_instance, lab_resource
+from dagster_taste.pipeline.digests import naming
 
 
-def erase_history(lab: Lab, study: str) -> None:
-    key = partition_key(study)
-    with history(lab) as instance:
-        instance.delete_dynamic_partition(Names(DEFAULT_NAME).of("studies"), key)
-        own = instance.get_run_ids(dg.RunsFilter(tags={"dagster/partition": key}))
-        for run_id in {*own, *_digests_naming(instance, study)}:
+def erase_partition(lab: Lab, study: str) -> None:
+    key, resource = partition_key(study), lab_resource(lab)
+    with lab_instance(lab) as instance:
+        instance.delete_dynamic_partition(resource.prefixed("studies"), key)
+        own = instance.get_run_ids(dg.RunsFilter(tags={PARTITION_TAG: key}))
+        for run_id in {*own, *_runs_of(instance, resource.asset_key("digest"), naming(lab, study))}:
             # The run goes last, so that after a kill it still leads to the rest.
             instance.event_log_storage.delete_events(run_id)
-            _erase_copies(instance, run_id)
+            with _log(instance).index_connection() as connection:
+                checks = AssetCheckExecutionsTable
+                connection.execute(checks.delete().where(checks.c.run_id == run_id))
             for shard in (lab.dagster_home / "history" / "runs").glob(f"{run_id}.db*"):
                 shard.unlink(missing_ok=True)
             instance.run_storage.delete_run(run_id)
+        _erase_runless(instance, key)
+        _renew_copies(instance)
     # Deleted rows linger in SQLite's free pages and in its log.
-    for name in ("runs.db", "runs/index.db"):
+    for name in ("runs.db", "runs/index.db", "runs/.db"):
         if (file := lab.dagster_home / "history" / name).exists():
             with closing(sqlite3.connect(file, timeout=60)) as database:
                 database.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")
 
 
-def _digests_naming(instance: dg.DagsterInstance, study: str) -> Iterator[str]:
-    digest, row, cursor = Names(DEFAULT_NAME).asset("digest"), f"\n| {escape(study)} |", None
-    while (page := instance.fetch_materializations(digest, limit=1000, cursor=cursor)).records:
-        cursor = page.cursor
-        for record in page.records:
+def _runs_of(instance: dg.DagsterInstance, digest: dg.AssetKey, pages: set[str]) -> Iterator[str]:
+    """The runs that wrote these digests."""
+    cursor = None
+    while (found := instance.fetch_materializations(digest, limit=1000, cursor=cursor)).records:
+        cursor = found.cursor
+        for record in found.records:
             shown = record.asset_materialization
-            if shown and any(row in str(entry.value) for entry in shown.metadata.values()):
+            if (
+                shown
+                and "path" in shown.metadata
+                and Path(str(shown.metadata["path"].value)).stem in pages
+            ):
                 yield record.run_id
 
 
-def _erase_copies(instance: dg.DagsterInstance, run_id: str) -> None:
-    """Deleting a run leaves its checks, and each asset's copy of its last materialisation."""
-    log = instance.event_log_storage
-    if not isinstance(log, SqlEventLogStorage):
-        return
-    checks, assets = AssetCheckExecutionsTable, AssetKeyTable
-    with log.index_connection() as connection:
-        connection.execute(checks.delete().where(checks.c.run_id == run_id))
-        connection.execute(assets.update().values(cached_status_data=None))
-        copied = db.select(assets.c.asset_key).where(assets.c.last_materialization.contains(run_id))
-        keys = connection.execute(copied).scalars().all()
-    for key in keys:
-        asset = dg.AssetKey.from_db_string(key)
-        assert asset
-        latest = instance.fetch_materializations(asset, limit=1).records
-        with log.index_connection() as connection:
+def _log(instance: dg.DagsterInstance) -> SqlEventLogStorage:
+    return cast(SqlEventLogStorage, instance.event_log_storage)
+
+
+def _erase_runless(instance: dg.DagsterInstance, key: str) -> None:
+    """The events by which `show_histories` told of the partition, which belong to no run."""
+    events, log = SqlEventLogStorageTable, _log(instance)
+    for opening in (log.index_connection(), log.run_connection("")):
+        with opening as connection:
             connection.execute(
-                assets.update()
-                .where(assets.c.asset_key == key)
+                events.delete().where(events.c.run_id == "", events.c.partition == key)
+            )
+
+
+def _renew_copies(instance: dg.DagsterInstance) -> None:
+    """Dagster keeps a copy of each asset's last materialisation, which may have been erased."""
+    for asset in instance.get_asset_keys([DEFAULT_NAME]):
+        latest = next(iter(instance.fetch_materializations(asset, limit=1).records), None)
+        with _log(instance).index_connection() as connection:
+            connection.execute(
+                AssetKeyTable.update()
+                .where(AssetKeyTable.c.asset_key == asset.to_string())
                 .values(
-                    last_materialization=dg.serialize_value(latest[0]) if latest else None,
-                    last_run_id=latest[0].run_id if latest else None,
+                    last_materialization=latest and dg.serialize_value(latest),
+                    last_run_id=latest and latest.run_id,
+                    cached_status_data=None,
                 )
             )

@@ -1,20 +1,19 @@
 """Materialising a study in this process, as a run of the lab's Dagster instance."""
 
-import sqlite3
+import uuid
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from functools import lru_cache
 
 import dagster as dg
-import sqlalchemy.exc
+from filelock import FileLock, Timeout
 
-from dagster_taste.errors import TasteError
+from dagster_taste.assets.factory import build_definitions
+from dagster_taste.assets.naming import partition_key
+from dagster_taste.assets.runs import record_failed_run
 from dagster_taste.lab.folder import Lab
-from dagster_taste.orchestration.definitions import build_definitions
-from dagster_taste.orchestration.instance import reused_instance
-from dagster_taste.orchestration.naming import DEFAULT_NAME, Names, partition_key
-from dagster_taste.orchestration.stages import record_failure
+from dagster_taste.orchestration.instance import lab_instance, lab_resource
+from dagster_taste.pipeline.backlog import RUN_LOCK, backlog, run_lock
 
 # The event log still gets everything.
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
@@ -22,39 +21,29 @@ _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 @lru_cache(maxsize=1)
 def panel_qa_job(lab: Lab) -> dg.JobDefinition:
+    resource = lab_resource(lab)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", dg.PreviewWarning)
-        return build_definitions(lab.root).resolve_job_def(Names(DEFAULT_NAME).job)
+        return build_definitions(resource).resolve_job_def(resource.prefixed("panel_qa"))
 
 
-@contextmanager
-def history(lab: Lab) -> Iterator[dg.DagsterInstance]:
-    """The lab's instance, with a failure of its storage as a message."""
-    try:
-        with warnings.catch_warnings(), reused_instance(lab) as instance:
-            warnings.simplefilter("ignore", dg.PreviewWarning)
-            yield instance
-    except (sqlalchemy.exc.DBAPIError, sqlite3.Error) as error:
-        raise TasteError(
-            f"Could not write Dagster's history in {lab.dagster_home}: "
-            f"{getattr(error, 'orig', error)}. Published results are intact. If the disk is "
-            "full, make room and run again."
-        ) from error
-
-
-def close_run(lab: Lab, run_id: str) -> None:
-    """Marks a run as failed whose process is gone, unless it had ended."""
-    with history(lab) as instance:
-        run = instance.get_run_by_id(run_id)
-        if run and not run.is_finished:
-            instance.report_run_failed(run, "The `taste run` that began this run was stopped.")
+def run_study(lab: Lab, study: str) -> None:
+    """Materialises the study if it needs it. Afterwards the warehouse says what became of it."""
+    # Another `taste run` may have the study in hand: wait for it rather than fit it twice.
+    with run_lock(lab, study):
+        if backlog(lab, [study]):
+            run_id = str(uuid.uuid4())
+            note = lab.running / f"{lab.study_folder(study).name}.{run_id}"
+            lab.running.mkdir(exist_ok=True)
+            note.touch()
+            materialise(lab, study, run_id)
+            note.unlink()
 
 
 def materialise(lab: Lab, study: str, run_id: str | None = None) -> None:
-    """Afterwards the warehouse says what became of the study."""
-    names, key = Names(DEFAULT_NAME), partition_key(study)
-    with history(lab) as instance:
-        instance.add_dynamic_partitions(names.of("studies"), [key])
+    key = partition_key(study)
+    with lab_instance(lab) as instance:
+        instance.add_dynamic_partitions(lab_resource(lab).prefixed("studies"), [key])
         result = panel_qa_job(lab).execute_in_process(
             _QUIET, instance=instance, partition_key=key, raise_on_error=False, run_id=run_id
         )
@@ -65,17 +54,20 @@ def materialise(lab: Lab, study: str, run_id: str | None = None) -> None:
     # Dagster turns Ctrl-C into a failed run, but the user meant to stop the other studies too.
     if causes & {"DagsterExecutionInterruptedError", "KeyboardInterrupt"} or not failures:
         raise KeyboardInterrupt
-    # The results stand without their report, which `taste run` tries again.
-    if all(event.step_key == names.asset("report").to_python_identifier() for event in failures):
-        return
-    # A failed check has recorded its own reason. Other steps may not have been able to.
-    if "DagsterAssetCheckFailedError" not in causes:
-        record_failure(lab, study, _reason(failures[0]))
+    record_failed_run(lab, study, failures)
 
 
-def _reason(event: dg.DagsterEvent) -> str:
-    failure = event.step_failure_data
-    if failure.user_failure_data and failure.user_failure_data.description:
-        return failure.user_failure_data.description
-    error = failure.error and (failure.error.cause or failure.error)
-    return f"Unexpected {error.message.strip()}" if error else "The run failed."
+def close_abandoned_runs(lab: Lab) -> None:
+    """Marks as failed each run whose note is left, though its study is in nobody's hand."""
+    for note in lab.running.glob("*.*"):
+        folder = lab.private / "studies" / note.stem
+        with (
+            suppress(Timeout),
+            FileLock(folder / RUN_LOCK, blocking=False),
+            lab_instance(lab) as instance,
+        ):
+            run = instance.get_run_by_id(note.suffix[1:])
+            if run and not run.is_finished:
+                instance.report_run_failed(run, "The `taste run` that began this run was stopped.")
+            for left in (*folder.glob(".*.draft"), note):
+                left.unlink(missing_ok=True)

@@ -1,5 +1,6 @@
 """The Dagster webserver and daemon for one lab, on loopback."""
 
+import json
 import os
 import signal
 import socket
@@ -8,24 +9,38 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import resources
 
 import psutil
 
 from dagster_taste.errors import TasteError, UsageError
 from dagster_taste.lab.folder import Lab
-from dagster_taste.orchestration.instance import open_instance
+from dagster_taste.orchestration.gateway import HOST, REPORTS_URL, gateway
+from dagster_taste.orchestration.instance import lab_instance
 
-_HOST = "127.0.0.1"
 _SECONDS_TO_STOP = 15
+
+
+def workspace() -> dict:
+    """The project's workspace.yaml, for the installed copy of its file."""
+    file = str(resources.files("dagster_taste.assets") / "definitions.py")
+    return {
+        "load_from": [
+            {"python_file": {"relative_path": file, "attribute": "defs", "location_name": "taste"}}
+        ]
+    }
 
 
 def serve(lab: Lab, port: int, on_ready: Callable[[str], None]) -> None:
     """Serves until INT, TERM or HUP, then stops every process that it started."""
+    with socket.create_server((HOST, 0)) as free:
+        behind = free.getsockname()[1]
     try:
-        socket.create_server((_HOST, port)).close()
+        front = gateway(port, lab.reports, behind)
     except OSError as error:
         raise UsageError(f"Port {port} is not free. Choose another with --port.") from error
-    open_instance(lab).dispose()
+    with lab_instance(lab):
+        (lab.dagster_home / "workspace.yaml").write_text(json.dumps(workspace()))
 
     # Set before the child starts, as it would inherit a script's order to ignore INT.
     stopping = threading.Event()
@@ -36,12 +51,16 @@ def serve(lab: Lab, port: int, on_ready: Callable[[str], None]) -> None:
     with log.open("w") as output:
         process = subprocess.Popen(
             [
-                *(sys.executable, "-m", "dagster", "dev", "--host", _HOST, "--port", str(port)),
-                *("--module-name", "dagster_taste.orchestration.definitions"),
-                *("--attribute", "code_location"),
+                *(sys.executable, "-m", "dagster", "dev", "--workspace", "workspace.yaml"),
+                *("--host", HOST, "--port", str(behind)),
             ],
             cwd=lab.dagster_home,
-            env=os.environ | {"DAGSTER_HOME": str(lab.dagster_home), "TASTE_LAB": str(lab.root)},
+            env=os.environ
+            | {
+                "DAGSTER_HOME": str(lab.dagster_home),
+                "TASTE_LAB": str(lab.root),
+                "TASTE_REPORTS_URL": REPORTS_URL,
+            },
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=subprocess.STDOUT,
@@ -52,15 +71,16 @@ def serve(lab: Lab, port: int, on_ready: Callable[[str], None]) -> None:
         while not stopping.wait(0.3):
             if process.poll() is not None:
                 raise TasteError(f"The Dagster UI stopped by itself; {log} says why.")
-            if not ready and (ready := _answers(port)):
-                on_ready(f"http://{_HOST}:{port}")
+            if not ready and (ready := _answers(behind)):
+                threading.Thread(target=front.serve_forever, daemon=True).start()
+                on_ready(f"http://{HOST}:{port}")
     finally:
         _stop(process)
 
 
 def _answers(port: int) -> bool:
     with socket.socket() as probe:
-        return probe.connect_ex((_HOST, port)) == 0
+        return probe.connect_ex((HOST, port)) == 0
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:

@@ -1,1 +1,1 @@
-"""Planning the next study."""
+"""What kinds share for planning a study, and for simulating one with a known truth."""

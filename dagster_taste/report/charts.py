@@ -1,10 +1,15 @@
 """The charts' look, and the chart that most results share: estimates with intervals."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import altair as alt
 import polars as pl
+
+from dagster_taste.errors import UsageError
+from dagster_taste.report.page import Figure
+from dagster_taste.study import listed
 
 INK, SOFT, FAINT, BLUE, AMBER, RED = (
     "#1f2933",
@@ -39,6 +44,27 @@ def source(name: str) -> alt.Chart:
 def spec(chart: Any) -> dict[str, Any]:
     """Checking against Vega-Lite's schema is slow, and is left to the tests."""
     return chart.to_dict(validate=False) | {"config": _CONFIG}
+
+
+def standalone(figure: Figure, choices: Mapping[str, object]) -> alt.TopLevelMixin:
+    """A figure as an Altair chart that holds its data, with each control at one value."""
+    data, columns = dict(figure.data), [control.column for control in figure.controls]
+    if unknown := choices.keys() - set(columns):
+        raise UsageError(f"No control is called {listed(unknown)}. There are: {columns}.")
+    for control in figure.controls:
+        column = control.column
+        offered = next(iter(data.values()))[column].unique(maintain_order=True)
+        chosen = choices.get(column, offered[-1 if control.slider else 0])
+        if chosen not in offered.to_list():
+            raise UsageError(f"{column} can be {listed(offered, 20)}, and not {chosen!r}.")
+        data = {
+            n: rows.filter(pl.col(column) == pl.lit(chosen)) if column in rows else rows
+            for n, rows in data.items()
+        }
+    datasets = figure.spec.get("datasets", {}) | {
+        n: json.loads(r.write_json()) for n, r in data.items()
+    }
+    return alt.Chart.from_dict(figure.spec | {"datasets": datasets, "title": figure.title})
 
 
 def by_verdict(of: str) -> dict[str, Any]:

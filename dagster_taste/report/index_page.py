@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dagster_taste.report.page import Cell, Listing, Page, Section, render
-from dagster_taste.report.summary import counted
+from dagster_taste.study import counted
 
 
 def index_page(

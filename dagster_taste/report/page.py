@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import resources
@@ -14,6 +14,7 @@ import polars as pl
 
 Tables = Mapping[str, pl.DataFrame]
 Tone = Literal["good", "caution", "bad", "plain"]
+TONES: dict[str, Tone] = {"ok": "good", "watch": "caution", "flag": "bad", "unknown": "plain"}
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader(__package__),
@@ -91,10 +92,27 @@ class Section:
 
 @dataclass(frozen=True)
 class Answer:
+    """A question that a page opens with. One with a `topic` is in the terminal's summary too."""
+
     question: str
     headline: str
     tone: Tone = "plain"
     details: Sequence[str] = ()
+    notes: Sequence[str] = ()
+    """They follow the details, and are never cut short."""
+    topic: str | None = None
+    table: str | None = None
+    """The published table that it sums up."""
+
+
+@dataclass(frozen=True)
+class Measure:
+    """What `product_differences` estimates: its name there, its title and its number format."""
+
+    name: str
+    title: str
+    form: str
+    neutral: float
 
 
 @dataclass(frozen=True)
@@ -104,6 +122,25 @@ class Page:
     answers: Sequence[Answer] = ()
     sections: Sequence[Section] = field(default_factory=list)
     stale: str | None = None
+
+
+@dataclass(frozen=True)
+class Published:
+    """What a report is drawn from. `trends` has each panelist's history up to this study."""
+
+    study: str
+    tables: Tables
+    settings: Any
+    trends: pl.DataFrame
+
+
+@dataclass(frozen=True)
+class Report:
+    """A kind's part of a study's report, and any further pages, by path."""
+
+    sections: Sequence[Section]
+    method: str
+    pages: Iterable[tuple[str, Page]] = ()
 
 
 def render(page: Page) -> str:

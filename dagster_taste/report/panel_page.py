@@ -18,8 +18,7 @@ from dagster_taste.report.page import (
     ranged,
     render,
 )
-from dagster_taste.report.summary import counted
-from dagster_taste.study import listed
+from dagster_taste.study import counted, listed
 
 
 def panel_page(

@@ -1,17 +1,13 @@
 """The headline tables' key charts as small SVGs. Starting Vega for these would cost seconds."""
 
+from collections.abc import Iterable
+
 import polars as pl
 
-from dagster_taste.report.page import TEMPLATES
-from dagster_taste.report.summary import counted
+from dagster_taste.report.page import TEMPLATES, Measure
+from dagster_taste.study import counted
 
 _MOST_ROWS = 20
-_MEASURES = {
-    "score_difference": ("Widest difference per attribute (score units)", 0.0),
-    "preference_share": ("Share choosing the first", 0.5),
-    "p_different": ("Probability that they differ", 0.5),
-    "d_prime": ("d′", 0.0),
-}
 
 
 def panel_thumbnail(performance: pl.DataFrame) -> str:
@@ -24,14 +20,16 @@ def panel_thumbnail(performance: pl.DataFrame) -> str:
     return _draw(rows["panelist"], rows["verdict"], panels)
 
 
-def differences_thumbnail(differences: pl.DataFrame) -> str:
-    measure = differences["measure"][0]
-    if measure == "score_difference":
+def differences_thumbnail(differences: pl.DataFrame, measures: Iterable[Measure]) -> str:
+    """Where there are attributes, it shows the widest difference on each."""
+    measure = next(each for each in measures if each.name in differences["measure"])
+    differences = differences.filter(measure=measure.name)
+    if differences["attribute"].count():
         widest = differences.sort(-pl.col("estimate").abs(), nulls_last=True, maintain_order=True)
         differences = widest.unique("attribute", keep="first", maintain_order=True)
     pair = pl.concat_str("product_a", "product_b", separator=" vs ").fill_null("The two products")
     labels = differences.select(pl.concat_str("attribute", pair, separator=": ", ignore_nulls=True))
-    panel = (*_MEASURES[measure], differences.select("estimate", "lo", "hi"))
+    panel = (measure.title, measure.neutral, differences.select("estimate", "lo", "hi"))
     return _draw(labels.to_series(), differences["verdict"], [panel])
 
 

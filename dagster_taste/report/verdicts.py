@@ -5,21 +5,15 @@ from typing import Any
 import polars as pl
 
 from dagster_taste.report.charts import pair_label
-from dagster_taste.report.page import Cell, Listing, in_order, number, ranged
+from dagster_taste.report.page import Cell, Listing, Measure, in_order, number, ranged
 
-_MEASURES = {
-    "score_difference": ("First less second (score units)", ".2f"),
-    "preference_share": ("Share choosing the first named", ".0%"),
-    "p_different": ("Probability that they differ", ".1%"),
-    "d_prime": ("d′", ".2f"),
-}
 _MOST_OPEN, _MOST_ROWS = 30, 3000
 
 
-def verdict_listing(differences: pl.DataFrame) -> Listing | None:
+def verdict_listing(differences: pl.DataFrame, measure: Measure) -> Listing | None:
     if differences.is_empty():
         return None
-    name, form = _MEASURES[differences["measure"][0]]
+    name, form = measure.title, measure.form
     by_attribute = ["attribute"] if differences["attribute"].null_count() == 0 else []
     rows = in_order(differences.with_columns(pair=pair_label()), *by_attribute, "pair")
     rest = f" These are the first {_MOST_ROWS}; `taste export` has all." * (

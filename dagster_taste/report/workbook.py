@@ -9,12 +9,14 @@ from typing import Any
 import polars as pl
 import xlsxwriter
 
-from dagster_taste.tables import TABLES
+from dagster_taste.tables.declaration import Table
 
 _ROWS_PER_SHEET = 1_048_575
 
 
-def workbook(study: str, tables: Mapping[str, pl.DataFrame]) -> bytes:
+def workbook(
+    study: str, tables: Mapping[str, pl.DataFrame], declared: Mapping[str, Table]
+) -> bytes:
     """A sheet for each table that has rows, and a last one that explains their columns."""
     filled = {name: frame for name, frame in tables.items() if not frame.is_empty()}
     about = pl.DataFrame(
@@ -22,8 +24,8 @@ def workbook(study: str, tables: Mapping[str, pl.DataFrame]) -> bytes:
             (name, column, description)
             for name in filled
             for column, description in [
-                (None, TABLES[name].description),
-                *((column.name, column.description) for column in TABLES[name].columns),
+                (None, declared[name].description),
+                *((column.name, column.description) for column in declared[name].columns),
             ]
         ],
         schema=["table", "column", "description"],

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Any, Literal
 
 import polars as pl
@@ -60,6 +61,10 @@ class Table:
     def named(self, rows: pl.DataFrame | Iterable[Mapping[str, Any]]) -> dict[str, pl.DataFrame]:
         """The frame under this table's name, as `Results.tables` holds it."""
         return {self.name: self.frame(rows)}
+
+
+def declared_in(*modules: ModuleType) -> tuple[Table, ...]:
+    return tuple(t for module in modules for t in vars(module).values() if isinstance(t, Table))
 
 
 def text(name: str, description: str) -> Column:

@@ -1,9 +1,12 @@
 """Running a suite with Great Expectations, and wording its failures as findings."""
 
+import copy
+import threading
 from typing import Any
 
 import great_expectations as gx
 import polars as pl
+from great_expectations.data_context import project_manager
 from great_expectations.data_context.types.base import (
     DataContextConfig,
     InMemoryStoreBackendDefaults,
@@ -12,21 +15,32 @@ from great_expectations.data_context.types.base import (
 
 from dagster_taste.study import Finding
 
+_BORROWING = threading.Lock()
 _SHOWN = 3
 _SEVERITIES: dict[str, Any] = {"critical": "error", "warning": "warning", "info": "note"}
 
 
-def run_suite(suite: dict[str, Any], frames: dict[str, pl.DataFrame]) -> list[Finding]:
-    """Each expectation runs on the frame that its `meta.frame` names; findings in suite order."""
+def run_suite(suite: list[dict[str, Any]], frames: dict[str, pl.DataFrame]) -> list[Finding]:
+    """Runs each expectation on the frame that its `meta.frame` names. Findings keep that order."""
     config = DataContextConfig(
         store_backend_defaults=InMemoryStoreBackendDefaults(),
         analytics_enabled=False,
         progress_bars=ProgressBarsConfig(globally=False),
     )
-    source = gx.get_context(project_config=config, mode="ephemeral").data_sources.add_pandas(
-        "study"
-    )
-    by_rule = {expectation["meta"]["rule"]: expectation for expectation in suite["expectations"]}
+    # Great Expectations has one context for the whole process, which may be the user's.
+    with _BORROWING:
+        theirs = copy.copy(project_manager)
+        try:
+            context = gx.get_context(project_config=config, mode="ephemeral")
+            return _run(context.data_sources.add_pandas("study"), suite, frames)
+        finally:
+            vars(project_manager).update(vars(theirs))
+
+
+def _run(
+    source: Any, suite: list[dict[str, Any]], frames: dict[str, pl.DataFrame]
+) -> list[Finding]:
+    by_rule = {expectation["meta"]["rule"]: expectation for expectation in suite}
     findings = {}
     for name in dict.fromkeys(expectation["meta"]["frame"] for expectation in by_rule.values()):
         frame = frames[name]
@@ -36,7 +50,7 @@ def run_suite(suite: dict[str, Any], frames: dict[str, pl.DataFrame]) -> list[Fi
         tested = frame.select(sorted({e["kwargs"]["column"] for e in expectations}))
         definition = source.add_dataframe_asset(name).add_batch_definition_whole_dataframe(name)
         outcome = definition.get_batch({"dataframe": tested.to_pandas()}).validate(
-            gx.ExpectationSuite(name=f"{suite['name']}.{name}", expectations=expectations),
+            gx.ExpectationSuite(name=name, expectations=expectations),
             result_format={"result_format": "SUMMARY", "partial_unexpected_count": _SHOWN},
         )
         for result in outcome.results:

@@ -1,8 +1,9 @@
 """The suites as data, and the asset check under which each finding shows."""
 
-import functools
 import json
+from collections.abc import Iterable
 from importlib import resources
+from importlib.resources.abc import Traversable
 from typing import Any
 
 from dagster_taste.study import Finding
@@ -20,35 +21,19 @@ CHECKS: dict[str, str] = {
 }
 
 _ROLE_RULES = ("missing_role", "ambiguous_role", "missing_label", "missing_products")
-_FOLDER = resources.files("dagster_taste") / "checks"
+SUITES = resources.files("dagster_taste") / "checks"
 
 
-def suite_name(kind: str) -> str:
-    return kind if kind in ("profile", "preference", "same-different") else "forced-choice"
+def expectations(suites: Iterable[Traversable]) -> list[dict[str, Any]]:
+    return [each for suite in suites for each in json.loads(suite.read_bytes())["expectations"]]
 
 
-def load_suite(kind: str) -> dict[str, Any]:
-    """A kind's own expectations, followed for a trial by those that all trials share."""
-    suite = _read(f"{suite_name(kind)}.json")
-    if kind != "profile":
-        suite["expectations"] += _read("trial.json")["expectations"]
-    return suite
-
-
-def _read(file: str) -> dict[str, Any]:
-    return json.loads((_FOLDER / file).read_text(encoding="utf-8"))
-
-
-def check_of(finding: Finding) -> str:
-    """The name in CHECKS for a finding of reading or validation."""
-    return _checks_by_rule().get(finding.rule, "readable")
-
-
-@functools.cache
-def _checks_by_rule() -> dict[str, str]:
-    files = [file.name for file in _FOLDER.iterdir() if file.name.endswith(".json")]
-    return dict.fromkeys(_ROLE_RULES, "required_roles") | {
-        expectation["meta"]["rule"]: expectation["meta"]["check"]
-        for name in files
-        for expectation in _read(name)["expectations"]
+def by_check(
+    findings: Iterable[Finding], suites: Iterable[Traversable]
+) -> dict[str, list[Finding]]:
+    """The findings of reading and validation, under each name in CHECKS."""
+    checks = dict.fromkeys(_ROLE_RULES, "required_roles")
+    checks |= {each["meta"]["rule"]: each["meta"]["check"] for each in expectations(suites)}
+    return {
+        name: [f for f in findings if checks.get(f.rule, "readable") == name] for name in CHECKS
     }

@@ -19,9 +19,13 @@ from dagster_taste.warehouse.connection import Connection, StorageError, connect
 
 @contextmanager
 def reading(lab: Lab) -> Iterator[Connection]:
-    """The working database, read-only."""
+    """The working database, read-only. A lab from an earlier release first gains what is new."""
     with _turn(lab), connect(_working(lab)) as connection:
         schema.check_format(connection)
+        if not schema.additions(connection):
+            yield connection
+            return
+    with writing(lab) as connection:
         yield connection
 
 
@@ -40,8 +44,12 @@ def writing(lab: Lab) -> Iterator[Connection]:
         _publish(lab)
 
 
-def rewrite_without(lab: Lab, study: str) -> None:
-    """Copies all else into a new file, since deleted rows linger in a database's free blocks."""
+def rewrite_without(lab: Lab, study: str) -> set[str]:
+    """Copies all else into a new file, since deleted rows linger in a database's free blocks.
+
+    Returns the studies whose history was rebuilt.
+    """
+    rebuilt = set()
     with _turn(lab):
         _revisions(lab)
         _empty_log(lab)
@@ -53,11 +61,11 @@ def rewrite_without(lab: Lab, study: str) -> None:
             derived = {} if panel is None else dict.fromkeys(history.BY_PANEL, panel)
             schema.copy_without(new, "old", study, derived)
             if panel is not None:
-                schema.create_tables(new)
                 # Not from lab.toml, where a mistake must not hold up an erasure.
-                history.rebuild(new, panel, *history.applied_aliases(new, panel, "old"))
+                rebuilt = history.rebuild(new, panel, *history.applied_aliases(new, panel, "old"))
             new.execute("CHECKPOINT")
         _publish(lab)
+    return rebuilt
 
 
 def recover(lab: Lab) -> None:

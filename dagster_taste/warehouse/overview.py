@@ -21,7 +21,16 @@ ORDER BY status = 'published', published_at DESC, study
 
 
 def overview(lab: Lab) -> list[dict[str, Any]]:
-    """Each study's record, fingerprint and counts of verdicts: setbacks first, then the newest."""
+    """Each study's record and counts of verdicts: the unpublished first, then the newest."""
     with reading(lab) as connection:
         result = connection.sql(_QUERY)
         return [dict(zip(result.columns, row, strict=True)) for row in result.fetchall()]
+
+
+def flags(lab: Lab) -> list[tuple[str, str, str]]:
+    """The study, the panelist and the reasons of every flag."""
+    with reading(lab) as connection:
+        return connection.sql(
+            "SELECT study, panelist, coalesce(reasons, '') FROM panelist_performance "
+            "WHERE verdict = 'flag' ORDER BY ALL"
+        ).fetchall()

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from dagster_taste.analysis.settings import load_lab_settings
+from dagster_taste.lab.activity import checksum
 from dagster_taste.lab.folder import Lab
-from dagster_taste.settings import load_lab_settings
 from dagster_taste.tables.history import HISTORY_TABLES, PANELIST_HISTORY
 from dagster_taste.warehouse.files import reading, writing
-from dagster_taste.warehouse.history import MEMBERS, basis_of, is_kept, rebuild
+from dagster_taste.warehouse.history import MEMBERS, basis_of, rebuild
 
 # An alert stands until its panelist recovers, or has left: attendance stops listing them.
 _ALERTS = """
@@ -31,42 +32,45 @@ WHERE turn > last_clear GROUP BY panel, panelist ORDER BY panel, panelist
 
 
 @dataclass(frozen=True)
-class Place:
-    """A study's place in a history, with digests of what its and its panel's pages show."""
+class HistoryEntry:
+    """A study's panel, and a checksum of what the panel's history up to that study rests on."""
 
     panel: str
-    trends: str
-    history: str
+    checksum: str
 
 
-def refresh_histories(lab: Lab) -> list[str]:
-    """Rebuilds the histories that were built with other aliases, and returns their panels."""
-    settings = load_lab_settings(lab.settings_file)
+def refresh_histories(lab: Lab) -> dict[str, set[str]]:
+    """Rebuilds the histories that have other aliases by now. Returns what changed, by panel."""
+    settings, changed = load_lab_settings(lab.settings_file), {}
     with reading(lab) as connection:
-        built = "taste.histories" if is_kept(connection) else "(SELECT '' AS study, '' AS basis)"
-        bases = connection.sql(
-            f"SELECT DISTINCT m.panel, basis FROM ({MEMBERS}) m LEFT JOIN {built} USING (study)"
-        ).fetchall()
-    behind = sorted({p for p, basis in bases if basis != basis_of(settings.aliases_of(p))})
-    if behind:
+        members = f"({MEMBERS}) m LEFT JOIN taste.histories USING (study)"
+        bases = connection.sql(f"SELECT DISTINCT m.panel, basis FROM {members}").fetchall()
+    if behind := {p for p, basis in bases if basis != basis_of(settings.aliases_of(p))}:
         with writing(lab) as connection:
-            for panel in behind:
+            for panel in sorted(behind):
                 aliases = settings.aliases_of(panel)
-                rebuild(connection, panel, aliases, basis_of(aliases))
-    return behind
+                changed[panel] = rebuild(connection, panel, aliases, basis_of(aliases))
+    return changed
 
 
-def places(lab: Lab) -> dict[str, Place]:
+def history_entries(lab: Lab) -> dict[str, HistoryEntry]:
+    """The studies that are in a history, by date."""
     with reading(lab) as connection:
-        query = "SELECT study, panel, trends, history FROM taste.histories"
-        rows = connection.sql(query).fetchall() if is_kept(connection) else []
-    return {study: Place(*place) for study, *place in rows}
+        rows = connection.sql(
+            "SELECT study, h.panel, basis, published_at FROM taste.histories h "
+            "JOIN studies USING (study) ORDER BY date, study"
+        ).fetchall()
+    entries, latest = {}, dict[str, HistoryEntry]()
+    for study, panel, *source in rows:
+        entry = HistoryEntry(panel, checksum([latest.get(panel), study, *source]))
+        entries[study] = latest[panel] = entry
+    return entries
 
 
 def standing_alerts(lab: Lab) -> list[tuple[str, str, str, str]]:
     """The study in which each began, the panelist, the panel, and the latest sentence."""
     with reading(lab) as connection:
-        return connection.sql(_ALERTS).fetchall() if is_kept(connection) else []
+        return connection.sql(_ALERTS).fetchall()
 
 
 def panel_tables(lab: Lab, panel: str) -> dict[str, pl.DataFrame]:
@@ -86,7 +90,7 @@ def trends(lab: Lab, study: str) -> pl.DataFrame:
     """Each panelist's history up to the study, by date, under the code that they have in it."""
     with reading(lab) as connection:
         query = "SELECT aliases FROM taste.histories WHERE study = ?"
-        found = connection.execute(query, [study]).fetchall() if is_kept(connection) else []
+        found = connection.execute(query, [study]).fetchall()
         if not found:
             return PANELIST_HISTORY.frame()
         codes = connection.sql(

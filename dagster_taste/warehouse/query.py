@@ -1,8 +1,9 @@
-"""A user's own SQL, on the published results."""
+"""Reading the published results, which takes no lock."""
 
 from dataclasses import dataclass
 
 import duckdb
+import polars as pl
 
 from dagster_taste.errors import UsageError
 from dagster_taste.lab.folder import Lab
@@ -11,12 +12,12 @@ from dagster_taste.warehouse.schema import check_format
 
 
 @dataclass(frozen=True)
-class Answer:
+class QueryResult:
     columns: list[str]
     rows: list[tuple[object, ...]]
 
 
-def query(lab: Lab, sql: str) -> Answer:
+def query(lab: Lab, sql: str) -> QueryResult:
     if not lab.results.exists():
         raise StorageError(
             f"There are no results in {lab.root} yet. Publish some with `taste run PATH` or "
@@ -29,7 +30,16 @@ def query(lab: Lab, sql: str) -> Answer:
         try:
             relation = connection.sql(sql)
             if relation is None:
-                return Answer([], [])
-            return Answer(relation.columns, relation.fetchall())
+                return QueryResult([], [])
+            return QueryResult(relation.columns, relation.fetchall())
         except duckdb.Error as error:
             raise UsageError(str(error)) from error
+
+
+def published_rows(lab: Lab, table: str, studies: list[str]) -> pl.DataFrame:
+    """A declared table's rows of these studies, with the `study` column."""
+    with connect(lab.results) as connection:
+        check_format(connection)
+        return connection.sql(
+            f"FROM main.{table} WHERE study = ANY(?::VARCHAR[])", params=[studies]
+        ).pl()

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from dagster_taste import kinds
 from dagster_taste.errors import TasteError
-from dagster_taste.tables import TABLES
 from dagster_taste.tables.declaration import STUDY, Column, text, whole
 from dagster_taste.warehouse.connection import Connection, literal
 
@@ -21,17 +21,19 @@ _BOOKKEEPING = {
     ),
     "fingerprints": (
         "One row per study: which files its status is about.",
-        (STUDY, text("fingerprint", "A digest of the files, the settings and the model version.")),
+        (
+            STUDY,
+            text("fingerprint", "A checksum of the files and the settings."),
+            text("model_version", "The version of its kind's model; NULL means 1."),
+        ),
     ),
     "histories": (
         "One row per study in a panel's history: what that history was built from.",
         (
             STUDY,
             text("panel", "The study's panel."),
-            text("basis", "A digest of the panel's aliases and the method's version."),
+            text("basis", "A checksum of the panel's aliases and the method's version."),
             text("aliases", "The aliases that apply to this study's codes, as JSON."),
-            text("trends", "A digest of its panelists' histories up to this study."),
-            text("history", "A digest of the panel's whole history."),
         ),
     ),
 }
@@ -84,12 +86,8 @@ def copy_without(
     connection.execute("UPDATE results.taste.format SET revision = uuid()")
 
 
-def stored_tables(connection: Connection) -> set[str]:
-    return {name for (name,) in connection.sql("SHOW TABLES").fetchall()}
-
-
-def create_tables(connection: Connection) -> None:
-    """Adds the declared tables and columns that the database lacks."""
+def additions(connection: Connection) -> list[str]:
+    """The statements that would add the declared tables and columns that the database lacks."""
     stored = dict(
         connection.sql(
             "SELECT schema_name || '.' || table_name, list(column_name) FROM duckdb_columns() "
@@ -98,25 +96,23 @@ def create_tables(connection: Connection) -> None:
     )
     declared: dict[str, tuple[str, Sequence[Column]]] = {
         **{f"taste.{name}": table for name, table in _BOOKKEEPING.items()},
-        **{f"main.{t.name}": (t.description, t.stored_columns) for t in TABLES.values()},
+        **{f"main.{t.name}": (t.description, t.stored_columns) for t in kinds.tables().values()},
     }
+    statements = []
     for name, (description, columns) in declared.items():
-        if name not in stored:
-            _create(connection, name, description, columns)
-            continue
-        for column in (column for column in columns if column.name not in stored[name]):
-            connection.execute(f'ALTER TABLE {name} ADD COLUMN "{column.name}" {column.type}')
-            _comment(connection, name, column)
+        new = {f'"{c.name}"': c for c in columns if c.name not in stored.get(name, ())}
+        typed = [f"{quoted} {column.type}" for quoted, column in new.items()]
+        if name in stored:
+            statements += [f"ALTER TABLE {name} ADD COLUMN {column}" for column in typed]
+        else:
+            statements.append(f"CREATE TABLE {name} ({', '.join(typed)})")
+            statements.append(f"COMMENT ON TABLE {name} IS {literal(description)}")
+        statements += [
+            f"COMMENT ON COLUMN {name}.{q} IS {literal(c.description)}" for q, c in new.items()
+        ]
+    return statements
 
 
-def _create(connection: Connection, name: str, description: str, columns: Sequence[Column]) -> None:
-    listing = ", ".join(f'"{column.name}" {column.type}' for column in columns)
-    connection.execute(f"CREATE TABLE {name} ({listing})")
-    connection.execute(f"COMMENT ON TABLE {name} IS {literal(description)}")
-    for column in columns:
-        _comment(connection, name, column)
-
-
-def _comment(connection: Connection, table: str, column: Column) -> None:
-    comment = literal(column.description)
-    connection.execute(f'COMMENT ON COLUMN {table}."{column.name}" IS {comment}')
+def create_tables(connection: Connection) -> None:
+    for statement in additions(connection):
+        connection.execute(statement)

@@ -1,40 +1,46 @@
 """What is stored about each study, and how it is replaced."""
 
-import datetime
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Literal
 
 import polars as pl
 
-from dagster_taste.errors import TasteError
-from dagster_taste.lab.bundle import Bundle
+from dagster_taste import kinds
+from dagster_taste.analysis.fitting import records, tables_to_publish
+from dagster_taste.analysis.settings import load_lab_settings
+from dagster_taste.errors import TasteError, UsageError
 from dagster_taste.lab.folder import Lab
-from dagster_taste.settings import load_lab_settings
-from dagster_taste.tables import TABLES
+from dagster_taste.lab.staging import StagedStudy
+from dagster_taste.study import listed
 from dagster_taste.warehouse import history
 from dagster_taste.warehouse.connection import Connection
 from dagster_taste.warehouse.files import reading, writing
-from dagster_taste.warehouse.schema import stored_tables
 
 Status = Literal["published", "blocked", "failed"]
 
 
 @dataclass(frozen=True)
 class State:
+    """What became of a study's latest files."""
+
     status: Status
     fingerprint: str
     message: str | None
+    kind: str | None
+    model_version: str
 
     def settles(self, fingerprint: str) -> bool:
         """Whether running files with this fingerprint again would change nothing."""
-        return self.fingerprint == fingerprint and self.status != "failed"
+        current = kinds.model_version(self.kind) in (self.model_version, None)
+        done = self.status == "blocked" or (self.status == "published" and current)
+        return done and self.fingerprint == fingerprint
 
 
 def study_states(lab: Lab) -> dict[str, State]:
     with reading(lab) as connection:
         rows = connection.sql(
-            "SELECT study, status, fingerprint, message "
+            "SELECT study, status, fingerprint, message, kind, coalesce(model_version, '1') "
             "FROM studies JOIN taste.fingerprints USING (study)"
         ).fetchall()
     return {study: State(*state) for study, *state in rows}
@@ -43,65 +49,61 @@ def study_states(lab: Lab) -> dict[str, State]:
 def study_tables(lab: Lab, study: str) -> dict[str, pl.DataFrame]:
     """The study's rows of every table, without the `study` column."""
     with reading(lab) as connection:
-        stored = stored_tables(connection)
         return {
-            name: table.frame(_select(connection, name, study) if name in stored else ())
-            for name, table in TABLES.items()
+            name: t.frame(_select(connection, name, study)) for name, t in kinds.tables().items()
         }
 
 
-def publish_study(lab: Lab, bundle: Bundle) -> None:
-    """Replaces all of the study's rows at once, so new scores never show beside old results."""
-    now = datetime.datetime.now(datetime.UTC).replace(tzinfo=None)
-    record = _description(bundle) | {"status": "published", "stale": False, "published_at": now}
-    frames = {
-        **bundle.results.tables,
-        bundle.rows_table: bundle.study.rows,
-        "findings": _findings(bundle),
-        "studies": TABLES["studies"].frame([record]),
-    }
-    study = bundle.study.name
+def stored_study(lab: Lab, study: str) -> dict[str, pl.DataFrame]:
+    """The same, for a name that a user typed."""
+    stored = study_states(lab) if lab.root.exists() else {}
+    if study not in stored:
+        known = listed(sorted(stored), 10) or "none"
+        raise UsageError(f"{lab.root} has no study '{study}'. Its studies: {known}.")
+    return study_tables(lab, study)
+
+
+def publish_study(lab: Lab, staged: StagedStudy) -> set[str]:
+    """Replaces all of the study's rows at once, so new scores never show beside old results.
+
+    Returns the other studies whose history this has changed.
+    """
+    study, changed = staged.study.name, set()
     with writing(lab) as connection:
         _refuse_forgotten(lab, study)
         before = history.panel_of(connection, study)
-        _replace(connection, study, bundle.fingerprint, TABLES, frames)
+        _replace(
+            connection, staged, kinds.tables(), tables_to_publish(staged.study, staged.results)
+        )
         for panel in {before, history.panel_of(connection, study)}:
             if panel is not None:
                 aliases = load_lab_settings(lab.settings_file).aliases_of(panel)
-                history.rebuild(connection, panel, aliases, history.basis_of(aliases))
+                changed |= history.rebuild(connection, panel, aliases, history.basis_of(aliases))
+    return changed - {study}
 
 
-def record_setback(
-    lab: Lab, bundle: Bundle, status: Literal["blocked", "failed"], message: str
-) -> None:
-    """Stores the status and the latest findings. Results published earlier stay, as stale."""
-    study = bundle.study.name
-    frames = {"findings": _findings(bundle)}
+def record_unpublished(lab: Lab, staged: StagedStudy, status: Status, message: str) -> None:
+    """Stores why a study is blocked or failed. Results published earlier stay, as stale."""
     with writing(lab) as connection:
-        _refuse_forgotten(lab, study)
-        earlier = _select(connection, "studies", study).drop_nulls("published_at").to_dicts()
+        _refuse_forgotten(lab, staged.study.name)
+        earlier = _select(connection, "studies", staged.study.name).drop_nulls("published_at")
         # A stale study's kind, panel and date go on describing the results that are stored.
-        record = earlier[0] if earlier else _description(bundle)
-        record |= {"status": status, "stale": bool(earlier), "message": message}
-        frames["studies"] = TABLES["studies"].frame([record])
-        if not earlier and "fit_diagnostics" in bundle.results.tables:
-            frames["fit_diagnostics"] = bundle.results.tables["fit_diagnostics"]
-        _replace(connection, study, bundle.fingerprint, frames if earlier else TABLES, frames)
+        record = next(earlier.iter_rows(named=True), {})
+        record |= {"status": status, "stale": bool(record), "message": message}
+        frames = records(staged.study, staged.results, **record)
+        if record["stale"]:
+            _replace(connection, staged, frames, frames)
+        else:
+            fits = {
+                name: t for name, t in staged.results.tables.items() if name == "fit_diagnostics"
+            }
+            _replace(connection, staged, kinds.tables(), frames | fits)
 
 
 def _refuse_forgotten(lab: Lab, study: str) -> None:
     """A run may have been under way when its study was forgotten."""
     if lab.forgotten_mark(study).exists():
         raise TasteError(f"'{study}' was forgotten, so nothing is stored about it.")
-
-
-def _description(bundle: Bundle) -> dict[str, object]:
-    settings = bundle.study.settings
-    return {"kind": bundle.study.kind, "panel": settings.panel, "date": settings.date}
-
-
-def _findings(bundle: Bundle) -> pl.DataFrame:
-    return TABLES["findings"].frame(asdict(finding) for finding in bundle.findings)
 
 
 def _select(connection: Connection, table: str, study: str) -> pl.DataFrame:
@@ -111,17 +113,19 @@ def _select(connection: Connection, table: str, study: str) -> pl.DataFrame:
 
 def _replace(
     connection: Connection,
-    study: str,
-    fingerprint: str,
+    staged: StagedStudy,
     cleared: Iterable[str],
     frames: Mapping[str, pl.DataFrame],
 ) -> None:
+    study, version = staged.study.name, kinds.model_version(staged.study.kind)
     for name in cleared:
         connection.execute(f"DELETE FROM main.{name} WHERE study = ?", [study])
     for name, frame in frames.items():
-        connection.register("incoming", TABLES[name].frame(frame).to_arrow())
+        connection.register("incoming", kinds.tables()[name].frame(frame).to_arrow())
         connection.execute(
             f"INSERT INTO main.{name} BY NAME SELECT ? AS study, * FROM incoming", [study]
         )
     connection.execute("DELETE FROM taste.fingerprints WHERE study = ?", [study])
-    connection.execute("INSERT INTO taste.fingerprints VALUES (?, ?)", [study, fingerprint])
+    connection.execute(
+        "INSERT INTO taste.fingerprints VALUES (?, ?, ?)", [study, staged.fingerprint, version]
+    )

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+import urllib.error
 import urllib.request
 from pathlib import Path
 
@@ -119,6 +120,15 @@ def test_the_ui_shows_the_runs_publishes_a_dropped_file_and_stops_all_its_proces
             direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
             with direct.open(request, timeout=60) as response:
                 data = json.load(response)["data"]
+            with direct.open(f"http://127.0.0.1:{port}/reports/clean/index.html") as response:
+                assert b"<h1>clean</h1>" in response.read()
+            for path, host, code in (
+                ("../results.duckdb", "localhost", 404),
+                ("index.html", "elsewhere.example", 421),
+            ):
+                address = f"http://127.0.0.1:{port}/reports/{path}"
+                with pytest.raises(urllib.error.HTTPError, match=str(code)):
+                    direct.open(urllib.request.Request(address, headers={"Host": host}))
             (lab / "inbox" / "dropped.csv").write_text(SAME_DIFFERENT)
             deadline = time.monotonic() + 180
             while not (lab / "reports" / "dropped").exists() and time.monotonic() < deadline:

@@ -5,8 +5,8 @@ import pytest
 from click.testing import CliRunner
 
 from dagster_taste.cli import main
-from dagster_taste.lab.bundle import Bundle
 from dagster_taste.lab.folder import Lab
+from dagster_taste.lab.staging import StagedStudy
 from dagster_taste.settings import StudySettings
 from dagster_taste.study import Results, Study
 from dagster_taste.tables.records import JUDGEMENTS, PRODUCT_DIFFERENCES
@@ -20,7 +20,9 @@ def export(tmp_path):
     rows = [{"product_a": name, "estimate": 1.5, "hi": float("inf")} for name in NAMES]
     settings = StudySettings(date=datetime.date(2026, 3, 2))
     study = Study("=odd", "triangle", settings, JUDGEMENTS.frame())
-    publish_study(Lab.at(tmp_path), Bundle("", study, Results(PRODUCT_DIFFERENCES.named(rows))))
+    publish_study(
+        Lab.at(tmp_path), StagedStudy("", study, Results(PRODUCT_DIFFERENCES.named(rows)))
+    )
     return lambda study, out: CliRunner().invoke(
         main, ["--lab", str(tmp_path), "export", study, "--out", str(tmp_path / out)]
     )

@@ -14,28 +14,19 @@ import psutil
 import pytest
 from click.testing import CliRunner
 
-from dagster_taste import analysis
+from dagster_taste import build_definitions
+from dagster_taste.analysis import fitting
 from dagster_taste.cli import main
 from dagster_taste.lab.folder import Lab
-from dagster_taste.orchestration import forget, stages
-from dagster_taste.orchestration.backlog import backlog, run_backlog
-from dagster_taste.orchestration.definitions import build_definitions
-from dagster_taste.orchestration.instance import open_instance
+from dagster_taste.orchestration.instance import lab_instance
+from dagster_taste.orchestration.runner import run_backlog
+from dagster_taste.pipeline import forget, steps
+from dagster_taste.pipeline.backlog import backlog
 from dagster_taste.warehouse import files
 from dagster_taste.warehouse.query import query
+from tests.helpers import trial
 
 TASTE = str(Path(sys.executable).with_name("taste"))
-
-
-def trial(path, product="Green", answers=12):
-    pairs = [
-        (product, "Black", "different"),
-        (product, product, "same"),
-        ("Black", "Black", "same"),
-    ]
-    rows = [",".join((f"P{n}", *pair)) for n in range(answers) for pair in pairs]
-    path.write_text("\n".join(["panelist,product_a,product_b,answer", *rows]))
-    return path
 
 
 def taste(lab, *arguments):
@@ -52,7 +43,7 @@ def contents(lab):
 
 
 def statuses(lab):
-    with open_instance(lab) as instance:
+    with lab_instance(lab) as instance:
         return [run.status.value for run in instance.get_runs()]
 
 
@@ -76,7 +67,7 @@ def test_forget_leaves_only_the_files_until_the_study_is_given_again(lab, tmp_pa
     # A blocked study is named in the digest, and its findings quote the file.
     source.write_text(source.read_text() + "\nP1,Black,Black,Wilhelmina")
     assert taste(lab, "run", source).exit_code == 1
-    with open_instance(lab) as instance:
+    with lab_instance(lab) as instance:
         job = build_definitions(lab.root).resolve_job_def("taste_write_digest")
         job.execute_in_process(instance=instance)
 
@@ -91,13 +82,13 @@ def test_forget_leaves_only_the_files_until_the_study_is_given_again(lab, tmp_pa
     index = (lab.reports / "index.html").read_text()
     assert "tea/index.html" in index
     assert "R&amp;D" not in index
-    with open_instance(lab) as instance:
+    with lab_instance(lab) as instance:
         (run,) = instance.get_runs()
         assert instance.get_dynamic_partitions("taste_studies") == ["tea"]
         latest = instance.get_latest_materialization_event(dg.AssetKey(["taste", "fit"]))
         assert latest.run_id == run.run_id
 
-    stages.record_failure(lab, "R&D", "A run that was under way.")
+    steps.record_failure(lab, "R&D", "A run that was under way.")
     assert taste(lab, "run", lab.inbox).exit_code == 0
     assert query(lab, "select study from studies").rows == [("tea",)]
     assert taste(lab, "run", trial(source, answers=20)).exit_code == 0
@@ -149,14 +140,14 @@ def test_a_newer_lab_is_refused_byte_for_byte(lab, tmp_path, private):
 
 
 def test_term_is_recorded_as_an_interrupt(lab, monkeypatch):
-    monkeypatch.setattr(analysis, "analyse", lambda _: signal.raise_signal(signal.SIGTERM))
+    monkeypatch.setattr(fitting, "fit", lambda _: signal.raise_signal(signal.SIGTERM))
     trial(lab.inbox / "tea.csv", answers=5)
     assert taste(lab, "run").exit_code == 130
     assert (backlog(lab), "STARTED" in statuses(lab)) == (["tea"], False)
 
 
 def test_a_study_whose_worker_died_is_recorded_as_failed(lab, monkeypatch):
-    monkeypatch.setattr("dagster_taste.orchestration.backlog.run_in_pool", lambda *_: ["a"])
+    monkeypatch.setattr("dagster_taste.orchestration.runner.run_on_workers", lambda *_: ["a"])
     for name in "ab":
         trial(lab.inbox / f"{name}.csv")
     run_backlog(lab, [], print, jobs=2)
@@ -170,8 +161,8 @@ def test_a_dead_worker_is_replaced_and_all_die_with_the_command(lab):
     command = [TASTE, "run", "--lab", lab.root, "--jobs", "2"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as run:
         next(line for line in run.stderr if "a: Reading" in line)
-        (foreman,) = (child for child in psutil.Process(run.pid).children() if child.children())
-        min(foreman.children(), key=lambda worker: (worker.create_time(), worker.pid)).kill()
+        (server,) = (child for child in psutil.Process(run.pid).children() if child.children())
+        min(server.children(), key=lambda worker: (worker.create_time(), worker.pid)).kill()
         assert next(line for line in run.stderr if "c: Reading" in line)
         started = psutil.Process(run.pid).children(recursive=True)
         run.kill()

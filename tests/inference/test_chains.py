@@ -6,7 +6,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -18,13 +17,13 @@ SAMPLE = """
 import signal, sys
 from dagster_taste.inference.chains import sampled
 signal.signal(signal.SIGINT, signal.default_int_handler)
-with sampled(sys.argv[1], {"score": 1}, chains=4, parallel_chains=2, show_progress=False): pass
+with sampled(sys.argv[1], {"score": 1}, 2, []): pass
 """
 
 
 def model(folder, body):
     path = folder / "model"
-    path.write_text(f'#!/bin/sh\n[ "$1" = info ] && exit\n{body}\n')
+    path.write_text(f"#!/bin/sh\n{body}\n")
     path.chmod(0o755)
     return str(path)
 
@@ -61,7 +60,7 @@ def test_chains_and_their_files_end_with_the_run(tmp_path, number):
 
 @pytest.mark.parametrize("body", ["kill -KILL $$", "exit 0"])
 def test_a_chain_that_crashes_or_writes_nothing_is_a_message(tmp_path, body):
-    executable = SimpleNamespace(exe_file=model(tmp_path, body))
+    executable = model(tmp_path, body)
     with pytest.raises(FitError, match="sampler stopped"):
         sampling._sample(executable, {}, sampling.Effort(60, 10), 1)
 

@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 from arviz_stats.base import array_stats
 
-from dagster_taste.analysis import analyse, choices
+from dagster_taste.analysis.fitting import fit as analyse
 from dagster_taste.inference.gate import Mixing, mixing
 from dagster_taste.inference.sampling import Effort
-from dagster_taste.planning.trial_power import Trial
-from dagster_taste.simulation.trials import simulate_preference
+from dagster_taste.kinds.preference.simulator import simulate_preference
+from dagster_taste.trials import choices
+from dagster_taste.trials.plan import Trial
 
 DRAWS = np.random.default_rng(0).normal(size=(2000, 3))
 STUCK = DRAWS + np.repeat([0, 0, 0, 2], 500)[:, None] * [0, 1, 0]

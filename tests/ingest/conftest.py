@@ -3,7 +3,7 @@ from xml.sax.saxutils import escape
 
 import pytest
 
-from dagster_taste.ingest import read_study
+from dagster_taste.analysis.reading import read_study
 
 
 @pytest.fixture
@@ -14,7 +14,7 @@ def read(tmp_path):
         for name, text in ({"s.csv": files} if isinstance(files, str) else files).items():
             (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
         (tmp_path / "study.toml").write_text(toml, encoding="utf-8")
-        return read_study(tmp_path).study
+        return read_study(tmp_path)
 
     return read
 

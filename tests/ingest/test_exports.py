@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from dagster_taste.ingest import read_study
+from dagster_taste.analysis.reading import read_study
 
 HERE = Path(__file__).parent
 CLEAN = pl.read_csv(HERE.parent / "cases/clean.csv", infer_schema=False)
@@ -27,7 +27,7 @@ def rules(study):
 
 @pytest.fixture(scope="module")
 def clean():
-    return tidy(read_study(HERE.parent / "cases/clean.csv").study)
+    return tidy(read_study(HERE.parent / "cases/clean.csv"))
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def book(tmp_path):
                     sheet.write_row(number, 0, row)
                 if name == "Hidden":
                     sheet.hide()
-        return read_study(tmp_path).study
+        return read_study(tmp_path)
 
     return book
 
@@ -148,26 +148,26 @@ def test_summary_and_hidden_sheets_are_not_scores(book, clean):
 
 
 def test_xls_with_merged_cells():
-    rows = read_study(HERE / "merged.xls").study.rows
+    rows = read_study(HERE / "merged.xls").rows
     assert rows.select("panelist", "product", "score", "source_row").rows() == MERGED
 
 
 def test_ods_with_merged_cells(tmp_path, write_ods):
     table = [[], ["Judge", "Sample", "Sweet"], [7, "x", 1.5], [None, "y", 2], [8, "x", 3]]
     write_ods(tmp_path / "s.ods", table, {(2, 0): 'table:number-rows-spanned="2"'})
-    rows = read_study(tmp_path).study.rows
+    rows = read_study(tmp_path).rows
     assert rows.select("panelist", "product", "score", "source_row").rows() == MERGED
 
 
 def test_a_damaged_ods_is_an_error(tmp_path):
     with zipfile.ZipFile(tmp_path / "s.ods", "w") as archive:
         archive.writestr("content.xml", "<cut")
-    assert rules(read_study(tmp_path).study) == {"unreadable_file": "error"}
+    assert rules(read_study(tmp_path)) == {"unreadable_file": "error"}
 
 
 def test_single_precision_parquet(tmp_path, clean):
     CLEAN.cast({"Bitter": pl.Float32}).write_parquet(tmp_path / "s.parquet")
-    assert tidy(read_study(tmp_path).study) == clean
+    assert tidy(read_study(tmp_path)) == clean
 
 
 def test_full_width_letters_are_the_same_label(read):

@@ -6,7 +6,8 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from dagster_taste.ingest import limits, read_study
+from dagster_taste.analysis.reading import read_study
+from dagster_taste.ingest import limits
 
 
 def refusal(study):
@@ -23,7 +24,7 @@ def wide(rows, attributes):
 def test_a_large_file(tmp_path):
     with (tmp_path / "s.csv").open("wb") as file:
         file.truncate(100_000_001)
-    assert "100 MB" in refusal(read_study(tmp_path).study)
+    assert "100 MB" in refusal(read_study(tmp_path))
 
 
 def test_packed_files_are_measured_unpacked(tmp_path, monkeypatch):
@@ -33,7 +34,7 @@ def test_packed_files_are_measured_unpacked(tmp_path, monkeypatch):
     pl.DataFrame({"a": [f"{n:0900}" for n in range(99)]}).write_parquet(tmp_path / "s.parquet")
     for file in tmp_path.iterdir():
         assert file.stat().st_size < 50_000
-        assert "holds more than" in refusal(read_study(file).study)
+        assert "holds more than" in refusal(read_study(file))
 
 
 def test_a_stray_cell_far_from_the_table(tmp_path, write_ods):
@@ -41,10 +42,10 @@ def test_a_stray_cell_far_from_the_table(tmp_path, write_ods):
         sheet = book.add_worksheet()
         sheet.write("A1", "Judge")
         sheet.write("XFD1048576", 1)
-    assert "row 1,048,576 and column 16,384" in refusal(read_study(tmp_path / "s.xlsx").study)
+    assert "row 1,048,576 and column 16,384" in refusal(read_study(tmp_path / "s.xlsx"))
     far = {(0, 0): 'table:number-columns-repeated="16383"'}
     write_ods(tmp_path / "s.ods", [[None, 1], *[[1]] * 700], far)
-    assert "column 16,384" in refusal(read_study(tmp_path / "s.ods").study)
+    assert "column 16,384" in refusal(read_study(tmp_path / "s.ods"))
 
 
 def test_formatting_far_from_the_table_is_harmless(tmp_path):
@@ -53,7 +54,7 @@ def test_formatting_far_from_the_table_is_harmless(tmp_path):
         sheet.write_row("A1", ["Judge", "Sample", "Sweet"])
         sheet.write_row("A2", ["A", "x", 1])
         sheet.write_blank("XFD9000", None, book.add_format({"bold": True}))
-    assert len(read_study(tmp_path).study.rows) == 1
+    assert len(read_study(tmp_path).rows) == 1
 
 
 def test_scores_add_up_over_files_and_later_files_are_not_opened(read, monkeypatch):

@@ -5,8 +5,7 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from dagster_taste.ingest import read_study
-from dagster_taste.settings import LabSettings
+from dagster_taste.analysis.reading import read_study
 
 CASES = Path(__file__).parents[1] / "cases"
 CLEAN = pl.read_csv(CASES / "clean.csv", infer_schema=False)
@@ -32,12 +31,12 @@ def day(session):
 
 @pytest.fixture(scope="module")
 def clean():
-    return tidy(read_study(CASES / "clean.csv").study)
+    return tidy(read_study(CASES / "clean.csv"))
 
 
 @pytest.mark.parametrize("case", sorted((CASES / "same").iterdir()), ids=lambda path: path.name)
 def test_other_ways_of_saving_give_the_same_rows(case, clean):
-    study = read_study(case).study
+    study = read_study(case)
     assert tidy(study) == clean
     assert set(rules(study).values()) <= {"note"}
     assert "@" not in str(study.findings)
@@ -50,8 +49,8 @@ def test_labels_stay_text(clean):
 
 
 def test_merged_spellings_and_copied_files_are_noted():
-    assert "respelt_label" in rules(read_study(CASES / "same/stray-case-and-spaces.csv").study)
-    study = read_study(CASES / "same/file-dropped-twice").study
+    assert "respelt_label" in rules(read_study(CASES / "same/stray-case-and-spaces.csv"))
+    study = read_study(CASES / "same/file-dropped-twice")
     assert rules(study) == {"duplicate_file": "note"}
     assert set(study.rows["source_file"]) == {"day1.csv", "day2.csv"}
 
@@ -163,8 +162,8 @@ def test_other_files_are_noted_and_lock_files_are_not(read):
 
 
 def test_a_labs_column_names_need_not_fit_every_study(clean):
-    lab = LabSettings(columns={"panelist": "NJ"}, ignore=["Liking"])
-    study = read_study(CASES / "clean.csv", lab).study
+    lab = {"columns": {"panelist": "NJ"}, "ignore": ["Liking"]}
+    study = read_study(CASES / "clean.csv", lab)
     assert (tidy(study), study.findings) == (clean, ())
 
 

@@ -12,7 +12,7 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dagster_taste.ingest import read_study
+from dagster_taste.analysis.reading import read_study
 
 AWKWARD = ["001", "1", "NA", "Crème", "Zoë", 'a "b"', "x, y", "p;q", "O'Neil", "=1+1", "Max", "A"]
 ATTRIBUTES = ["Sweet", "Cocoa aroma", "Noise", "Acidité", "Green notes", "Hard, dry"]
@@ -65,7 +65,7 @@ def read_back(data, form, header, rows, write_ods, toml=""):
         for number, table in enumerate(files[split]):
             write(Path(folder, f"{number}.{form}"), form, table, write_ods)
         Path(folder, "study.toml").write_text(toml)
-        study = read_study(Path(folder)).study
+        study = read_study(Path(folder))
     assert not study.blocked, study.findings
     return study
 

@@ -8,7 +8,7 @@ from dagster_taste.lab.delivery import deliver
 from dagster_taste.lab.fingerprint import fingerprint
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.inbox import inbox_studies
-from dagster_taste.settings import LabSettings
+from tests.helpers import lab_settings_of
 
 
 @pytest.fixture
@@ -32,8 +32,8 @@ def hashed(monkeypatch):
 
 
 def look(lab, **settings):
-    found = changes.fingerprints(lab, inbox_studies(lab), LabSettings(**settings))
-    assert found == {"tea": fingerprint([lab.inbox / "tea.csv"], LabSettings(**settings))}
+    found = changes.fingerprints(lab, inbox_studies(lab), lab_settings_of(**settings))
+    assert found == {"tea": fingerprint([lab.inbox / "tea.csv"], lab_settings_of(**settings))}
 
 
 def test_a_file_at_rest_is_read_once_yet_no_change_is_missed(lab, hashed, monkeypatch):

@@ -3,11 +3,11 @@ import datetime
 import polars as pl
 import pytest
 
-from dagster_taste import add_study, ingest
+from dagster_taste import add_study
+from dagster_taste.analysis.reading import read_study
 from dagster_taste.errors import SettingsError, UsageError
 from dagster_taste.lab.activity import signature
 from dagster_taste.lab.folder import Lab
-from dagster_taste.settings import LabSettings
 
 ROWS = [{"panelist": f"00{p}", "product": q, "Sweet": p + 0.5} for p in (1, 2) for q in "AB"]
 
@@ -17,7 +17,7 @@ def test_rows_become_a_study_once_and_corrections_replace_it(tmp_path):
     settings["exclude"] = [{"panelist": "002", "reason": 'a "cold"'}]
     folder = tmp_path / "inbox" / "tea"
     add_study(tmp_path, "tea", ROWS, settings)
-    study = ingest.read_study(folder, LabSettings()).study
+    study = read_study(folder)
     assert sorted(study.rows.select("panelist", "product", "score").rows()) == [
         tuple(row.values()) for row in ROWS
     ]

@@ -6,12 +6,12 @@ import polars as pl
 import pytest
 from click.testing import CliRunner
 
+from dagster_taste.analysis.fitting import validate
+from dagster_taste.analysis.reading import read_study
 from dagster_taste.cli import main
-from dagster_taste.ingest import read_study
+from dagster_taste.kinds.profile.plan import profile_plan
 from dagster_taste.planning.orders import williams
-from dagster_taste.planning.profile_plan import profile_plan
-from dagster_taste.simulation.simulated import numbered
-from dagster_taste.validation import validate
+from dagster_taste.planning.simulated import numbered
 
 
 def spread(items):
@@ -88,7 +88,7 @@ def test_a_filled_in_plan_passes_every_check(tmp_path, options):
                 cell.value = rng.choice(words.get(header.value, np.arange(1, 9, 0.5))).item()
                 answers += 1
     book.save(tmp_path / "sheet.xlsx")
-    study = validate(read_study(tmp_path).study)
+    study = validate(read_study(tmp_path))
     assert [finding for finding in study.findings if finding.severity != "note"] == []
     assert study.rows.height == answers
 

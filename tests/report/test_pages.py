@@ -12,13 +12,16 @@ import polars as pl
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from dagster_taste import kinds
+from dagster_taste.kinds.forced_choice.simulator import simulate_forced_choice
+from dagster_taste.kinds.preference.simulator import simulate_preference
+from dagster_taste.kinds.profile.report.problems import problems
+from dagster_taste.kinds.profile.settings import Limits
+from dagster_taste.kinds.same_different.simulator import simulate_same_different
 from dagster_taste.lab.folder import Lab
-from dagster_taste.orchestration import reports, stages
+from dagster_taste.pipeline import reports, steps
 from dagster_taste.report.file_names import file_names, folded
-from dagster_taste.report.problems import problems
-from dagster_taste.settings import Limits
-from dagster_taste.simulation import trials
-from dagster_taste.tables import TABLES
+from dagster_taste.trials.plan import Trial
 from dagster_taste.warehouse.store import publish_study
 
 SCRIPT = "<script>alert(1)</script>"
@@ -36,14 +39,14 @@ def built(tmp_path_factory):
     clean.with_columns(pl.col(who).replace(names)).with_columns(
         pl.all().replace({"Control": SCRIPT, "B 7": "=1+1"})
     ).write_csv(lab.inbox / "bars.csv")
-    size = trials.Trial(panelists=8, answers=6)
-    trials.simulate_same_different([["A", "B"], ["C"]], size, 1).write(lab.inbox / "factories")
-    trials.simulate_forced_choice("triangle", 1.5, size, 1).write(lab.inbox / "triangle")
-    trials.simulate_preference({"A": 1, "B": 0}, trials.Trial(panelists=20, batches=3), 1).write(
+    size = Trial(panelists=8, answers=6)
+    simulate_same_different([["A", "B"], ["C"]], size, 1).write(lab.inbox / "factories")
+    simulate_forced_choice("triangle", 1.5, size, 1).write(lab.inbox / "triangle")
+    simulate_preference({"A": 1, "B": 0}, Trial(panelists=20, batches=3), 1).write(
         lab.inbox / "liking"
     )
     for study in STUDIES:
-        for stage in (stages.validate, stages.fit, stages.publish, reports.write_report):
+        for stage in (steps.validate, steps.fit, steps.publish, reports.write_report):
             stage(lab, study)
     return lab
 
@@ -119,7 +122,7 @@ def test_the_grid_tells_clear_problems_from_possible_ones():
         "B": {"scale_use": -1, "scale_use_hi": -0.5, "p_reversed": 0.9},
         "F": {"noise": None},
     }
-    rows = TABLES["panelist_attributes"].frame(
+    rows = kinds.tables()["panelist_attributes"].frame(
         usual | c | {"panelist": k} for k, c in cases.items()
     )
     scores = pl.DataFrame(
@@ -127,9 +130,11 @@ def test_the_grid_tells_clear_problems_from_possible_ones():
         for who in cases
         for n in (1, 2)
     )
-    tables = {"panelist_attributes": rows, "scores": TABLES["scores"].frame(scores)}
+    tables = {"panelist_attributes": rows, "scores": kinds.tables()["scores"].frame(scores)}
     for verdict, flat in (("different", "F"), ("similar", "")):
-        pairs = TABLES["product_differences"].named([{"attribute": "a", "verdict": verdict}])
+        pairs = kinds.tables()["product_differences"].named(
+            [{"attribute": "a", "verdict": verdict}]
+        )
         found = problems(tables | pairs, Limits())
         assert dict(found.select("panelist", "marks").rows()) == {k: k for k in cases} | {"F": flat}
 
@@ -140,11 +145,11 @@ def test_what_is_deleted_or_behind_is_mended_and_nothing_else(lab):
     shutil.rmtree(lab.reports / "triangle")
     (lab.reports / "index.html").unlink()
     before = own_text(lab.reports / "liking" / "index.html")
-    bundle = stages.gate(lab, "liking")
-    settings = bundle.study.settings.model_copy(update={"panel": "Evening"})
-    publish_study(lab, replace(bundle, study=replace(bundle.study, settings=settings)))
+    staged = steps.gate(lab, "liking")
+    settings = staged.study.settings.model_copy(update={"panel": "Evening"})
+    publish_study(lab, replace(staged, study=replace(staged.study, settings=settings)))
 
-    paths, failures = reports.refresh_reports(lab)
+    failures, paths = reports.refresh_reports(lab), reports.report_paths(lab)
     assert (sorted(paths), failures) == (sorted(STUDIES), {})
     assert private_page(lab, "Quentin").exists()
     assert ("Evening" in before, "Evening" in own_text(paths["liking"])) == (False, True)
@@ -153,10 +158,10 @@ def test_what_is_deleted_or_behind_is_mended_and_nothing_else(lab):
 
 
 def test_a_panelist_who_is_gone_loses_their_page(lab):
-    bundle = stages.gate(lab, "bars")
-    tables = bundle.results.tables
+    staged = steps.gate(lab, "bars")
+    tables = staged.results.tables
     tables["panelist_performance"] = tables["panelist_performance"].remove(panelist="Quentin")
-    publish_study(lab, bundle)
+    publish_study(lab, staged)
     reports.refresh_reports(lab)
     assert not private_page(lab, "Quentin").exists()
     assert private_page(lab, "Wilhelmina").exists()
@@ -167,9 +172,9 @@ def test_studies_that_finish_together_are_all_listed_under_their_own_folders(tmp
     lab.create()
     for name in names:
         (lab.inbox / f"{name}.csv").write_text("Panelist,Product,Sweet\n")
-    stages.validate(lab, names[0])
+    steps.validate(lab, names[0])
     with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda name: stages.validate(lab, name), names[1:]))
+        list(pool.map(lambda name: steps.validate(lab, name), names[1:]))
     folders = file_names(names)
     assert {path.name for path in lab.reports.iterdir()} == {"index.html", *folders.values()}
     for name, folder in folders.items():

@@ -2,8 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from dagster_taste.ingest import read_study
-from dagster_taste.validation import check_of, validate
+from dagster_taste import kinds
+from dagster_taste.analysis.fitting import validate
+from dagster_taste.analysis.reading import read_study
+from dagster_taste.validation.suites import by_check
 
 CASES = Path(__file__).parents[1] / "cases"
 
@@ -40,17 +42,18 @@ def concerns(study):
 @pytest.mark.parametrize("outcome", OUTCOMES, ids=lambda outcome: outcome[0])
 def test_each_case_has_one_finding_that_names_its_cause(outcome):
     case, severity, check, *words = outcome
-    (finding,) = concerns(validate(read_study(CASES / case).study))
-    assert (finding.severity, check_of(finding)) == (severity, check)
+    (finding,) = concerns(validate(read_study(CASES / case)))
+    assert finding.severity == severity
+    assert by_check([finding], kinds.named("profile").suites)[check] == [finding]
     assert [word for word in words if word not in finding.message] == []
 
 
 def test_a_clean_study_has_no_findings():
-    assert validate(read_study(CASES / "clean.csv").study).findings == ()
+    assert validate(read_study(CASES / "clean.csv")).findings == ()
 
 
 def test_a_finding_carries_its_file_and_row():
-    (finding,) = validate(read_study(CASES / "blocked/off-the-scale").study).findings
+    (finding,) = validate(read_study(CASES / "blocked/off-the-scale")).findings
     assert (finding.source_file, finding.source_row) == ("scores.csv", 9)
 
 
@@ -70,11 +73,11 @@ def test_a_finding_carries_its_file_and_row():
     ],
 )
 def test_public_studies_read_as_they_are(shared, name, rows, warnings):
-    study = validate(read_study(shared / "data" / name).study)
+    study = validate(read_study(shared / "data" / name))
     assert len(study.rows) == rows
     assert [finding.rule for finding in concerns(study)] == warnings
 
 
 def test_bay_leaf_choices(shared):
-    choices = read_study(shared / "data/bay-leaf").study.rows["choice"]
+    choices = read_study(shared / "data/bay-leaf").rows["choice"]
     assert dict(choices.value_counts().rows()) == {"bay leaf": 60, "control": 47, None: 5}

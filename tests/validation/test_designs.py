@@ -4,10 +4,11 @@ import random
 import polars as pl
 import pytest
 
-from dagster_taste.settings import StudySettings
+from dagster_taste.analysis.fitting import validate
+from dagster_taste.kinds.profile import checks as profile
 from dagster_taste.study import Study
 from dagster_taste.tables.records import JUDGEMENTS, SCORES
-from dagster_taste.validation import profile, validate
+from tests.helpers import settings_of
 
 
 def scores(orders):
@@ -35,7 +36,7 @@ def scores(orders):
 
 
 def rules(rows, kind="profile", **settings):
-    study = validate(Study("s", kind, StudySettings(**settings), rows))
+    study = validate(Study("s", kind, settings_of(**settings), rows))
     return [finding.rule for finding in study.findings]
 
 
@@ -50,7 +51,7 @@ def test_random_orders_are_not_called_unbalanced():
     rng = random.Random(2)
     for _ in range(20):
         rows = scores([rng.sample("abcdef", 6) for _ in range(10)])
-        frames = profile.frames(Study("s", "profile", StudySettings(), rows))
+        frames = profile.frames(Study("s", "profile", settings_of(), rows))
         assert frames["products"]["imbalance"].max() < 1
 
 

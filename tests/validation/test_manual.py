@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from dagster_taste.settings import Columns, Exclusion, Limits, StudySettings
-from dagster_taste.validation import CHECKS
-from dagster_taste.validation.suites import load_suite
+from dagster_taste import kinds
+from dagster_taste.analysis.settings import study_settings
+from dagster_taste.kinds.profile.settings import Limits
+from dagster_taste.settings import Columns, Exclusion
+from dagster_taste.validation.suites import CHECKS, expectations
 
 ROOT = Path(__file__).parents[2]
 MANUAL = (ROOT / "docs/input.md").read_text(encoding="utf-8")
@@ -22,15 +24,15 @@ def remedies(rule):
 def test_every_setting_is_shown():
     example = MANUAL.split("```toml")[1].split("```")[0]
     shown = tomllib.loads(example)
-    assert set(shown) == set(StudySettings.model_fields)
-    assert StudySettings.model_validate(shown).limits.model_dump() == shown["limits"]
+    assert set(shown) == set(type(study_settings()).model_fields)
+    assert study_settings(shown).limits.model_dump() == shown["limits"]
     assert shown["limits"] == Limits().model_dump()
     assert {*Columns.model_fields, *Exclusion.model_fields} <= set(re.findall(r"\w+", example))
 
 
-@pytest.mark.parametrize("kind", ["profile", "preference", "same-different", "triangle"])
+@pytest.mark.parametrize("kind", kinds.names())
 def test_every_expectation_has_a_check_and_its_remedy(kind):
-    for expectation in load_suite(kind)["expectations"]:
+    for expectation in expectations(kinds.named(kind).suites):
         meta = expectation["meta"]
         assert meta["check"] in CHECKS
         assert meta["remedy"] in remedies(meta["rule"])

@@ -9,18 +9,20 @@ import altair as alt
 import polars as pl
 import pytest
 
-from dagster_taste.lab.bundle import Bundle
+from dagster_taste import kinds
+from dagster_taste.kinds.profile import report as profile
+from dagster_taste.kinds.profile.report.private_page import private_pages
 from dagster_taste.lab.folder import Lab
-from dagster_taste.orchestration.digests import write_digest
-from dagster_taste.orchestration.forget import forget
-from dagster_taste.orchestration.reports import refresh_reports, write_report
-from dagster_taste.report import page, profile
+from dagster_taste.lab.staging import StagedStudy
+from dagster_taste.orchestration.runner import forget
+from dagster_taste.pipeline.digests import write_digest
+from dagster_taste.pipeline.reports import refresh_reports, report_paths, write_report
+from dagster_taste.report import page
 from dagster_taste.settings import StudySettings
 from dagster_taste.study import Results, Study
-from dagster_taste.tables import TABLES
 from dagster_taste.warehouse.panels import refresh_histories, standing_alerts, trends
 from dagster_taste.warehouse.query import query
-from dagster_taste.warehouse.store import publish_study, record_setback
+from dagster_taste.warehouse.store import publish_study, record_unpublished
 
 PEOPLE = ("Quentin", "Ysolde", "Xerxes", "Wilhelmina")
 
@@ -29,7 +31,13 @@ PEOPLE = ("Quentin", "Ysolde", "Xerxes", "Wilhelmina")
 def _light_pages(monkeypatch):
     """Vega's bundle and a study's own charts are slow, and are tested with the reports."""
     monkeypatch.setattr(page, "_scripts", lambda: ((), "'none'"))
-    monkeypatch.setattr(profile, "sections", lambda *_: [])
+    monkeypatch.setattr(profile, "report", _private_pages_only)
+
+
+def _private_pages_only(published):
+    return page.Report(
+        [], "", ((f"panelists/{j}.html", own) for j, own in private_pages(published))
+    )
 
 
 def study(week, noisy=None, panel="bars", people=PEOPLE):
@@ -53,7 +61,7 @@ def study(week, noisy=None, panel="bars", people=PEOPLE):
             for verdict in ("different", "similar", "inconclusive", "inconclusive")
         ],
     }
-    scores = TABLES["scores"].frame(
+    scores = kinds.tables()["scores"].frame(
         {"panelist": who, "product": product, "replicate": repeat, "attribute": name, "score": 1.0}
         for who in people
         for product in "AB"
@@ -61,15 +69,15 @@ def study(week, noisy=None, panel="bars", people=PEOPLE):
         for name in ("sweet", "sour")
     )
     date = datetime.date(2026, 1, 1) + datetime.timedelta(weeks=week)
-    tables = {name: TABLES[name].frame(given) for name, given in rows.items()}
+    tables = {name: kinds.tables()[name].frame(given) for name, given in rows.items()}
     settings = StudySettings(panel=panel, date=date)
-    return Bundle("", Study(f"week {week}", "profile", settings, scores), Results(tables))
+    return StagedStudy("", Study(f"week {week}", "profile", settings, scores), Results(tables))
 
 
-def lab_of(folder, *bundles):
+def lab_of(folder, *studies):
     lab = Lab.at(folder)
-    for bundle in bundles:
-        publish_study(lab, bundle)
+    for staged in studies:
+        publish_study(lab, staged)
     return lab
 
 
@@ -81,7 +89,7 @@ def history(lab):
 def test_late_corrected_and_stale_studies_take_their_place_by_date(tmp_path):
     final = [study(1), study(2), study(3, "Quentin")]
     lab = lab_of(tmp_path / "a", final[2], study(1, "Quentin"), final[1], final[0])
-    record_setback(lab, study(2, panel="other"), "blocked", "A bad file")
+    record_unpublished(lab, study(2, panel="other"), "blocked", "A bad file")
     publish_study(lab, final[2])
     assert history(lab) == history(lab_of(tmp_path / "b", *final))
     assert [alert[:3] for alert in standing_alerts(lab)] == [("week 3", "Quentin", "bars")]
@@ -98,9 +106,9 @@ def test_a_moved_study_leaves_its_old_panel(tmp_path):
 
 def test_aliases_join_codes_with_no_new_results(tmp_path):
     lab = lab_of(tmp_path, study(1), study(2), study(3, "Q7", people=("Q7", *PEOPLE[1:])))
-    assert (refresh_histories(lab), standing_alerts(lab)) == ([], [])
+    assert (refresh_histories(lab), standing_alerts(lab)) == ({}, [])
     lab.settings_file.write_text('[aliases]\nQ7 = "Quentin"\n')
-    assert (refresh_histories(lab), refresh_histories(lab)) == (["bars"], [])
+    assert (refresh_histories(lab), refresh_histories(lab)) == ({"bars": {"week 3"}}, {})
     assert [alert[1] for alert in standing_alerts(lab)] == ["Quentin"]
     own = trends(lab, "week 3").filter(panelist="Q7")
     assert own["study_noise"].to_list() == pytest.approx([1, 1, 3], rel=0.1)
@@ -109,7 +117,7 @@ def test_aliases_join_codes_with_no_new_results(tmp_path):
 
 def test_forgetting_leaves_the_history_that_the_rest_would_have(tmp_path):
     lab = lab_of(tmp_path / "a", study(1, "Quentin", people=(*PEOPLE, "Zebedee")), study(2))
-    assert refresh_reports(lab)[1] == {}
+    assert refresh_reports(lab) == {}
     panel, private = lab.reports / "panels/bars.html", lab.reports / "week 2/panelists/Quentin.html"
     assert "Zebedee" in panel.read_text()
     assert "2026-01-08" in private.read_text()
@@ -129,7 +137,7 @@ def test_pages_follow_a_late_study_and_a_private_one_names_nobody_else(tmp_path)
         "panelist_performance"
     ].with_columns(hit_rate=pl.Series([0.25, 0.75, 0.75, 0.75]))
     lab = lab_of(tmp_path, replace(first, study=replace(first.study, name="panels")), last)
-    paths, failures = refresh_reports(lab)
+    failures, paths = refresh_reports(lab), report_paths(lab)
     assert failures == {}
     untouched = paths["panels"].stat().st_mtime_ns
     publish_study(lab, study(2, panel=panel))

@@ -8,29 +8,29 @@ from concurrent.futures import ThreadPoolExecutor
 import duckdb
 import pytest
 
+from dagster_taste import kinds
 from dagster_taste.errors import UsageError
-from dagster_taste.lab.bundle import Bundle
 from dagster_taste.lab.folder import Lab
+from dagster_taste.lab.staging import StagedStudy
 from dagster_taste.settings import StudySettings
 from dagster_taste.study import Finding, Results, Study
-from dagster_taste.tables import TABLES
 from dagster_taste.warehouse import files
 from dagster_taste.warehouse.query import query
 from dagster_taste.warehouse.schema import NewerFormatError
-from dagster_taste.warehouse.store import publish_study, record_setback, study_states
+from dagster_taste.warehouse.store import publish_study, record_unpublished, study_states
 
 
-def bundle(name="tea", score=1.0, findings=()):
-    rows = TABLES["scores"].frame([{"panelist": "012", "score": score}])
-    means = TABLES["product_means"].frame([{"estimate": score}])
+def staged(name="tea", score=1.0, findings=()):
+    rows = kinds.tables()["scores"].frame([{"panelist": "012", "score": score}])
+    means = kinds.tables()["product_means"].frame([{"estimate": score}])
     study = Study(name, "profile", StudySettings(), rows, findings)
-    return Bundle(str(score), study, Results({"product_means": means}))
+    return StagedStudy(str(score), study, Results({"product_means": means}))
 
 
 @pytest.fixture
 def lab(tmp_path):
     lab = Lab.at(tmp_path / "Zoë's [lab]")
-    publish_study(lab, bundle())
+    publish_study(lab, staged())
     return lab
 
 
@@ -45,8 +45,8 @@ def assert_opens_in_duckdb_1(lab):
 
 def test_a_rewrite_leaves_no_byte_of_the_study_and_all_of_the_rest(lab):
     secret = (Finding("scale", "note", "Wilhelmina"),)
-    publish_study(lab, bundle("it's private", findings=secret))
-    publish_study(lab, bundle("it's private", 2.0))
+    publish_study(lab, staged("it's private", findings=secret))
+    publish_study(lab, staged("it's private", 2.0))
     described = (
         "select table_name, column_name, data_type, comment from duckdb_columns() order by all"
     )
@@ -65,15 +65,15 @@ def test_a_rewrite_leaves_no_byte_of_the_study_and_all_of_the_rest(lab):
 
 def test_publishing_replaces_only_that_study(lab):
     awkward = "x'; drop table scores; --"
-    publish_study(lab, bundle(awkward, 2.0))
-    publish_study(lab, bundle("tea", 3.0))
+    publish_study(lab, staged(awkward, 2.0))
+    publish_study(lab, staged("tea", 3.0))
     joined = "select study, score, estimate from scores join product_means using (study) order by 2"
     assert rows(lab, joined) == [(awkward, 2.0, 2.0), ("tea", 3.0, 3.0)]
 
 
 def test_the_published_file_is_read_only_commented_and_in_the_old_format(lab):
     assert lab.results.stat().st_mode & 0o777 == 0o444
-    assert {name for (name,) in rows(lab, "show tables")} == set(TABLES)
+    assert {name for (name,) in rows(lab, "show tables")} == set(kinds.tables())
     for catalogue in ("duckdb_tables()", "duckdb_columns()"):
         assert rows(lab, f"from {catalogue} where not internal and comment is null") == []
     ((tags,),) = rows(lab, "select tags from duckdb_databases() where database_name = 'results'")
@@ -82,19 +82,19 @@ def test_the_published_file_is_read_only_commented_and_in_the_old_format(lab):
 
 
 def test_a_setback_keeps_the_last_good_results_as_stale(lab):
-    bad = bundle(score=77.0, findings=(Finding("scale", "error", "77 is off", "a.csv", 9),))
-    record_setback(lab, bad, "blocked", "77 is off")
+    bad = staged(score=77.0, findings=(Finding("scale", "error", "77 is off", "a.csv", 9),))
+    record_unpublished(lab, bad, "blocked", "77 is off")
     assert rows(lab, "select status, stale from studies") == [("blocked", True)]
     assert rows(lab, "select score, estimate from scores, product_means") == [(1.0, 1.0)]
     assert rows(lab, "select source_row from findings") == [(9,)]
 
-    publish_study(lab, bundle(score=7.0))
+    publish_study(lab, staged(score=7.0))
     assert rows(lab, "select status, stale, message from studies") == [("published", False, None)]
     assert rows(lab, "from findings") == []
 
 
 def test_a_study_that_never_published_is_not_stale(lab):
-    record_setback(lab, bundle("new"), "failed", "crashed")
+    record_unpublished(lab, staged("new"), "failed", "crashed")
     assert rows(lab, "select stale, published_at from studies where study = 'new'") == [
         (False, None)
     ]
@@ -105,7 +105,7 @@ def test_an_error_within_the_transaction_changes_nothing(lab):
     with pytest.raises(RuntimeError), files.writing(lab) as connection:
         connection.execute("delete from scores")
         raise RuntimeError
-    publish_study(lab, bundle("other"))
+    publish_study(lab, staged("other"))
     assert rows(lab, "select count(*) from scores") == [(2,)]
 
 
@@ -125,7 +125,7 @@ def test_a_kill_between_commit_and_publication_is_finished_by_the_next_run(lab):
 
 def test_writers_take_turns_while_a_reader_holds_the_file(lab):
     with duckdb.connect(lab.results, read_only=True) as reader, ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda name: publish_study(lab, bundle(name)), "abcd"))
+        list(pool.map(lambda name: publish_study(lab, staged(name)), "abcd"))
         assert reader.sql("select count(*) from studies").fetchall() == [(1,)]
         assert rows(lab, "select count(*) from studies") == [(5,)]
 
@@ -146,7 +146,7 @@ def test_a_newer_format_is_refused_untouched(lab):
     with files.writing(lab) as connection:
         connection.execute("update taste.format set version = version + 1")
     before = {path: path.read_bytes() for path in lab.root.rglob("*.duckdb*")}
-    for attempt in (files.recover, study_states, lambda lab: publish_study(lab, bundle("new"))):
+    for attempt in (files.recover, study_states, lambda lab: publish_study(lab, staged("new"))):
         with pytest.raises(NewerFormatError):
             attempt(lab)
     assert {path: path.read_bytes() for path in lab.root.rglob("*.duckdb*")} == before

@@ -1,0 +1,66 @@
+"""The fit, and the convergence gate behind it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import dagster as dg
+
+from dagster_taste import kinds
+from dagster_taste.assets import metadata
+from dagster_taste.assets.resource import TasteLab
+from dagster_taste.assets.steps import asset_spec, check_spec, step_options, study_step
+from dagster_taste.lab.staging import StagedStudy
+from dagster_taste.pipeline import steps
+
+
+def fit_asset(lab: TasteLab) -> dg.AssetsDefinition:
+    about = "The model of the study's kind. Unchanged files are not refitted."
+    spec = asset_spec(lab, "fit", "model", ["design"], about, kinds={"stan"})
+
+    @dg.multi_asset(specs=[spec], pool=lab.options.pool, **step_options(lab, "_fit", "taste_fits"))
+    def fit(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
+        with study_step(lab, context) as (folder, study):
+            staged, reused = steps.fit(folder, study)
+        results, policy = staged.results, lab.options.retry_policy
+        if (
+            results.failure
+            and not results.tables
+            and policy
+            and context.retry_number < policy.max_retries
+        ):
+            raise dg.Failure(results.failure)
+        # The last failure is passed on, not raised: the gate can reach the warehouse to record it.
+        model = f"{staged.study.kind} {kinds.model_version(staged.study.kind)}"
+        shown: Any = {"outcome": results.failure or "fitted", "model": model, "reused": reused}
+        return dg.MaterializeResult(metadata=shown | _diagnostics(staged))
+
+    return fit
+
+
+def convergence_check(lab: TasteLab) -> dg.AssetsDefinition:
+    about = "The sampler finished and converged. Otherwise nothing is published."
+    spec = check_spec(lab, "fit", "converged", about)
+
+    @dg.multi_asset_check(specs=[spec], **step_options(lab, "convergence_gate"))
+    def gate(context: dg.AssetCheckExecutionContext) -> Iterator[dg.AssetCheckResult]:
+        with study_step(lab, context) as (folder, study):
+            staged = steps.gate(folder, study)
+        failure = staged.results.failure
+        yield dg.AssetCheckResult(
+            passed=not failure, description=failure, metadata=_diagnostics(staged)
+        )
+
+    return gate
+
+
+def _diagnostics(staged: StagedStudy) -> dict[str, Any]:
+    """Nothing for a kind that is solved exactly, or for a sampler that crashed."""
+    fits = staged.results.tables.get("fit_diagnostics")
+    if fits is None or fits.is_empty():
+        return {}
+    return {
+        "max_rhat": fits["max_rhat"].max(),
+        "min_ess": fits["min_ess"].min(),
+        "divergences": fits["divergences"].sum(),
+        "diagnostics": metadata.markdown_table(fits.columns, fits.rows()),
+    }

@@ -1,0 +1,107 @@
+"""Frames and findings as the Dagster UI shows them."""
+
+import base64
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import dagster as dg
+import polars as pl
+
+from dagster_taste import kinds
+from dagster_taste.report.page import Tables
+from dagster_taste.report.thumbnails import differences_thumbnail, panel_thumbnail
+from dagster_taste.study import Finding
+from dagster_taste.tables.declaration import Table
+
+_PREVIEW_ROWS = 10
+_MOST_FINDINGS = 50
+
+
+def table_schema(table: Table) -> dict[str, Any]:
+    columns = [
+        dg.TableColumn(column.name, column.type, column.description)
+        for column in table.stored_columns
+    ]
+    return {"dagster/column_schema": dg.TableSchema(columns), "dagster/table_name": table.name}
+
+
+def table_contents(name: str, tables: Tables) -> dict[str, Any]:
+    """A study's count of rows and a preview; for a headline table, its answer and key chart."""
+    rows, shown = tables[name], {}
+    if rows.is_empty():
+        return {"dagster/row_count": 0}
+    if name in ("panelist_performance", "product_differences"):
+        kind = kinds.named(tables["studies"]["kind"][0])
+        for answer in (answer for answer in kind.answers(tables) if answer.table == name):
+            lines = [f"- {escape(line)}" for line in (*answer.details, *answer.notes)]
+            shown["summary"] = dg.MetadataValue.md(
+                "\n".join([f"**{escape(answer.headline)}**", "", *lines])
+            )
+        svg = (
+            differences_thumbnail(rows, kind.measures)
+            if "measure" in rows
+            else panel_thumbnail(rows)
+        )
+        image = base64.b64encode(svg.encode()).decode()
+        shown["chart"] = dg.MetadataValue.md(f"![{name}](data:image/svg+xml;base64,{image})")
+    head = rows.head(_PREVIEW_ROWS).with_columns(pl.col(pl.Float64).round_sig_figs(4))
+    return shown | {
+        "dagster/row_count": rows.height,
+        "preview": markdown_table(head.columns, head.rows()),
+    }
+
+
+def markdown_table(
+    header: Sequence[str], rows: Iterable[Sequence[object]]
+) -> dg.MarkdownMetadataValue:
+    lines = [map(escape, header), ["---"] * len(header), *(map(escape, row) for row in rows)]
+    return dg.MetadataValue.md("\n".join(f"| {' | '.join(cells)} |" for cells in lines))
+
+
+def escape(value: object) -> str:
+    """`value` as Markdown that reads as plain text on one line."""
+    text = "" if value is None else " ".join(str(value).split())
+    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text)
+
+
+def design_check(
+    asset: dg.AssetKey, name: str, findings: Sequence[Finding], checked: bool
+) -> dg.AssetCheckResult:
+    """Errors fail the check and block; warnings fail it without blocking; notes pass."""
+    errors = [finding for finding in findings if finding.severity == "error"]
+    problems = errors + [finding for finding in findings if finding.severity == "warning"]
+    shown = problems + [finding for finding in findings if finding.severity == "note"]
+    return dg.AssetCheckResult(
+        asset_key=asset,
+        check_name=name,
+        passed=checked and not problems,
+        severity=dg.AssetCheckSeverity.ERROR if errors else dg.AssetCheckSeverity.WARN,
+        description=str(problems[0])
+        if problems
+        else None
+        if checked
+        else "Not checked: no rows were read.",
+        metadata={
+            f"{finding.severity} {number}": dg.MetadataValue.text(str(finding))
+            for number, finding in enumerate(shown[:_MOST_FINDINGS], 1)
+        }
+        | {"findings": len(shown)},
+    )
+
+
+def flags(tables: Tables) -> dict[str, Any]:
+    """The outcome of the check on flags and alerts, or nothing if the study rates nobody."""
+    performance = tables["panelist_performance"]
+    if performance.is_empty():
+        return {}
+    flagged = performance.filter(verdict="flag").select("panelist", "reasons")
+    alerts = tables["panelist_history"].select("panelist", "alert").drop_nulls()
+    found = {key: rows for key, rows in (("flagged", flagged), ("alerts", alerts)) if rows.height}
+    return {
+        "passed": not found,
+        "severity": dg.AssetCheckSeverity.WARN,
+        "description": f"Panelists flagged: {flagged.height} of {performance.height}."
+        + f" Worse than their own past: {alerts.height}." * bool(alerts.height),
+        "metadata": {key: markdown_table(rows.columns, rows.rows()) for key, rows in found.items()},
+    }

@@ -1,0 +1,38 @@
+"""What one lab's assets, ops and partitions are called, so that labs can share a deployment."""
+
+import os
+import re
+from urllib.parse import quote, unquote
+
+import dagster as dg
+
+from dagster_taste.lab.activity import checksum
+
+DEFAULT_NAME = "taste"
+PARTITION_TAG = "dagster/partition"
+
+# What Dagster refuses in a partition key or reads as a range or a dimension, and the escape itself.
+_RESERVED = re.compile(r"[\x00-\x1f\x7f|\[\],]|\.{3,}|%(?=[0-9A-Fa-f]{2})")
+
+
+def partition_key(study: str) -> str:
+    return _RESERVED.sub(lambda match: quote(match[0]).replace(".", "%2E"), study)
+
+
+def study_of(key: str) -> str:
+    return unquote(key)
+
+
+def run_request(study: str, run_key: str) -> dg.RunRequest:
+    """Tagged already, which spares Dagster a look-up of each partition that we have just added."""
+    key = partition_key(study)
+    return dg.RunRequest(f"{key} {run_key}", partition_key=key, tags={PARTITION_TAG: key})
+
+
+def default_name(lab: str | os.PathLike[str]) -> str:
+    """From the folder's own name only, so that it survives a move, a link and any load order."""
+    folder = os.path.basename(os.path.abspath(lab))  # noqa: PTH100, PTH119
+    if folder == "lab":
+        return DEFAULT_NAME
+    plain = re.sub(r"[^A-Za-z0-9]+", "_", folder)
+    return f"{DEFAULT_NAME}_{plain}" + ("" if folder.isascii() else checksum([folder])[:6])

@@ -1,0 +1,126 @@
+"""A lab as a Dagster resource."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import dagster as dg
+from pydantic import PrivateAttr
+
+from dagster_taste import kinds
+from dagster_taste.assets.naming import DEFAULT_NAME, default_name, study_of
+from dagster_taste.errors import TasteError, UsageError
+from dagster_taste.lab.folder import Lab
+
+_STEPS = ("session_files", "design", "fit", "results_database", "report", "digest")
+
+
+@dataclass(frozen=True)
+class Options:
+    """The arguments of `TasteLab` that shape its definitions, and that no run needs."""
+
+    group_name: str | None = None
+    owners: Sequence[str] | None = None
+    pool: str | None = "taste_fit"
+    retry_policy: dg.RetryPolicy | None = None
+    autostart: bool = True
+
+
+class TasteLab(dg.ConfigurableResource):
+    """A lab folder as a Dagster resource, which also names the lab's assets.
+
+    Args:
+        lab: The folder, or an `EnvVar` that holds it.
+        name: The prefix of everything that the lab defines. By default it is `taste` for an
+            `EnvVar` or a folder called lab, and `taste_north` for a folder called north.
+        reports_url: Where your web server shows the lab's `reports/`, so that the UI links there.
+        group_name: One group for all the assets, instead of one for each step.
+        owners: The owners of all the assets.
+        pool: The concurrency pool of the fit, `taste_fit` by default.
+        retry_policy: For every step. Bad data and an unconverged fit are not retried.
+        autostart: Whether the sensors and the schedule start by themselves, as by default.
+
+    Example:
+        north = TasteLab(dg.EnvVar("NORTH_LAB"), "north", owners=["team:sensory"])
+        defs = build_definitions(north)
+    """
+
+    lab: str
+    name: str
+    reports_url: str | None = None
+    _options: Options = PrivateAttr()
+
+    def __init__(
+        self,
+        lab: str | os.PathLike[str],
+        name: str | None = None,
+        reports_url: str | None = None,
+        **options: Any,
+    ) -> None:
+        from_variable = isinstance(lab, dg.EnvVar)
+        if name is None:
+            name = DEFAULT_NAME if from_variable else default_name(lab)
+        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name):
+            raise UsageError(
+                f"name={name!r} must be a letter, then letters, digits or underscores."
+            )
+        folder = lab if from_variable else str(Lab.at(lab).root)
+        super().__init__(lab=folder, name=name, reports_url=reports_url)  # type: ignore[call-arg]
+        self._options = Options(**options)
+
+    @property
+    def options(self) -> Options:
+        return self._options
+
+    @property
+    def folder(self) -> Path:
+        """The lab's folder. An `EnvVar` is looked up now."""
+        if not isinstance(self.lab, dg.EnvVar):
+            return Path(self.lab)
+        if not (value := self.lab.get_value()):
+            raise UsageError(f"The variable {self.lab.env_var_name} must hold the lab's folder.")
+        return Lab.at(value).root
+
+    @property
+    def partitions_def(self) -> dg.DynamicPartitionsDefinition:
+        """The partitions of the lab's assets: one for each study."""
+        return dg.DynamicPartitionsDefinition(name=self.prefixed("studies"))
+
+    def asset_key(self, asset: str) -> dg.AssetKey:
+        """The key of a step, as in `asset_key("report")`, or of the asset that holds a table."""
+        table = kinds.tables().get(asset)
+        if not table and asset not in _STEPS:
+            raise UsageError(f"'{asset}' is neither a table nor one of {', '.join(_STEPS)}.")
+        return dg.AssetKey([self.name, "results_database" if table and table.detail else asset])
+
+    @staticmethod
+    def study(partition_key: str) -> str:
+        """The study's name as the tables spell it, as in `study(context.partition_key)`."""
+        return study_of(partition_key)
+
+    def prefixed(self, name: str) -> str:
+        """The name of one of the lab's ops, groups, jobs, sensors or resources."""
+        return f"{self.name}_{name}"
+
+    def opened(self, instance: dg.DagsterInstance) -> Lab:
+        """The lab, ready for use. One that has vanished must not be made afresh, as empty."""
+        lab = Lab(self.folder)
+        # A share that is not mounted leaves an empty folder.
+        if not lab.inbox.is_dir() and (
+            not lab.root.is_dir() or instance.get_dynamic_partitions(self.prefixed("studies"))
+        ):
+            raise TasteError(
+                f"There is no folder {lab.inbox}. Mount or restore it; for a new lab, make it."
+            )
+        lab.create()
+        return lab
+
+    def location(self, lab: Lab, page: Path) -> dict[str, dg.MetadataValue]:
+        """Metadata that says where one of the lab's pages is."""
+        url = f"{self.reports_url}/{quote(str(page.relative_to(lab.reports)))}"
+        link = {"url": dg.MetadataValue.url(url)} if self.reports_url else {}
+        return {**link, "path": dg.MetadataValue.path(page)}

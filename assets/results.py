@@ -1,0 +1,83 @@
+"""The published tables and their database: one step, as they are one transaction."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import dagster as dg
+from filelock import FileLock
+
+from dagster_taste import kinds
+from dagster_taste.assets import metadata
+from dagster_taste.assets.naming import partition_key
+from dagster_taste.assets.resource import TasteLab
+from dagster_taste.assets.steps import asset_spec, check_spec, step_options, study_step
+from dagster_taste.lab.folder import Lab
+from dagster_taste.pipeline import steps
+from dagster_taste.warehouse.store import study_tables
+
+
+def result_assets(lab: TasteLab) -> dg.AssetsDefinition:
+    tables = {name: table for name, table in kinds.tables().items() if not table.detail}
+    details = [(t.name, t.description) for t in kinds.tables().values() if t.detail]
+    about = "results.duckdb, with the study's rows, findings, results and status."
+    shown = {"detail_tables": metadata.markdown_table(["table", "holds"], details)}
+    specs = [
+        *(
+            asset_spec(
+                lab,
+                name,
+                "results",
+                ["fit"],
+                t.description,
+                metadata=metadata.table_schema(t),
+                kinds={"duckdb"},
+            )
+            for name, t in tables.items()
+        ),
+        asset_spec(
+            lab, "results_database", "results", [*tables], about, metadata=shown, kinds={"duckdb"}
+        ),
+    ]
+    about = "Warns of a flag, or of an alert in the panel's history. Only rated panels are checked."
+    check = check_spec(lab, "panelist_performance", "no_panelist_flagged", about, blocking=False)
+
+    @dg.multi_asset(
+        specs=[spec.with_io_manager_key(lab.prefixed("tables")) for spec in specs],
+        check_specs=[check],
+        can_subset=True,
+        **step_options(lab, "publish"),
+    )
+    def publish(context: dg.AssetExecutionContext) -> Iterator[Any]:
+        with study_step(lab, context) as (folder, study):
+            show_histories(lab, folder, context.instance, steps.publish(folder, study))
+            stored = study_tables(folder, study)
+        # Other kinds' tables count too, with no rows, or the UI would call the study missing.
+        contents = {name: metadata.table_contents(name, stored) for name in tables}
+        counts = {name: rows.height for name, rows in stored.items() if rows.height}
+        contents["results_database"] = {
+            "path": dg.MetadataValue.path(folder.results),
+            "dagster/row_count": sum(counts.values()),
+            "preview": metadata.markdown_table(["table", "rows"], counts.items()),
+        }
+        for name, shown in contents.items():
+            if lab.asset_key(name) in context.selected_asset_keys:
+                yield dg.MaterializeResult(asset_key=lab.asset_key(name), metadata=shown)
+        if check.key in context.selected_asset_check_keys and (flags := metadata.flags(stored)):
+            yield dg.AssetCheckResult(asset_key=check.asset_key, check_name=check.name, **flags)
+        if not study_tables(folder, study)["panelist_history"].equals(stored["panelist_history"]):
+            show_histories(lab, folder, context.instance, [study])
+
+    return publish
+
+
+def show_histories(
+    lab: TasteLab, folder: Lab, instance: dg.DagsterInstance, studies: Iterable[str]
+) -> None:
+    """Tells Dagster of studies whose history was rebuilt by something else than their own run."""
+    key = lab.asset_key("panelist_history")
+    for study in sorted(studies):
+        # Reading and telling are one act, so that the last word is the latest.
+        with FileLock(folder.private / "previews.lock"):
+            shown = metadata.table_contents("panelist_history", study_tables(folder, study))
+            event = dg.AssetMaterialization(key, metadata=shown, partition=partition_key(study))
+            instance.report_runless_asset_event(event)

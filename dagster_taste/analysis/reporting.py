@@ -1,0 +1,161 @@
+"""A study's outcome for people: its pages, and its summary for a terminal."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import polars as pl
+
+from dagster_taste import kinds
+from dagster_taste.report.answers import clipped
+from dagster_taste.report.page import (
+    Answer,
+    Cell,
+    Listing,
+    Page,
+    Published,
+    Report,
+    Section,
+    Tables,
+    Tone,
+    number,
+)
+from dagster_taste.study import Finding, counted, labels_by_role, size_of
+
+_SEVERITIES: dict[str, Tone] = {"error": "bad", "warning": "caution", "note": "plain"}
+
+
+def summary(tables: Tables) -> list[str]:
+    """Lines about one study, from its rows of the published tables. Details are indented."""
+    record, lines = tables["studies"].row(0, named=True), []
+    for answer in (answer for answer in answers(tables) if answer.topic):
+        details = [*clipped(answer.details, 8, answer.table), *answer.notes]
+        lines += [f"{answer.topic}: {answer.headline}", *(f"  {line}" for line in details)]
+    if record["stale"]:
+        when = f"{record['published_at']:%Y-%m-%d %H:%M} UTC"
+        lines.append(f"The results published on {when} are kept, marked stale.")
+    if record["status"] == "published":
+        if warnings := _messages(tables, "warning"):
+            lines += ["Warnings:", *(f"  {line}" for line in clipped(warnings, 5, "findings"))]
+        if notes := _messages(tables, "note"):
+            lines.append(f"{counted(len(notes), 'note')} in findings.")
+    return lines
+
+
+def answers(tables: Tables) -> list[Answer]:
+    """What a report opens with. Stale results say nothing of the latest files, so stay out."""
+    record, question = tables["studies"].row(0, named=True), "Can this data be used?"
+    if record["status"] == "blocked":
+        errors = _messages(tables, "error")
+        headline = f"Not yet. Fix {counted(len(errors), 'problem')}, then run the study again."
+        return [Answer(question, headline, "bad", errors, topic="Results", table="findings")]
+    if record["status"] == "failed":
+        headline = "Not yet: the analysis failed. The next run will try again."
+        return [Answer(question, headline, "bad", record["message"].splitlines(), topic="Results")]
+    usable = Answer(question, "Yes. The data and the analysis passed every check.", "good")
+    if warnings := _messages(tables, "warning"):
+        headline = f"Yes, with care: read {counted(len(warnings), 'warning')} first."
+        usable = Answer(question, headline, "caution", clipped(warnings, 4, "Design findings"))
+    return [usable, *kinds.named(record["kind"]).answers(tables)]
+
+
+def study_pages(published: Published) -> Iterator[tuple[str, Page]]:
+    """Each page with its path in the study's folder. The report itself comes first."""
+    tables, own, rows = published.tables, Report((), ""), pl.DataFrame({"excluded": []})
+    record = tables["studies"].row(0, named=True)
+    if record["published_at"]:
+        # Altair is slow to import, and a study without results has no charts.
+        from altair.utils.schemapi import debug_mode
+
+        kind = kinds.named(record["kind"])
+        with debug_mode(False):
+            own, rows = kind.stage("report").report(published), tables[kind.rows.name]
+    sections = [
+        *own.sections,
+        Section("Design findings", _findings(tables, rows)),
+        Section("Diagnostics and method", [_diagnostics(tables["fit_diagnostics"]), own.method]),
+    ]
+    stale = _stale(tables)
+    yield (
+        "index.html",
+        Page(published.study, _facts(tables, rows), answers(tables), sections, stale),
+    )
+    yield from ((path, replace(page, stale=stale)) for path, page in own.pages)
+
+
+def _messages(tables: Tables, severity: str) -> list[str]:
+    return [str(Finding(**row)) for row in tables["findings"].filter(severity=severity).to_dicts()]
+
+
+def _stale(tables: Tables) -> str | None:
+    record = tables["studies"].row(0, named=True)
+    if not record["stale"]:
+        return None
+    return (
+        f"The results on this page were published on {record['published_at']:%Y-%m-%d %H:%M} UTC, "
+        "from earlier files. The latest files could not be analysed."
+    )
+
+
+def _facts(tables: Tables, rows: pl.DataFrame) -> list[str]:
+    record, included = (
+        tables["studies"].row(0, named=True),
+        rows.filter(pl.col("excluded").is_null()),
+    )
+    labels = labels_by_role(included)
+    sizes = [(len(labels.get(role, ())), role) for role in ("panelist", "product", "attribute")]
+    facts = [
+        record["kind"] and f"{record['kind'].capitalize()} study",
+        record["panel"] and f"Panel {record['panel']}",
+        record["date"] and f"Tasted {record['date']}",
+        *(counted(count, noun) for count, noun in [*sizes, size_of(included)] if count),
+        record["published_at"] and f"Published {record['published_at']:%Y-%m-%d %H:%M} UTC",
+        record["status"] != "published" and f"Latest files {record['status']}",
+    ]
+    return [fact for fact in facts if fact]
+
+
+def _findings(tables: Tables, rows: pl.DataFrame) -> list[Listing | str]:
+    rank = pl.col("severity").cast(pl.Enum(list(_SEVERITIES)))
+    found = [
+        [
+            Cell(row["severity"], _SEVERITIES[row["severity"]]),
+            row["message"],
+            row["source_file"] or "",
+            str(row["source_row"] or ""),
+        ]
+        for row in tables["findings"].sort(rank, maintain_order=True).to_dicts()
+    ]
+    left_out = rows.drop_nulls("excluded").partition_by("excluded", as_dict=True)
+    return [
+        Listing("", "", ["Severity", "Finding", "File", "Row"], found)
+        if found
+        else "The checks of the design found nothing.",
+        Listing(
+            "Left out by study.toml",
+            "These are in no result and no chart.",
+            ["Reason", "Scores or answers"],
+            [[why, str(size_of(left_out[why,])[0])] for (why,) in sorted(left_out)],
+        ),
+    ]
+
+
+def _diagnostics(fits: pl.DataFrame) -> Listing:
+    return Listing(
+        "The sampler",
+        "Results are published only with R-hat near 1, an effective sample size (ESS) of at least "
+        "400, and at most 0.5% of draws divergent.",
+        ["Model", "Converged", "R-hat", "ESS", "Divergent", "Draws", "Attempts", "Seed", "CmdStan"],
+        [
+            [
+                row["model"] or "–",
+                Cell("yes", "good") if row["converged"] else Cell("no", "bad"),
+                number(row["max_rhat"], ".3f"),
+                *(
+                    number(row[name], ".0f")
+                    for name in ("min_ess", "divergences", "draws", "attempts", "seed")
+                ),
+                row["cmdstan_version"] or "–",
+            ]
+            for row in fits.to_dicts()
+        ],
+    )

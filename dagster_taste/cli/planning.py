@@ -1,0 +1,99 @@
+"""`taste design`, `taste power` and `taste simulate`. The chosen kind does the work."""
+
+import secrets
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from dagster_taste.cli.by_kind import ByKind
+from dagster_taste.cli.options import chosen_lab, lab_option
+from dagster_taste.cli.terminal import plain
+from dagster_taste.errors import UsageError
+from dagster_taste.study_files import SETTINGS_FILE, TRUTH_FILE
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_NAMES = "A number, or names separated by commas."
+
+
+@click.command(cls=ByKind)
+@click.option("--panelists", default="12", help=_NAMES)
+@click.option("--products", required=True, help=_NAMES)
+@click.option("--replicates", "--answers", type=click.IntRange(1, 100), default=2, help="Each.")
+@click.option("--seed", type=click.IntRange(0), help="[default: a fresh plan each time]")
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    help="A new .xlsx or .csv file, or a new study folder. [default: print CSV]",
+)
+def design(work: Callable, kind: str, out: Path | None, seed: int | None, **options: Any) -> None:
+    """Make a balanced serving plan: a sheet that `taste run` reads once it is filled in."""
+    from dagster_taste import kinds
+    from dagster_taste.planning.options import labels
+    from dagster_taste.report.workbook import xlsx
+
+    if out and out.exists() and (out.is_file() or any(out.iterdir())):
+        raise UsageError(f"{out} exists, and may hold scores. Give a new name.")
+    options["panelists"] = labels(options["panelists"], "P", "--panelists", least=3)
+    options["products"] = labels(options["products"], "Product ", "--products", least=2, most=100)
+    # A fixed default would give every study of a panel the same codes and orders.
+    plan = work(kind, seed=secrets.randbits(32) if seed is None else seed, **options)
+    if out is None:
+        click.echo(_csv(plan), nl=False)
+        return
+    is_folder = out.suffix.lower() not in (".csv", ".xlsx")
+    sheet = out / "sheet.xlsx" if is_folder else out
+    content = (
+        _csv(plan).encode("utf-8-sig") if sheet.suffix.lower() == ".csv" else xlsx({"plan": plan})
+    )
+    sheet.parent.mkdir(parents=True, exist_ok=True)
+    sheet.write_bytes(content)
+    click.echo(plain(f"Wrote {plan.height} rows to {sheet}. Fill in its empty columns."))
+    if is_folder:
+        (out / SETTINGS_FILE).write_text(f'kind = "{kind}"\n', encoding="utf-8")
+    elif len(kinds.named(kind).names) > 1:
+        click.echo(f'Then put it in a folder with a {SETTINGS_FILE} that says: kind = "{kind}"')
+
+
+def _csv(plan: "pl.DataFrame") -> str:
+    texts = {*plan.columns, *(cell for row in plan.rows() for cell in row if isinstance(cell, str))}
+    if formulas := sorted(text for text in texts if text.startswith(("=", "+", "-", "@"))):
+        raise UsageError(
+            f"In a CSV file, a spreadsheet would take '{formulas[0]}' for a formula. "
+            "Give --out a folder or an .xlsx file."
+        )
+    return plan.write_csv()
+
+
+@click.command(cls=ByKind)
+@click.option("--target", type=click.FloatRange(0.5, 0.99), default=0.8, help="The chance wanted.")
+@lab_option
+def power(work: Callable, kind: str, **options: Any) -> None:
+    """Say what a study of a proposed size can detect, and how large it must be."""
+    if options.get("like"):
+        from dagster_taste.warehouse.store import stored_study
+
+        options["like"] = stored_study(chosen_lab(), options["like"])
+        if options["like"]["studies"].select("kind", "status").row(0) != (kind, "published"):
+            raise UsageError(f"--like needs a published {kind} study; see --kind.")
+    work(kind, **options)
+
+
+@click.command(cls=ByKind)
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--seed", type=click.IntRange(0), default=1)
+def simulate(work: Callable, kind: str, folder: Path, **options: Any) -> None:
+    """Write a study with a known truth into a new FOLDER."""
+    if folder.exists() and any(folder.iterdir()):
+        raise UsageError(f"{folder} is not empty. Give a new folder, so that nothing is lost.")
+    if options.get("like"):
+        from dagster_taste.analysis.reading import read_study
+
+        options["like"] = read_study(Path(options["like"]))
+        if options["like"].kind != kind or options["like"].blocked:
+            raise UsageError(f"--like needs a {kind} study that `taste check` can read.")
+    work(kind, **options).write(folder)
+    click.echo(plain(f"Wrote the study to {folder}, and what is true of it to {TRUTH_FILE} there."))

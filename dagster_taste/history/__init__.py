@@ -1,0 +1,74 @@
+"""A panel over time, from the stored results of its studies."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from dagster_taste.history.panelists import panelist_history
+from dagster_taste.tables.declaration import Table
+from dagster_taste.tables.history import PANEL_ATTENDANCE, PANEL_HISTORY, PANELIST_HISTORY
+
+# Someone absent for longer than this has left the panel, as far as we can know.
+_MISSES_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class PanelRecords:
+    """What is stored about one panel's dated profiling studies. Every frame has `study`."""
+
+    studies: pl.DataFrame
+    """study, date"""
+    measurements: pl.DataFrame
+    """The table `panelist_measurements`."""
+    servings: pl.DataFrame
+    """study, panelist, servings"""
+    attributes: pl.DataFrame
+    """study, attribute, noise, discrimination_f, share_different"""
+
+
+def history_tables(
+    panel: str, records: PanelRecords, aliases: Mapping[str, str]
+) -> dict[str, pl.DataFrame]:
+    """Frames by table name. Unlike a study's results, these keep their `study` column."""
+    studies = records.studies.sort("date", "study").with_row_index("turn")
+
+    def dated(frame: pl.DataFrame, key: str) -> pl.DataFrame:
+        named = frame.with_columns(pl.col("^panelist$").replace(dict(aliases)))
+        return named.join(studies, on="study").sort("turn", key, maintain_order=True)
+
+    def stored(table: Table, rows: pl.DataFrame) -> tuple[str, pl.DataFrame]:
+        framed = table.frame(rows.with_columns(panel=pl.lit(panel)))
+        return table.name, framed.insert_column(0, rows["study"])
+
+    people = pl.DataFrame(
+        list(panelist_history(dated(records.measurements, "panelist"))),
+        schema={"study": pl.String, **PANELIST_HISTORY.schema},
+    )
+    return dict(
+        [
+            stored(PANELIST_HISTORY, people),
+            stored(PANEL_ATTENDANCE, _attendance(dated(records.servings, "panelist"), studies)),
+            stored(PANEL_HISTORY, dated(records.attributes, "attribute")),
+        ]
+    )
+
+
+def _attendance(servings: pl.DataFrame, studies: pl.DataFrame) -> pl.DataFrame:
+    given, turn = pl.col("servings"), pl.col("turn")
+    attended = servings.group_by("panelist", "turn").agg(given.sum())
+    expected = (
+        attended.group_by("panelist")
+        .agg(turn=pl.int_range(turn.min(), turn.max() + _MISSES_SHOWN + 1, dtype=pl.UInt32))
+        .explode("turn")
+    )
+    return (
+        expected.join(studies, on="turn")
+        .join(attended, on=["panelist", "turn"], how="left")
+        .with_columns(
+            given.fill_null(0),
+            attended=given.is_not_null(),
+            usual_servings=given.median().round().over("turn"),
+        )
+        .sort("turn", "panelist")
+    )

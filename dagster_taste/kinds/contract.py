@@ -1,0 +1,58 @@
+"""What a kind of study provides. docs/architecture.md shows how to add one."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from importlib.resources.abc import Traversable
+from importlib.util import find_spec
+from typing import Any
+
+from dagster_taste.report.page import Answer, Measure, Tables
+from dagster_taste.settings import StudySettings
+from dagster_taste.tables.declaration import Table
+
+STAGES = {
+    "reading": ("claim", "row_format"),
+    "checks": ("frames",),
+    "model": ("analyse",),
+    "report": ("report",),
+}
+"""The modules of a kind's package, with the functions that each must have."""
+
+COMMANDS = ("design", "power", "simulate")
+"""The Click commands that a kind may have, in a module called `commands`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Kind:
+    """A kind's declaration, which its package holds as `KIND`. It must be quick to import."""
+
+    package: str
+    names: tuple[str, ...]
+    """What `kind` may say in study.toml. With several, it has to say which."""
+    model_version: str
+    """Raise it when the same rows would give other results. This kind's studies are refitted."""
+    rows: Table
+    """The table that holds its tidy rows."""
+    row_columns: tuple[str, ...]
+    """The columns of that table which it fills, as `taste check --rows` prints them."""
+    suites: tuple[Traversable, ...]
+    measures: tuple[Measure, ...]
+    """What its rows of `product_differences` measure."""
+    answers: Callable[[Tables], list[Answer]]
+    """What its report and its summary open with."""
+    tables: tuple[Table, ...] = ()
+    """The tables that only this kind fills."""
+    settings: type[StudySettings] = StudySettings
+    roles: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Roles beyond those of `ingest.names`, each with its usual headers."""
+    answer_column: str | None = None
+    """The column whose answers `taste check` tallies."""
+
+    def stage(self, name: str) -> Any:
+        """One of STAGES, imported only now, as some take seconds."""
+        return import_module(f"{self.package}.{name}")
+
+    def command(self, name: str) -> Any:
+        """One of COMMANDS, or None if the kind lacks it."""
+        return find_spec(f"{self.package}.commands") and getattr(self.stage("commands"), name, None)

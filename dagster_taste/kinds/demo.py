@@ -1,0 +1,70 @@
+"""The demo's studies: five weeks of one panel, in which one person slips, and three trials."""
+
+import datetime
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from dagster_taste.kinds.forced_choice.simulator import simulate_forced_choice
+from dagster_taste.kinds.preference.simulator import simulate_preference
+from dagster_taste.kinds.profile.settings import Target
+from dagster_taste.kinds.profile.simulator import REALISTIC, complete_design, simulate_profile
+from dagster_taste.kinds.same_different.simulator import simulate_same_different
+from dagster_taste.planning.simulated import Simulated, numbered
+from dagster_taste.trials.plan import Trial
+
+_PANELISTS = numbered("P", 10)
+_BARS = ["Classic", "Dark 70", "Less sugar", "Milk", "New supplier"]
+_ATTRIBUTES = ["Sweet", "Bitter", "Sour", "Cocoa", "Milky", "Caramel", "Snap", "Melt", "Grainy"]
+# Against an average bar, in the order of the two lists above.
+_RECIPES = np.array(
+    [
+        [0.7, -0.2, 0.0, 0.0, 0.2, 0.3, 0.3, 0.0, -0.3],
+        [-2.0, 2.4, 1.0, 2.3, -2.2, -1.2, 1.5, -1.0, 0.2],
+        [-1.2, 0.6, 0.2, 0.3, 0.0, -0.6, 0.3, -0.3, 0.9],
+        [2.0, -2.4, -1.0, -2.3, 2.2, 1.4, -1.8, 1.5, -0.6],
+        [0.6, -0.1, 1.0, -0.1, 0.1, 0.2, 0.2, 0.0, -0.2],
+    ]
+)
+_SLIPPING, _NOISE_BY_WEEK = "P07", (1.0, 1.0, 1.3, 2.0, 2.4)
+
+
+def write_demo(folder: Path) -> list[Path]:
+    """Writes one folder per study, and returns them."""
+    studies = {f"demo-bars-week-{week}": _week(week) for week in range(1, len(_NOISE_BY_WEEK))}
+    studies |= {
+        "demo-bars": _week(len(_NOISE_BY_WEEK)),
+        "demo-less-sugar": simulate_preference(
+            {"Classic": 1.2, "Less sugar": 0.0}, Trial(panelists=60, batches=6), 1
+        ),
+        "demo-factories": simulate_same_different(
+            [["Ghent", "Leeds"], ["Turin"]], Trial(panelists=6, answers=9), 1
+        ),
+        "demo-triangle": simulate_forced_choice("triangle", 1.8, Trial(15, answers=4), 1),
+    }
+    for name, simulated in studies.items():
+        simulated.write(folder / name)
+    return [folder / name for name in studies]
+
+
+def _week(week: int) -> Simulated:
+    scale_use, noise = np.random.default_rng(0).normal(1, 0.1, (2, len(_PANELISTS)))
+    noise[_PANELISTS.index(_SLIPPING)] = _NOISE_BY_WEEK[week - 1]
+    present = [who for who in _PANELISTS if (who, week) != ("P03", 2)]
+    simulated = simulate_profile(
+        complete_design(present, _BARS, replicates=2),
+        _ATTRIBUTES,
+        week,
+        breaks=REALISTIC,
+        faults=("reversed",) if week == len(_NOISE_BY_WEEK) else (),
+        effects=_RECIPES,
+        traits=pl.DataFrame({"panelist": _PANELISTS, "scale_use": scale_use, "noise": noise}),
+    )
+    known = {
+        "panel": "demo chocolate",
+        "date": datetime.date(2026, 2, 23) + datetime.timedelta(weeks=week),
+        "target": [Target(product="Dark 70", attribute="Bitter", range=(6, 9))],
+    }
+    return replace(simulated, settings=simulated.settings.model_copy(update=known))

@@ -1,0 +1,37 @@
+"""The classical statistics that panel leaders know, by least squares on whatever was scored."""
+
+import polars as pl
+
+from dagster_taste.kinds.profile.classical.linear import Factors
+from dagster_taste.kinds.profile.classical.mam import mam_anova, mam_panelists
+from dagster_taste.kinds.profile.classical.panel_anova import panel_anova
+from dagster_taste.kinds.profile.tables import MAM_ANOVA, MAM_PANELISTS, PANEL_ANOVA
+from dagster_taste.study import Finding, Results, listed
+
+
+def classical_statistics(scores: pl.DataFrame) -> Results:
+    ordered = scores.sort("attribute", "panelist", "product", "replicate", "score")
+    panel, terms, panelists, unbalanced = [], [], [], []
+    for (attribute,), rows in ordered.group_by("attribute", maintain_order=True):
+        factors, key = Factors.of(rows), {"attribute": attribute, "n": rows.height}
+        panel.append(key | panel_anova(factors))
+        terms += [key | row for row in mam_anova(factors)]
+        panelists += [key | row for row in mam_panelists(factors)]
+        if not factors.balanced:
+            unbalanced.append(attribute)
+    tables = PANEL_ANOVA.named(panel) | MAM_ANOVA.named(terms) | MAM_PANELISTS.named(panelists)
+    findings = []
+    if unbalanced:
+        message = (
+            f"Not everyone scored every product equally often on {listed(unbalanced)}. The "
+            "classical tables use every score given (their column n), by least squares with "
+            "nothing imputed; their F tests are then approximate."
+        )
+        findings.append(Finding("classical_unbalanced", "note", message))
+    if tables[MAM_PANELISTS.name].null_count().sum_horizontal().item():
+        message = (
+            "Some classical statistics are NULL: they need repeats of a product, three or more "
+            "products, or scores that vary."
+        )
+        findings.append(Finding("classical_undefined", "note", message))
+    return Results(tables, tuple(findings))

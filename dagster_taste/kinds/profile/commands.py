@@ -1,0 +1,125 @@
+"""`taste design`, `taste power` and `taste simulate` for profiles."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any, get_args
+
+import click
+import polars as pl
+
+from dagster_taste.errors import UsageError
+from dagster_taste.kinds.profile import simulator
+from dagster_taste.kinds.profile.plan import profile_plan
+from dagster_taste.kinds.profile.power import (
+    ProfileSize,
+    Variances,
+    chance_of_detection,
+    scale_use_error,
+)
+from dagster_taste.planning.options import (
+    COUNT,
+    NAMES,
+    SD,
+    labels,
+    refuse_large_plan,
+    refuse_large_study,
+    say_how_many,
+    size_options,
+)
+from dagster_taste.planning.simulated import Simulated, numbered
+from dagster_taste.report.page import Tables
+from dagster_taste.study import Study
+
+_SHARE = click.FloatRange(0, 0.9)
+
+
+@click.command()
+@click.option("--attributes", default="1", help=NAMES)
+@click.option("--per-sitting", type=COUNT, help="The most that a sitting holds.")
+@click.option("--sittings", type=COUNT, help="The most per replicate.")
+def design(kind: str, attributes: str, **size: Any) -> pl.DataFrame:
+    refuse_large_plan(len(size["panelists"]) * size["replicates"] * len(size["products"]))
+    plan, names = profile_plan(**size), labels(attributes, "Attribute ", "--attributes", least=1)
+    if taken := {name.casefold() for name in names} & {c.casefold() for c in plan.columns}:
+        raise UsageError(f"An attribute cannot be called {taken.pop()}: the sheet has that column.")
+    return plan.with_columns(pl.lit(None, pl.Float64).alias(name) for name in names)
+
+
+@click.command()
+@size_options(panelists=12, replicates=2)
+@click.option("--like", metavar="STUDY", help="Take the variances from this published study.")
+@click.option("--difference", type=SD, required=True, help="In score units.")
+@click.option("--products", type=click.IntRange(2, 30), default=6)
+@click.option("--attributes", type=COUNT, default=12)
+@click.option("--noise", type=click.FloatRange(0.001, 1000), help="An sd in score units.")
+@click.option("--disagreement", type=SD, help="Likewise. [default: half the noise]")
+@click.option("--product-sd", type=SD, help="Likewise. [default: the noise]")
+def power(kind: str, target: float, like: Tables | None, difference: float, **given: Any) -> None:
+    size = ProfileSize(*map(given.pop, ("panelists", "products", "replicates", "attributes")))
+    if like:
+        variances = Variances.of(like["panelist_attributes"], like["product_means"])
+    elif noise := given["noise"]:
+        variances = Variances(noise, noise / 2, noise)
+    else:
+        raise UsageError("Give --noise (or --like STUDY).")
+    variances = replace(variances, **{name: sd for name, sd in given.items() if sd is not None})
+    click.echo(
+        f"{size.panelists} panelists × {size.products} products × {size.replicates} replicates × "
+        f"{size.attributes} attributes, with noise {variances.noise:.2g}, disagreement "
+        f"{variances.disagreement:.2g} and product sd {variances.product_sd:.2g}."
+    )
+
+    def chance(alone: bool, panelists: int) -> float:
+        return chance_of_detection(replace(size, panelists=panelists), variances, difference, alone)
+
+    cases = {True: "when nothing else differs on that attribute", False: "among varied products"}
+    for alone, case in list(cases.items())[: 1 + (size.products > 2)]:
+        found = chance(alone, size.panelists)
+        click.echo(f"\nChance of detecting a difference of {difference:g}, {case}: {found:.0%}")
+        say_how_many("panelists", partial(chance, alone), target, 3, 400)
+    error = scale_use_error(size, variances)
+    known = f"within ±{error:.2f} (95%)" if error < 1 else "too roughly to judge anybody"
+    click.echo(f"\nA panelist's scale use will be known {known}.")
+
+
+@click.command()
+@size_options(panelists=12, replicates=2)
+@click.option("--products", type=click.IntRange(2), default=6)
+@click.option("--attributes", type=click.IntRange(1, 500), help="[default: 12]")
+@click.option("--like", type=click.Path(True), help="Take this study's servings and scale.")
+@click.option("--scale", type=(float, float), help="The scale's ends. [default: 0 10]")
+@click.option("--product-sd", type=SD, default=1.0, help="In tenths of the scale's range.")
+@click.option("--noise", type=click.FloatRange(0.01, 100), default=1.0, help="Likewise.")
+@click.option("--disagreement", type=SD, default=0.5, help="Likewise.")
+@click.option(
+    "--fault",
+    type=click.Choice(get_args(simulator.Fault)),
+    multiple=True,
+    help="Plant this fault in one panelist. May be repeated.",
+)
+@click.option("--drop", type=_SHARE, default=0.0, help="The share of servings left out.")
+@click.option("--whole-numbers", is_flag=True, help="Round scores, and clip them to the scale.")
+@click.option("--heavy-tails", is_flag=True, help="Draw errors from a t with 5 degrees of freedom.")
+@click.option("--correlation", type=_SHARE, default=0.0, help="Of errors across attributes.")
+def simulate(kind: str, seed: int, like: Study | None, **given: Any) -> Simulated:
+    scale, attributes = given["scale"], numbered("Attribute ", given["attributes"] or 12)
+    if like:
+        servings, scale = like.included, scale or like.settings.scale
+        if not given["attributes"]:
+            attributes = servings["attribute"].unique(maintain_order=True).to_list()
+    else:
+        size = given["panelists"], given["products"], given["replicates"]
+        refuse_large_study(*size, len(attributes))
+        servings = simulator.sized_design(*size)
+    if scale and not scale[0] < scale[1]:
+        raise UsageError("--scale takes the low end first.")
+    breaks = (given[name] for name in ("whole_numbers", "heavy_tails", "correlation", "drop"))
+    return simulator.simulate_profile(
+        servings,
+        attributes,
+        seed,
+        variation=simulator.Variation(given["product_sd"], given["noise"], given["disagreement"]),
+        breaks=simulator.Breaks(*breaks),
+        faults=given["fault"],
+        scale=scale or (0, 10),
+    )

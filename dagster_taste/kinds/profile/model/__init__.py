@@ -1,0 +1,58 @@
+"""Profiling studies: who scores well, and which products differ on which attributes."""
+
+import numpy as np
+
+from dagster_taste.errors import FitError
+from dagster_taste.kinds.profile.classical import classical_statistics
+from dagster_taste.kinds.profile.model.caveats import caveats
+from dagster_taste.kinds.profile.model.contrasts import reduce_scores
+from dagster_taste.kinds.profile.model.known_answers import duplicates_told_apart, with_accuracy
+from dagster_taste.kinds.profile.model.measurements import measurements
+from dagster_taste.kinds.profile.model.panelists import panelist_tables
+from dagster_taste.kinds.profile.model.posterior import fit_profile, labelled_draws
+from dagster_taste.kinds.profile.model.products import order_effects, product_tables
+from dagster_taste.kinds.profile.model.stan_data import Problem
+from dagster_taste.kinds.profile.settings import ProfileSettings
+from dagster_taste.study import Results, Study
+from dagster_taste.tables.records import FIT_DIAGNOSTICS, PRODUCT_DIFFERENCES
+from dagster_taste.tables.scored import (
+    PANELIST_ATTRIBUTES,
+    PANELIST_MEASUREMENTS,
+    PANELIST_PERFORMANCE,
+)
+
+
+def analyse(study: Study[ProfileSettings]) -> Results:
+    scores, settings = study.included, study.settings
+    panel = reduce_scores(scores, settings)
+    problem = Problem.of(panel)
+    if not problem.attributes:
+        raise FitError(
+            "There is nothing to fit: on no attribute did two panelists each give different "
+            "scores to different products. Check that the right columns were taken as attributes."
+        )
+    fit = fit_profile(problem, settings.seed)
+    tables = FIT_DIAGNOSTICS.named([fit.diagnostics])
+    if fit.failure:
+        return Results(tables, failure=fit.failure)
+    posterior = fit.posterior
+    tables |= panelist_tables(panel, posterior.panel, posterior.attributes, settings.limits)
+    tables |= product_tables(scores, panel, posterior.attributes, settings)
+    tables |= order_effects(panel, posterior.attributes)
+    tables |= PANELIST_MEASUREMENTS.named(measurements(problem, posterior))
+    differences = tables[PRODUCT_DIFFERENCES.name]
+    margins = differences.select("attribute", "margin").unique()
+    for table in (PANELIST_PERFORMANCE, PANELIST_ATTRIBUTES):
+        tables[table.name] = with_accuracy(
+            tables[table.name], list(table.key), scores, margins, settings
+        )
+    classical = classical_statistics(scores)
+    observed_range = float(np.ptp(scores["score"].to_numpy()))
+    findings = (
+        *caveats(problem, posterior.panel, settings, observed_range),
+        *duplicates_told_apart(differences, settings),
+        *classical.findings,
+    )
+    return Results(
+        tables | classical.tables, findings, draws=lambda: labelled_draws(panel, posterior)
+    )

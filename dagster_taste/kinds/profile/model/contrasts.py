@@ -1,0 +1,232 @@
+"""Reducing scores to independent contrasts that are free of level and sitting effects."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from scipy.linalg import null_space
+from scipy.sparse.csgraph import connected_components
+
+from dagster_taste.kinds.profile.settings import ProfileSettings
+
+# Contrasts within sittings are used while they keep this share of the information on the
+# worst-known product contrast.
+_LEAST_EFFICIENCY = 0.25
+# Candidate variances of sitting and of disagreement, as multiples of the noise variance.
+_RATIOS = (0.0, 0.05, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2, 6.4, 25.0)
+_LEAST_REPEATED_SHARE = 0.05
+_TINY = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class ContrastBasis:
+    """The contrasts among some servings, shared by every series scored on just those."""
+
+    indicators: np.ndarray
+    """Servings × (products, then positions)."""
+    rotation: np.ndarray
+    """Contrasts × servings."""
+    d: np.ndarray
+    """A contrast's variance is noise² + disagreement² × d."""
+    log_whitening: float
+
+    @cached_property
+    def design(self) -> np.ndarray:
+        return self.rotation @ self.indicators
+
+    @cached_property
+    def unrotation(self) -> np.ndarray:
+        return np.linalg.pinv(self.rotation)
+
+    @cached_property
+    def information(self) -> np.ndarray:
+        return self.design.T @ self.design
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """One panelist's scores on one attribute."""
+
+    panelist: int
+    basis: ContrastBasis
+    servings: np.ndarray
+    """Each score's index among all the study's servings."""
+    sittings: np.ndarray
+    scores: np.ndarray
+
+    @cached_property
+    def y(self) -> np.ndarray:
+        return self.basis.rotation @ self.scores
+
+    @cached_property
+    def varies(self) -> bool:
+        return bool(np.any(np.abs(self.y) > _TINY * np.abs(self.scores).max()))
+
+
+@dataclass(frozen=True, eq=False)
+class Attribute:
+    name: str
+    series: list[Series]
+    step: float
+    """The finest step in which its scale was used."""
+
+    @cached_property
+    def compared(self) -> list[Series]:
+        """The series that hold at least one comparison."""
+        return [series for series in self.series if series.y.size]
+
+    @cached_property
+    def varying(self) -> list[Series]:
+        return [series for series in self.series if series.varies]
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A profiling study by index; the lists map each index back to its label."""
+
+    panelists: list[str]
+    products: list[str]
+    positions: list[int]
+    attributes: list[Attribute]
+    servings: int
+    replicated: bool
+
+
+def reduce_scores(scores: pl.DataFrame, settings: ProfileSettings) -> Panel:
+    def labels(column: str) -> list:
+        return scores[column].drop_nulls().unique().sort().to_list()
+
+    def index(column: str) -> pl.Expr:
+        return (pl.col(column).rank("dense").cast(pl.Int64) - 1).fill_null(-1)
+
+    products, positions = labels("product"), labels("position") or [1]
+    serving = ["panelist", "session", "product", "position", "replicate"]
+    indexed = (
+        scores.select("attribute", "score", *map(index, serving))
+        .sort(serving)
+        .with_columns(serving=pl.struct(serving).rle_id())
+        .sort("attribute", "serving")
+    )
+    bases = _Bases(len(products), len(positions))
+    steps = _steps(scores, settings)
+    attributes = [
+        Attribute(name, _series(rows, bases), steps[name])
+        for (name,), rows in indexed.group_by("attribute", maintain_order=True)
+    ]
+    repeated = 1 - scores.n_unique(["panelist", "product", "attribute"]) / scores.height
+    servings, replicated = indexed["serving"].n_unique(), repeated >= _LEAST_REPEATED_SHARE
+    return Panel(labels("panelist"), products, positions, attributes, servings, replicated)
+
+
+def linked_products(series: list[Series], products: int) -> np.ndarray:
+    """A mask of the largest group of products that these series compare with one another."""
+    links = np.abs(_product_information(series, products)) > _TINY
+    _, group = connected_components(links, directed=False)
+    return group == np.bincount(group).argmax()
+
+
+def _steps(scores: pl.DataFrame, settings: ProfileSettings) -> dict[str, float]:
+    """Attributes on one scale share a step, since a rare note may show only 0 and 5."""
+    by_scale: dict[object, list[str]] = {}
+    for name in scores["attribute"].unique():
+        by_scale.setdefault(settings.scale_of(name), []).append(name)
+    steps: dict[str, float] = {}
+    for names in by_scale.values():
+        values = np.unique(scores.filter(pl.col("attribute").is_in(names))["score"].to_numpy())
+        gaps = np.diff(values)
+        step = gaps[gaps > _TINY * np.abs(values).max()].min(initial=np.ptp(values))
+        steps |= dict.fromkeys(names, float(step))
+    return steps
+
+
+class _Bases:
+    """Builds each distinct basis once."""
+
+    def __init__(self, products: int, positions: int) -> None:
+        self.products, self.positions = products, positions
+        self._built: dict[tuple[bytes, float], ContrastBasis] = {}
+
+    def of(self, servings: np.ndarray, sitting_ratio: float) -> ContrastBasis:
+        """`servings` has a row of sitting, product and position for each score."""
+        key = (servings.tobytes(), sitting_ratio)
+        if key not in self._built:
+            self._built[key] = self._build(servings, sitting_ratio)
+        return self._built[key]
+
+    def _build(self, servings: np.ndarray, sitting_ratio: float) -> ContrastBasis:
+        sitting, product, position = servings.T[:, :, None]
+        sittings = (sitting == np.unique(sitting)).astype(float)
+        products = (product == np.arange(self.products)).astype(float)
+        if np.isinf(sitting_ratio):
+            basis, log_whitening = null_space(sittings.T).T, 0.0
+        else:
+            basis = null_space(np.ones((1, len(servings)))).T
+            load, axes = np.linalg.eigh(basis @ sittings @ sittings.T @ basis.T)
+            variance = 1 + sitting_ratio * load
+            basis, log_whitening = (axes / np.sqrt(variance)).T @ basis, np.log(variance).sum()
+        d, axes = np.linalg.eigh(basis @ products @ products.T @ basis.T)
+        indicators = np.hstack([products, position == np.arange(self.positions)])
+        # Rounding makes equal d exactly equal, which the likelihood uses to save work.
+        return ContrastBasis(indicators, axes.T @ basis, np.abs(d).round(10), float(log_whitening))
+
+
+def _series(rows: pl.DataFrame, bases: _Bases) -> list[Series]:
+    panelists, starts = np.unique(rows["panelist"].to_numpy(), return_index=True)
+    servings = np.split(rows.select("session", "product", "position").to_numpy(), starts[1:])
+    indices, scores = (np.split(rows[name].to_numpy(), starts[1:]) for name in ("serving", "score"))
+
+    def given(sitting_ratio: float) -> list[Series]:
+        return [
+            Series(int(panelist), bases.of(served, sitting_ratio), index, served[:, 0], scored)
+            for panelist, served, index, scored in zip(
+                panelists, servings, indices, scores, strict=True
+            )
+        ]
+
+    within_sittings, within_panelists = given(np.inf), given(0.0)
+    if _efficiency(within_sittings, within_panelists, bases.products) >= _LEAST_EFFICIENCY:
+        return within_sittings
+    if not any(series.y.size for series in within_sittings):
+        return within_panelists
+    # Products must be compared across sittings, so the sittings' covariance is whitened away.
+    return max(map(given, _RATIOS), key=_restricted_likelihood)
+
+
+def _product_information(series: list[Series], products: int) -> np.ndarray:
+    none = np.zeros((products, products))
+    return sum((one.basis.information[:products, :products] for one in series), none)
+
+
+def _efficiency(kept: list[Series], full: list[Series], products: int) -> float:
+    size, axes = np.linalg.eigh(_product_information(full, products))
+    whitened = axes[:, size > _TINY] / np.sqrt(size[size > _TINY])
+    shares = np.linalg.eigvalsh(whitened.T @ _product_information(kept, products) @ whitened)
+    return float(shares.min(initial=1.0))
+
+
+def stacked(series: list[Series]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The design, d and y of several series, one below the other."""
+    return (
+        np.vstack([one.basis.design for one in series]),
+        np.concatenate([one.basis.d for one in series]),
+        np.concatenate([one.y for one in series]),
+    )
+
+
+def _restricted_likelihood(series: list[Series]) -> float:
+    """Of a model with one noise for the whole panel, at its likeliest disagreement."""
+    varying = [one for one in series if one.varies]
+    if not varying:
+        return 0.0
+    design, d, y = stacked(varying)
+    whitening = sum(one.basis.log_whitening for one in varying)
+
+    def given(disagreement_ratio: float) -> float:
+        sd = np.sqrt(1 + disagreement_ratio * d)
+        effects, _, rank, singular = np.linalg.lstsq(design / sd[:, None], y / sd, rcond=_TINY)
+        squares = np.sum(((y - design @ effects) / sd) ** 2) + _TINY * (y @ y)
+        log_volume = np.log(sd).sum() + np.log(singular[:rank]).sum() + whitening / 2
+        return float(-log_volume - (len(y) - rank) / 2 * np.log(squares))
+
+    return max(map(given, _RATIOS))

@@ -1,0 +1,111 @@
+"""The product tables of a profiling study."""
+
+import numpy as np
+import polars as pl
+
+from dagster_taste.kinds.profile.model.contrasts import Panel
+from dagster_taste.kinds.profile.model.least_squares import leave_one_out, unpooled_reach
+from dagster_taste.kinds.profile.model.posterior import AttributePosterior
+from dagster_taste.kinds.profile.settings import ProfileSettings
+from dagster_taste.stats.influence import difference_survival
+from dagster_taste.stats.intervals import pair_verdict, summarised
+from dagster_taste.stats.letters import letters
+from dagster_taste.tables.records import PRODUCT_DIFFERENCES
+from dagster_taste.tables.scored import ORDER_EFFECTS, PRODUCT_MEANS
+
+MARGIN_SHARE = 0.05
+
+
+def margin_of(attribute: str, settings: ProfileSettings, observed_range: float) -> float:
+    scale = settings.scale_of(attribute)
+    default = MARGIN_SHARE * (scale[1] - scale[0] if scale else observed_range)
+    return settings.margin or settings.score_margin or default
+
+
+def product_tables(
+    scores: pl.DataFrame,
+    panel: Panel,
+    posteriors: list[AttributePosterior],
+    settings: ProfileSettings,
+) -> dict[str, pl.DataFrame]:
+    by_name = {each.fitted.attribute.name: each for each in posteriors}
+    observed_range = float(np.ptp(scores["score"].to_numpy()))
+    means, differences = [], []
+    for attribute in panel.attributes:
+        posterior, name = by_name.get(attribute.name), pl.lit(attribute.name).alias("attribute")
+        pairs = _differences(panel, posterior, margin_of(attribute.name, settings, observed_range))
+        differences.append(PRODUCT_DIFFERENCES.frame(pairs.with_columns(name)))
+        estimates = _means(panel, posterior, pairs, settings.scale_of(attribute.name))
+        means.append(estimates.with_columns(name))
+    raw = scores.group_by("attribute", "product").agg(
+        raw_mean=pl.col("score").sort().mean(), n=pl.len()
+    )
+    joined = pl.concat(means, how="diagonal_relaxed").join(
+        raw, on=["attribute", "product"], how="left", maintain_order="left"
+    )
+    counted = joined.with_columns(pl.col("n").fill_null(0))
+    return PRODUCT_MEANS.named(counted) | PRODUCT_DIFFERENCES.named(pl.concat(differences))
+
+
+def _differences(panel: Panel, posterior: AttributePosterior | None, margin: float) -> pl.DataFrame:
+    products = np.array(panel.products)
+    a, b = np.triu_indices(len(products), 1)
+    pairs = pl.DataFrame({"product_a": products[a], "product_b": products[b]}).with_columns(
+        measure=pl.lit("score_difference"), verdict=pl.lit("inconclusive"), margin=margin
+    )
+    if posterior is None:
+        return pairs
+    draws = posterior.product_effect[:, a] - posterior.product_effect[:, b]
+    summary = summarised(draws)
+    verdict = pair_verdict(summary["lo"], summary["hi"], margin)
+    # Pooling can hide a lone real change, so `similar` must also hold without it.
+    reach = unpooled_reach(posterior.fitted.attribute.compared, len(products))
+    verdict[(verdict == "similar") & ~(reach < margin)] = "inconclusive"
+    probability = np.where(np.isnan(draws[0]), np.nan, np.mean(draws > 0, axis=0))
+    pairs = pairs.with_columns(**summary, probability=probability, verdict=verdict)
+    series = posterior.fitted.attribute.compared
+    _, shift, widening = leave_one_out(series, len(products), _weights(posterior))
+    return difference_survival(
+        pairs, shift, widening, [panel.panelists[s.panelist] for s in series]
+    )
+
+
+def _weights(posterior: AttributePosterior) -> np.ndarray:
+    """Roughly the say that the model gives each series, with mean 1."""
+    fitted, weights = posterior.fitted, []
+    for one in fitted.attribute.compared:
+        own = posterior.series[one.panelist]
+        variance = own.get("noise", 0) ** 2 + one.basis.d.max() * own.get("disagreement", 0) ** 2
+        padded = variance + fitted.padding[one].variance * fitted.rough.unit**2
+        weights.append((1.001 - own["p_reversed"]) / (padded + fitted.attribute.step**2 / 12))
+    return np.array(weights) / np.mean(weights)
+
+
+def order_effects(panel: Panel, posteriors: list[AttributePosterior]) -> dict[str, pl.DataFrame]:
+    frames = [
+        pl.DataFrame({"position": panel.positions, **summarised(each.order_effect)}).with_columns(
+            attribute=pl.lit(each.fitted.attribute.name)
+        )
+        for each in posteriors
+    ]
+    return ORDER_EFFECTS.named(pl.concat(frames) if len(panel.positions) > 1 else [])
+
+
+def _means(
+    panel: Panel,
+    posterior: AttributePosterior | None,
+    pairs: pl.DataFrame,
+    scale: tuple[float, float] | None,
+) -> pl.DataFrame:
+    products = pl.DataFrame({"product": panel.products})
+    if posterior is None:
+        return products
+    summary = summarised(posterior.levels.grand_mean[:, None] + posterior.product_effect)
+    ranked = [int(p) for p in np.argsort(-summary["estimate"]) if posterior.fitted.linked[p]]
+    a, b = np.triu_indices(len(panel.products), 1)
+    different = (pairs["verdict"] == "different").to_numpy()
+    lettered = letters(ranked, zip(a[different].tolist(), b[different].tolist(), strict=True))
+    return products.with_columns(
+        **{name: np.clip(x, *(scale or (-np.inf, np.inf))) for name, x in summary.items()},
+        letters=pl.Series([lettered.get(p) for p in range(len(panel.products))]),
+    )

@@ -1,0 +1,235 @@
+"""The sections of a profiling study's report."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from dagster_taste.kinds.profile.report import panel_charts, product_charts
+from dagster_taste.kinds.profile.report.known_answers import known_answers
+from dagster_taste.kinds.profile.report.private_page import private_pages
+from dagster_taste.kinds.profile.report.problems import problems
+from dagster_taste.report.file_names import file_names
+from dagster_taste.report.page import (
+    TONES,
+    Cell,
+    Listing,
+    Published,
+    Report,
+    Section,
+    in_order,
+    number,
+    p_value,
+    ranged,
+)
+from dagster_taste.report.scored import SCORE_DIFFERENCE
+from dagster_taste.report.verdicts import verdict_listing
+
+_PRODUCTS_ACROSS = 7
+_METHOD = (
+    "One Bayesian model fits all attributes, with each panelist's level, scale use, disagreement "
+    "and noise. Nobody is dropped: poor panelists are weighed down. Estimates are posterior "
+    "means. A panelist is flagged when the probability of passing a limit is at least "
+    "{limits.flag_probability:.0%}, and watched from {limits.watch_probability:.0%}. Product "
+    "effects are pooled, which guards against chance differences among many comparisons. The "
+    "classical statistics, the maps and Tucker-1 use the scores directly, so they can disagree "
+    "with the model in close cases."
+)
+
+
+def report(published: Published) -> Report:
+    tables, settings = published.tables, published.settings
+    scores = tables["scores"].filter(pl.col("excluded").is_null())
+    performance, means = tables["panelist_performance"], tables["product_means"]
+    limits, names = settings.limits, file_names(performance["panelist"])
+    links = {who: f"panelists/{name}.html" for who, name in names.items()}
+    found = problems(tables, limits)
+    panel = [
+        panel_charts.problem_grid(found, performance, limits),
+        panel_charts.scale_use_against_noise(performance, limits),
+        _panelists(performance, tables["mam_panelists"], links),
+        known_answers("Against known answers", performance, ["panelist"]),
+        known_answers(
+            "Known answers by attribute",
+            tables["panelist_attributes"],
+            ["panelist", "attribute"],
+            folded=True,
+        ),
+        panel_charts.profiles(panel_charts.profile_rows(scores, means)),
+        panel_charts.p_against_mse(tables["mam_panelists"], performance)
+        or "There is no plot of p against MSE, which needs repeated servings.",
+        panel_charts.tucker_plot(scores, performance)
+        or "There is no Tucker-1 plot, which needs at least three products.",
+    ]
+    maps = product_charts.product_maps(scores, settings)
+    products = [
+        product_charts.means_chart(means),
+        *_means(means),
+        verdict_listing(tables["product_differences"], SCORE_DIFFERENCE),
+        product_charts.spider(means, settings)
+        or "There is no spider plot, which needs at least three attributes.",
+        *maps,
+        None
+        if maps
+        else "There is no product map. It needs three products, two attributes, and products "
+        "that lie further apart than chance would put them.",
+        product_charts.order_chart(tables["order_effects"])
+        or "Serving-order effects were not estimated; they need the order in the session files.",
+    ]
+    classical = [
+        _panel_anova(tables["panel_anova"], tables["product_differences"]),
+        _mam_anova(tables["mam_anova"]),
+        _mam_panelists(tables["mam_panelists"]),
+    ]
+    sections = [
+        Section("The panel", panel),
+        Section("The products", products),
+        Section("Classical statistics", classical),
+    ]
+    pages = ((links[who], page) for who, page in private_pages(published))
+    return Report(sections, _METHOD.format(limits=limits), pages)
+
+
+def _panelists(performance: pl.DataFrame, mam: pl.DataFrame, links: Mapping[str, str]) -> Listing:
+    p = pl.col("discrimination_p")
+    classical = mam.group_by("panelist").agg(
+        apart=pl.when(p.count() > 0).then(pl.format("{} of {}", (p < 0.05).sum(), p.count())),
+        r=pl.col("agreement_r").median(),
+    )
+    rows = in_order(performance.join(classical, on="panelist", how="left"), "panelist")
+    return Listing(
+        "Every panelist",
+        "1 is typical, and ranges are 95% intervals. The last two columns are classical. Each name "
+        "links to that person's private page, which names nobody else.",
+        [
+            "Panelist",
+            "Verdict",
+            "Scale use",
+            "Noise",
+            "Disagreement",
+            "Level (score units)",
+            "Attributes with p\xa0<\xa00.05",
+            "Median r with the panel",
+        ],
+        [
+            [
+                Cell(row["panelist"], link=links[row["panelist"]]),
+                Cell(row["verdict"], TONES[row["verdict"]]),
+                *(ranged(row, name) for name in ("scale_use", "noise", "disagreement")),
+                number(row["level"], "+.2f"),
+                row["apart"] or "–",
+                number(row["r"]),
+            ]
+            for row in rows.to_dicts()
+        ],
+    )
+
+
+def _means(means: pl.DataFrame) -> list[Listing]:
+    """In several tables when the products would not fit across a sheet of paper."""
+    products = in_order(means, "product")["product"].unique(maintain_order=True).to_list()
+    attributes = in_order(means, "attribute")["attribute"].unique(maintain_order=True)
+    cells = {
+        (row["attribute"], row["product"]): (
+            f"{number(row['raw_mean'])} (raw)"
+            if row["estimate"] is None
+            else f"{number(row['estimate'])}\xa0{row['letters'] or ''}"
+        )
+        for row in means.to_dicts()
+    }
+    parts = [products[n : n + _PRODUCTS_ACROSS] for n in range(0, len(products), _PRODUCTS_ACROSS)]
+    return [
+        Listing(
+            "Means and letters, continued" if index else "Means and letters",
+            "" if index else "For an attribute, products that share no letter differ.",
+            ["Attribute", *part],
+            [[name, *(cells.get((name, product), "–") for product in part)] for name in attributes],
+        )
+        for index, part in enumerate(parts)
+    ]
+
+
+def _panel_anova(anova: pl.DataFrame, differences: pl.DataFrame) -> Listing:
+    different = pl.col("verdict") == "different"
+    ours = differences.group_by("attribute").agg(
+        ours=pl.format("{} of {}", different.sum(), pl.len())
+    )
+    terms = ["panelist", "session", "product_panelist", "product_session", "panelist_session"]
+    return Listing(
+        "Panel ANOVA",
+        "p values, starred under 0.05, with panelists random. Product is discrimination, product × "
+        "panelist is disagreement, and the residual sd is repeatability (ISO 11132). A dash is "
+        "undefined in this design.",
+        ["Attribute", "Pairs we call different", "Product"]
+        + [term.replace("_", " × ").capitalize() for term in terms]
+        + ["Residual sd", "Scores"],
+        [
+            [
+                row["attribute"],
+                row["ours"] or "–",
+                p_value(row["product_p"], "good"),
+                *(p_value(row[f"{term}_p"]) for term in terms),
+                number(row["residual_sd"]),
+                str(row["n"]),
+            ]
+            for row in in_order(
+                anova.join(ours, on="attribute", how="left"), "attribute"
+            ).to_dicts()
+        ],
+    )
+
+
+def _mam_anova(anova: pl.DataFrame) -> Listing:
+    return Listing(
+        "Mixed Assessor Model: ANOVA",
+        "It splits product × panelist into scaling and true disagreement. Starred under 0.05.",
+        ["Attribute", "Term", "Sum of squares", "df", "F", "p"],
+        [
+            [
+                row["attribute"],
+                row["term"],
+                number(row["ss"]),
+                "–" if row["df"] is None else str(row["df"]),
+                number(row["f"]),
+                p_value(row["p"], "good" if row["term"] == "product" else "caution"),
+            ]
+            for row in in_order(anova, "attribute").to_dicts()
+        ],
+        folded=True,
+    )
+
+
+def _mam_panelists(mam: pl.DataFrame) -> Listing:
+    return Listing(
+        "Mixed Assessor Model: each panelist and attribute",
+        "Starred under 0.05. Among so many tests, one in twenty is starred by chance.",
+        [
+            "Panelist",
+            "Attribute",
+            "Level",
+            "Product F",
+            "p",
+            "Scaling",
+            "p",
+            "Agreement r",
+            "Disagreement p",
+            "Repeat sd",
+            "p",
+        ],
+        [
+            [
+                row["panelist"],
+                row["attribute"],
+                number(row["level"], "+.2f"),
+                number(row["discrimination_f"]),
+                p_value(row["discrimination_p"], "good"),
+                number(row["scaling"]),
+                p_value(row["scaling_p"]),
+                number(row["agreement_r"]),
+                p_value(row["disagreement_p"]),
+                number(row["repeatability_sd"]),
+                p_value(row["repeatability_p"]),
+            ]
+            for row in in_order(mam, "panelist", "attribute").to_dicts()
+        ],
+        folded=True,
+    )

@@ -1,0 +1,198 @@
+"""A panelist's own page. It is built from their rows and the panel's averages, and nothing else.
+
+Findings are left out, because their sentences name people.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import altair as alt
+import polars as pl
+from altair.utils.schemapi import debug_mode
+
+from dagster_taste.kinds.profile.report.known_answers import known_answers
+from dagster_taste.kinds.profile.report.panel_charts import ATTRIBUTE, profile_rows
+from dagster_taste.kinds.profile.report.problems import problems
+from dagster_taste.kinds.profile.settings import Limits
+from dagster_taste.report import charts, history_charts
+from dagster_taste.report.page import (
+    TONES,
+    Answer,
+    Figure,
+    Listing,
+    Page,
+    Published,
+    Section,
+    in_order,
+    number,
+    ranged,
+)
+from dagster_taste.study import listed
+
+# With one other panelist, the panel's mean would give their scores away.
+_SMALLEST_CROWD = 3
+_HEADLINES = {
+    "ok": "Your scores are within the panel's limits.",
+    "watch": "Something may be worth practising, though the evidence is not firm.",
+    "flag": "Some practice would help.",
+    "unknown": "There are too few scores to tell.",
+}
+_PRACTICE = {
+    "B": "Check which end of the scale means more, using the reference samples",
+    "F": "You gave every product the same score. Revisit the definition, and taste the references",
+    "S": "Taste weak and strong references side by side, and use more of the scale",
+    "N": "Score blind duplicates until they come out close, and rinse and rest between samples",
+    "D": "Go over the definition with the panel leader, as you may be judging something else",
+}
+_MEASURES = {"scale_use": "Scale use", "noise": "Noise", "disagreement": "Disagreement"}
+
+
+def private_pages(published: Published) -> Iterator[tuple[str, Page]]:
+    tables, settings = published.tables, published.settings
+    scores = tables["scores"].filter(pl.col("excluded").is_null())
+    performance = tables["panelist_performance"]
+    attributes = in_order(tables["panelist_attributes"], "attribute")
+    found = in_order(problems(tables, settings.limits), "attribute")
+    profiles = profile_rows(scores, tables["product_means"]).rename({"product": "label"})
+    relative = attributes.with_columns(
+        pl.col("noise", "noise_lo", "noise_hi") / pl.col("noise").median().over("attribute")
+    )
+    with debug_mode(False):
+        by_attribute, against_panel = _specs(settings.limits)
+        over_time = history_charts.control_spec() if published.trends.height else {}
+    for row in performance.to_dicts():
+        who = row["panelist"]
+        marks, profile, own, past = (
+            frame.filter(panelist=who).drop("panelist")
+            for frame in (found, profiles, relative, published.trends)
+        )
+        figures = [
+            Figure(
+                "Attribute by attribute",
+                "With 95% intervals. The solid line is the panel, and the dashed line the limit. "
+                "Scale use below 0 is backwards.",
+                by_attribute,
+                {name: charts.measure(own, name, "attribute") for name in ("scale_use", "noise")},
+            ),
+            Figure(
+                "Your scores against the panel's",
+                "The dot is your mean, with a bar from your lowest to your highest repeat. The "
+                "upright stroke is the panel's mean. Following its pattern matters more than "
+                "matching its level.",
+                against_panel,
+                {"rows": profile},
+                [ATTRIBUTE],
+            ),
+        ]
+        shown = figures if performance.height >= _SMALLEST_CROWD and own.height else []
+        trend = None
+        if past.height > 1 and performance.height >= _SMALLEST_CROWD:
+            rows = history_charts.dated(past.drop("panel"))
+            trend = history_charts.control_charts("Your studies so far", over_time, rows)
+        known = [
+            known_answers("Against known answers", performance.filter(panelist=who), []),
+            known_answers("Known answers by attribute", own, ["attribute"]),
+        ]
+        reasons = [row["reasons"]] if row["reasons"] else []
+        yield (
+            who,
+            Page(
+                f"Panelist {who}",
+                [published.study, "Your own results, against the panel as a whole"],
+                [
+                    Answer(
+                        "How did you do?",
+                        _HEADLINES[row["verdict"]],
+                        TONES[row["verdict"]],
+                        reasons,
+                    ),
+                    *_change(past),
+                    _practice(row, marks, settings.limits, past),
+                ],
+                [
+                    Section("Your results", [_overall(row, settings.limits), *known, *shown]),
+                    Section("Over time", [trend]),
+                ],
+            ),
+        )
+
+
+def _specs(limits: Limits) -> tuple[dict[str, Any], dict[str, Any]]:
+    sides = [
+        charts.intervals(
+            title,
+            data=name,
+            lines=[charts.upright(1), charts.upright(getattr(limits, name), dashed=True)],
+            names=name == "scale_use",
+            width=330,
+        )
+        for name, title in (
+            ("scale_use", "Scale use (× the panel's mean)"),
+            ("noise", "Noise (× the panel's median)"),
+        )
+    ]
+    panel = (
+        charts.source("rows")
+        .mark_tick(color=charts.INK, thickness=2, size=16, opacity=1)
+        .encode(x=alt.X("panel:Q", title="Score (score units)"), y=charts.names_axis("label"))
+    )
+    return (
+        charts.spec(alt.hconcat(*sides).resolve_scale(y="shared")),
+        charts.spec(charts.intervals("Score (score units)", lines=[panel])),
+    )
+
+
+def _change(past: pl.DataFrame) -> list[Answer]:
+    question = "Against your own past"
+    if past.height < 2:
+        return []
+    if alert := past["alert"][-1]:
+        note = f"Your panel leader is told: “{alert}”"
+        return [Answer(question, "Your scoring has changed for the worse.", "caution", [note])]
+    return [Answer(question, "No change for the worse is shown.", "good")]
+
+
+def _practice(
+    row: dict[str, Any], marks: pl.DataFrame, limits: Limits, past: pl.DataFrame
+) -> Answer:
+    """Merely possible problems count only for someone whose verdict gives cause."""
+    concerned = row["verdict"] in ("flag", "watch")
+    overall = {
+        "S": row["scale_use"] is not None and 0 <= row["scale_use"] < limits.scale_use,
+        "N": (row["noise"] or 0) > limits.noise,
+        "D": (row["disagreement"] or 0) > limits.disagreement,
+    }
+    advice = []
+    for letter, text in _PRACTICE.items():
+        pattern = f"(?i){letter}" if concerned else letter
+        names = marks.filter(pl.col("marks").str.contains(pattern))["attribute"]
+        if len(names):
+            advice.append(f"{listed(names, 8)}: {text[0].lower()}{text[1:]}.")
+        elif concerned and overall.get(letter):
+            advice.append(f"{text}.")
+    if advice:
+        headline = "A few things, with your panel leader."
+    elif concerned or past["alert"].tail(1).count():
+        headline = "No one attribute stands out. Go over the references with your panel leader."
+    else:
+        headline = "Nothing stands out in this study."
+    return Answer("What to practise", headline, "plain", advice)
+
+
+def _overall(row: dict[str, Any], limits: Limits) -> Listing:
+    meanings = {
+        "scale_use": ("How far apart you put the products", "at least"),
+        "noise": ("How much your repeats of a product scatter", "at most"),
+        "disagreement": ("How far you depart from the panel, the same way each time", "at most"),
+    }
+    rows = [
+        [_MEASURES[name], meaning, ranged(row, name), f"{side} {getattr(limits, name):g}"]
+        for name, (meaning, side) in meanings.items()
+    ]
+    level = ["Level", "How much higher than the panel you score, in score units"]
+    return Listing(
+        "Over all attributes",
+        "Except for level, 1 is typical of the panel. Ranges are 95% intervals.",
+        ["Measure", "Meaning", "You", "Aim"],
+        [*rows, [*level, number(row["level"], "+.2f"), "none"]],
+    )

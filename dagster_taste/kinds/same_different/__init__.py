@@ -1,0 +1,39 @@
+"""Same/different trials: people say whether two samples taste alike."""
+
+from typing import Literal
+
+from dagster_taste.ingest.names import SAID_DIFFERENT, words
+from dagster_taste.kinds.contract import Kind
+from dagster_taste.kinds.same_different import tables
+from dagster_taste.report.page import Measure
+from dagster_taste.tables.declaration import declared_in
+from dagster_taste.tables.records import JUDGEMENTS
+from dagster_taste.trials.answers import pair_answers
+from dagster_taste.trials.settings import TrialSettings
+from dagster_taste.validation.suites import SUITES
+
+
+class SameDifferentSettings(TrialSettings):
+    error_model: Literal["two-rates", "one-rate"] = "two-rates"
+
+
+MEASURE = Measure("p_different", "Probability that they differ", ".1%", neutral=0.5)
+
+KIND = Kind(
+    package=__name__,
+    names=("same-different",),
+    model_version="1",
+    rows=JUDGEMENTS,
+    row_columns=("panelist", "product_a", "product_b", "answer", "count"),
+    suites=(SUITES / "same-different.json", SUITES / "trial.json"),
+    measures=(MEASURE,),
+    tables=declared_in(tables),
+    answers=pair_answers(lambda row: f"The probability that they differ is {row['estimate']:.1%}"),
+    settings=SameDifferentSettings,
+    roles={
+        "answer": words("answer response samedifferent sameordifferent"),
+        "same": words("same issame saidsame aresame aretheythesame identical nsame"),
+        "different": SAID_DIFFERENT,
+    },
+    answer_column="answer",
+)

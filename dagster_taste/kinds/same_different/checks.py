@@ -1,0 +1,14 @@
+"""The frames that checks/same-different.json looks at. The thresholds are in the suite."""
+
+import polars as pl
+
+from dagster_taste.study import Study
+from dagster_taste.trials import checks as trial
+
+
+def frames(study: Study) -> dict[str, pl.DataFrame]:
+    rows = trial.judgements(study)
+    mixed = rows.filter(trial.MIXED)
+    design = trial.design(rows, mixed) | {"same_pairs": len(rows) - len(mixed)}
+    # Pairs of one product measure the error rates, so they count as answers too.
+    return trial.frames(rows, rows) | {"design": pl.DataFrame([design])}

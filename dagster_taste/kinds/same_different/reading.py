@@ -1,0 +1,86 @@
+"""A same/different trial's entries as judgements that say "same" or "different"."""
+
+import functools
+
+import polars as pl
+
+from dagster_taste.ingest import cells, names
+from dagster_taste.ingest.contents import Claim, Contents
+from dagster_taste.ingest.entries import Entries, RowFormat
+from dagster_taste.ingest.log import Log, Unreadable, cell
+from dagster_taste.kinds.same_different import KIND
+from dagster_taste.settings import StudySettings
+from dagster_taste.tables.records import JUDGEMENTS
+from dagster_taste.trials import reading as trials
+from dagster_taste.trials import tallies
+
+_SAME = trials.meaning(names.SAME, names.DIFFERENT)
+# By the question that the header asks, the answers that say yes to it and those that say no.
+_MEANINGS = {
+    "answer": _SAME,
+    "same": _SAME | trials.meaning(names.YES, names.NO),
+    "different": trials.meaning((*names.DIFFERENT, *names.YES), (*names.SAME, *names.NO)),
+    "correct": trials.CORRECT,
+}
+
+
+def claim(contents: Contents) -> Claim:
+    offered, given, answers = contents.offered, contents.roles.given, contents.words("answer")
+    paired = {"product_a", "product_b"} <= offered and "choice" not in given
+    # Beside products' names, "same" is no preference, and S and D may be products.
+    spelt_out = answers & ({*names.DIFFERENT} - {"d"})
+    only_these = answers and answers <= {*names.SAME, *names.DIFFERENT, *names.MISSING}
+    asked = offered & {"same", "different"} and "choice" not in offered
+    if paired and (spelt_out or only_these or asked):
+        return Claim.CERTAIN
+    if "correct" in offered:
+        return Claim.CLEAR
+    # Yes and no could answer any question, and reading them says so.
+    unclear = answers & {*names.YES, *names.NO} and not answers & {"2", *names.NO_PREFERENCE}
+    return Claim.LIKELY if (paired and (unclear or "answer" in given)) or spelt_out else Claim.NONE
+
+
+def row_format(contents: Contents) -> RowFormat:
+    """The answers are in the column that the settings name, or else in the plainest one."""
+    named = [role for role in _MEANINGS if role in contents.roles.given]
+    role = next((role for role in (*named, *_MEANINGS) if role in contents.offered), "answer")
+    return RowFormat(
+        required=(*trials.PRODUCTS, role),
+        optional=("panelist", "count"),
+        together=(),
+        noun="answers",
+        tidy=functools.partial(
+            _tidy, role, names.key("".join(contents.roles.given.get("answer", [])))
+        ),
+    )
+
+
+def _tidy(
+    role: str, header: str, entries: Entries, settings: StudySettings, log: Log
+) -> pl.DataFrame:
+    rows = trials.labelled(trials.answer_rows(entries, log), log)
+    if role == "answer":
+        role = next((r for r in ("same", "different") if header in KIND.roles[r]), role)
+        rows = rows.with_columns(pl.col("answer").alias(role))
+    if role == "answer":
+        _refuse_yes_and_no(rows)
+    remedy = trials.CORRECT_REMEDY if role == "correct" else "Write same or different."
+    rows = tallies.outcomes(rows, entries, role, _MEANINGS[role], remedy, settings, log)
+    yes = pl.col("outcome")
+    alike = pl.col("product_a") == pl.col("product_b")
+    same = {"different": ~yes, "correct": yes == alike}.get(role, yes)
+    answer = pl.when(same).then(pl.lit("same")).otherwise(pl.lit("different"))
+    return JUDGEMENTS.frame(rows.with_columns(answer=answer).drop("correct", strict=False))
+
+
+def _refuse_yes_and_no(rows: pl.DataFrame) -> None:
+    unclear = rows.filter(cells.word(pl.col("answer")).is_in([*names.YES, *names.NO]))
+    if len(unclear):
+        source, row, said = unclear.select("source_file", "source_row", "answer").row(0)
+        message = (
+            f"{source}, row {row} has the answer {cell(said)}, which could mean same or "
+            'different. Call the column "same" if yes, true and 1 mean the same, or "different" '
+            "if they mean different; or write the words. If this is a preference trial, write "
+            'kind = "preference" in study.toml.'
+        )
+        raise Unreadable("ambiguous_answer", message, source, row)

@@ -1,0 +1,106 @@
+"""The process behind `workers`: it imports everything once, then forks workers and feeds them.
+
+It starts fresh because Polars and DuckDB cannot be forked once they have run anything. Unlike
+multiprocessing's fork server, it needs no guard in a user's script, and it is waited for, so
+`time` counts what its workers use.
+"""
+
+import gc
+import json
+import logging
+import multiprocessing
+import os
+import signal
+import sys
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from multiprocessing.connection import Connection, wait
+from typing import cast
+
+from dagster_taste import kinds
+from dagster_taste.errors import TasteError
+from dagster_taste.lab.folder import Lab
+from dagster_taste.orchestration.launch import panel_qa_job, run_study
+
+
+class _Relay(logging.Handler):
+    def __init__(self, pipe: Connection) -> None:
+        super().__init__(logging.INFO)
+        self.pipe = pipe
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.pipe.send(("log", record.getMessage()))
+
+
+def _work(lab: Lab, pipe: Connection) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    logging.getLogger("dagster_taste").addHandler(_Relay(pipe))
+    with suppress(KeyboardInterrupt):
+        while (study := pipe.recv()) is not None:
+            try:
+                run_study(lab, study)
+                pipe.send(("done", ""))
+            except (TasteError, OSError) as error:
+                pipe.send(("error", str(error)))
+
+
+def _feed(lab: Lab, waiting: deque[str], jobs: int, tell: Callable[[str, str, str], None]) -> None:
+    context = multiprocessing.get_context("fork")
+    busy: dict[Connection, str] = {}
+
+    def hand_on(pipe: Connection) -> None:
+        study = waiting.popleft() if waiting else None
+        if study is not None:
+            busy[pipe] = study
+            tell("started", study, "")
+        # A worker that has just died is noticed when its pipe is read.
+        with suppress(OSError):
+            pipe.send(study)
+
+    signal.signal(signal.SIGTERM, lambda *_: waiting.clear())
+    while waiting or busy:
+        while waiting and len(busy) < jobs:
+            ours, theirs = context.Pipe()
+            context.Process(target=_work, args=(lab, theirs)).start()
+            theirs.close()
+            hand_on(ours)
+        for pipe in cast(list[Connection], wait(list(busy))):
+            try:
+                kind, text = pipe.recv()
+            except (EOFError, OSError):
+                tell("lost", busy.pop(pipe), "")
+                continue
+            tell(kind, busy[pipe], text)
+            if kind == "error":
+                # The lab itself is at fault, as when its disk is full.
+                waiting.clear()
+            if kind != "log":
+                del busy[pipe]
+                hand_on(pipe)
+    for worker in context.active_children():
+        worker.join()
+
+
+def main() -> None:
+    root, studies, jobs = json.load(sys.stdin)
+    lab = Lab.at(root)
+    # Whatever a library prints must not mix with the messages.
+    messages = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    gc.disable()
+    # These are imported on use, which would be once in every worker.
+    import_module("dagster_taste.validation.engine")
+    for kind in kinds.registered():
+        kind.stage("model"), kind.stage("report")
+    panel_qa_job(lab)
+    # Otherwise each worker's collector would walk, and so copy, all of it.
+    gc.freeze()
+    gc.enable()
+    _feed(lab, deque(studies), jobs, lambda *m: print(json.dumps(m), file=messages, flush=True))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,40 @@
+"""A simulated study with its truth, in memory or as files that `taste run` reads."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+import tomlkit
+
+from dagster_taste.settings import StudySettings
+from dagster_taste.study import Study
+from dagster_taste.study_files import SETTINGS_FILE, TRUTH_FILE
+
+
+@dataclass(frozen=True)
+class Simulated:
+    settings: StudySettings
+    rows: pl.DataFrame
+    truth: dict[str, pl.DataFrame]
+
+    def study(self, name: str = "simulated") -> Study:
+        return Study(name, self.settings.kind, self.settings, self.rows)
+
+    def write(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        filled = [column.name for column in self.rows if column.null_count() < len(column)]
+        rows = self.rows.select(filled).drop("source_file", "source_row", "count", strict=False)
+        if "score" in rows:
+            rows.pivot("attribute", values="score").write_csv(folder / "scores.csv")
+        else:
+            rows.write_csv(folder / "answers.csv")
+        settings = tomlkit.dumps(self.settings.model_dump(exclude_unset=True))
+        (folder / SETTINGS_FILE).write_text(settings, encoding="utf-8")
+        truth = {name: frame.to_dicts() for name, frame in self.truth.items()}
+        (folder / TRUTH_FILE).write_text(json.dumps(truth, indent=1), encoding="utf-8")
+
+
+def numbered(prefix: str, count: int) -> list[str]:
+    """Labels that sort in their own order."""
+    return [f"{prefix}{i:0{len(str(count))}}" for i in range(1, count + 1)]

@@ -1,1 +1,0 @@
-"""Studies with a known truth."""

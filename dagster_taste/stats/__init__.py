@@ -1,0 +1,1 @@
+"""Statistics that kinds of study share."""

@@ -1,0 +1,29 @@
+"""From posterior draws to published estimates and verdicts."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+ENDS = (0.025, 0.975)
+
+
+def summarised(draws: np.ndarray, name: str = "estimate") -> dict[str, np.ndarray]:
+    """The mean and central 95% interval over the first axis, under their column names."""
+    prefix = "" if name == "estimate" else f"{name}_"
+    lo, hi = np.quantile(draws, ENDS, axis=0)
+    return {name: draws.mean(axis=0), f"{prefix}lo": lo, f"{prefix}hi": hi}
+
+
+def draws_frame(labels: Mapping[str, object], **quantities: np.ndarray) -> pl.DataFrame:
+    """Arrays of draws × items as one row per draw and item. `labels` name the items."""
+    draws = pl.DataFrame({"draw": range(len(next(iter(quantities.values()))))})
+    rows = draws.join(pl.DataFrame(labels), how="cross", maintain_order="left_right")
+    return rows.hstack([pl.Series(n, x.ravel(), nan_to_null=True) for n, x in quantities.items()])
+
+
+def pair_verdict(lo: np.ndarray, hi: np.ndarray, margin: float) -> np.ndarray:
+    """For intervals of a difference, where 0 is none. An unknown interval is inconclusive."""
+    different = (lo > 0) | (hi < 0)
+    similar = (lo > -margin) & (hi < margin)
+    return np.select([different, similar], ["different", "similar"], "inconclusive")

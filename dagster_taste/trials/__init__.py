@@ -1,0 +1,1 @@
+"""What the kinds of study that compare pairs of products share."""

@@ -1,0 +1,104 @@
+"""The data block of choices.stan: two-way answers, with groups of effects."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from dagster_taste.errors import SettingsError
+from dagster_taste.inference.gate import Mixing, mixing
+from dagster_taste.inference.sampling import CHAINS, Draws, Effort, Fit, fit_model
+from dagster_taste.trials.settings import Effect
+
+# A half-Cauchy prior on the sd of a few levels makes a funnel, hence the small steps.
+EFFORTS = (Effort(400, 1000, 0.95), Effort(1000, 2500, 0.99), Effort(2000, 2500, 0.999, thin=4))
+# Trials record products in serving order, and results name them in sorted order.
+SORTED_PAIR = (
+    pl.min_horizontal("product_a", "product_b").alias("product_a"),
+    pl.max_horizontal("product_a", "product_b").alias("product_b"),
+)
+
+
+@dataclass(frozen=True)
+class Choices:
+    """One row per cell of answers. The effects of a group share an sd."""
+
+    answers: np.ndarray
+    successes: np.ndarray
+    fixed: np.ndarray
+    prior_mean: np.ndarray
+    prior_sd: np.ndarray
+    groups: dict[Effect, sparse.csr_array]
+
+    @property
+    def design(self) -> sparse.csr_array:
+        return sparse.hstack([sparse.csr_array(self.fixed), *self.groups.values()], format="csr")
+
+    def effects(self, draws: Draws, group: Effect) -> np.ndarray:
+        return draws["effect"][:, self._group_index() == list(self.groups).index(group)]
+
+    def with_groups(self, groups: Sequence[Effect]) -> "Choices":
+        return replace(self, groups={group: self.groups[group] for group in groups})
+
+    def logits(self, draws: Draws, most: int) -> np.ndarray:
+        """Draws × cells, for at most so many evenly spaced draws."""
+        coefficients = np.hstack([draws["coefficient"], draws["effect"]])
+        return coefficients[:: -(-len(coefficients) // most)] @ self.design.T
+
+    def stan_data(self) -> dict[str, Any]:
+        design, group = self.design, self._group_index()
+        return {
+            "N": len(self.answers),
+            "answers": self.answers,
+            "successes": self.successes,
+            "K": self.fixed.shape[1],
+            "prior_mean": self.prior_mean,
+            "prior_sd": self.prior_sd,
+            "G": len(self.groups),
+            "Q": len(group),
+            "group": group + 1,
+            "W": design.nnz,
+            "weights": design.data,
+            "columns": design.indices + 1,
+            "row_starts": design.indptr + 1,
+        }
+
+    def _group_index(self) -> np.ndarray:
+        sizes = np.array([matrix.shape[1] for matrix in self.groups.values()], dtype=int)
+        return np.repeat(np.arange(len(sizes)), sizes)
+
+
+def fit_choices(
+    choices: Choices, shares: Callable[[Draws], np.ndarray], seed: int, model: str
+) -> Fit[Draws]:
+    """`shares` gives the headline quantities, which must meet the stricter gate."""
+
+    def summarise(draws: Draws) -> tuple[Draws, Mixing]:
+        none = np.zeros((len(draws["coefficient"]), 0))
+        draws = {"effect": none, "group_sd": none} | draws
+        other = [draws["coefficient"], draws["group_sd"], draws["effect"]]
+        return draws, mixing(CHAINS, [shares(draws)], other)
+
+    return fit_model("choices", choices.stan_data(), summarise, EFFORTS, seed, model)
+
+
+def chosen_groups(
+    answers: pl.DataFrame, offered: tuple[Effect, ...], by_hand: list[Effect] | None
+) -> list[Effect]:
+    """The groups that have two or more levels, some of them observed more than once."""
+    counts = {
+        group: answers.drop_nulls(group).group_by(group).agg(pl.col("count").sum())["count"]
+        for group in offered
+    }
+    if by_hand is None:
+        return [group for group, n in counts.items() if len(n) >= 2 and (n > 1).any()]
+    for group in by_hand:
+        if group not in offered or counts[group].is_empty():
+            raise SettingsError(
+                f"study.toml: effects: '{group}' cannot be fitted, as this trial has no such "
+                "column. Remove it from `effects`, or name its column under [columns]."
+            )
+    return [group for group in offered if group in by_hand]

@@ -1,0 +1,63 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from click.testing import CliRunner
+from polars.testing import assert_frame_equal
+from scipy import stats
+
+from dagster_taste.analysis.reading import read_study
+from dagster_taste.cli import main
+from dagster_taste.kinds.profile.simulator import (
+    SERVING,
+    Breaks,
+    Variation,
+    simulate_profile,
+    sized_design,
+)
+
+CLEAN = Path(__file__).parents[2] / "cases" / "clean.csv"
+ONLY_NOISE = Variation(0, 1, 0, 0, 0, 0, 0, 0, 0)
+
+
+def test_broken_assumptions_show_in_the_errors():
+    def errors(breaks):
+        rows = simulate_profile(
+            sized_design(500, 6, 2), ["a", "b"], 0, variation=ONLY_NOISE, breaks=breaks
+        ).rows
+        return rows["score"].to_numpy().reshape(-1, 2) - 5
+
+    assert errors(Breaks()).std() == pytest.approx(1, abs=0.03)
+    assert stats.kurtosis(errors(Breaks(heavy_tails=True)).ravel()) > 2
+    assert np.corrcoef(errors(Breaks(correlation=0.4)).T)[0, 1] == pytest.approx(0.4, abs=0.04)
+    assert len(errors(Breaks(dropped=0.25))) == pytest.approx(4500, rel=0.03)
+    assert set(errors(Breaks(whole_numbers=True, heavy_tails=True)).ravel()) <= set(range(-5, 6))
+
+
+def test_scores_follow_the_stated_truth():
+    variation = Variation(noise=0.01, disagreement=0, level=0, sitting=0, order=0, per_attribute=0)
+    simulated = simulate_profile(
+        sized_design(6, 4, 1), ["a", "b"], 0, variation=variation, faults=("narrow", "reversed")
+    )
+    rows = simulated.rows.join(simulated.truth["panelists"], on="panelist").join(
+        simulated.truth["products"], on=["attribute", "product"]
+    )
+    sign = np.where(rows["reversed"].eq_missing(rows["attribute"]), -1, 1)
+    assert (sign == -1).sum() == 4
+    expected = 5 + sign * (rows["scale_use"] * rows["effect"]).to_numpy()
+    np.testing.assert_allclose(rows["score"], expected, atol=0.05)
+
+
+def test_the_command_copies_a_design_and_never_overwrites(tmp_path):
+    command = ["simulate", str(tmp_path / "twin"), "--like", str(CLEAN), "--fault", "noisy"]
+    assert CliRunner().invoke(main, command).exit_code == 0
+    twin, original = read_study(tmp_path / "twin"), read_study(CLEAN)
+    cells = [*SERVING, "attribute"]
+    assert_frame_equal(twin.rows.select(cells), original.rows.select(cells), check_row_order=False)
+    assert twin.findings == ()
+    truth = pl.DataFrame(json.loads((tmp_path / "twin/truth.json").read_text())["panelists"])
+    assert truth["fault"].drop_nulls().to_list() == ["noisy"]
+    again = CliRunner().invoke(main, command)
+    assert (again.exit_code, "not empty" in again.output) == (2, True)

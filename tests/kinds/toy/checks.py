@@ -1,0 +1,2 @@
+def frames(study):
+    return {"counts": study.included}

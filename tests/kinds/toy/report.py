@@ -1,0 +1,6 @@
+from dagster_taste.report.page import Listing, Report, Section, number
+
+
+def report(published):
+    rows = [[product, number(mean)] for product, mean in published.tables["fizz"].rows()]
+    return Report([Section("Drinks", [Listing("", "", ["Drink", "Bubbles"], rows)])], "Means.")

@@ -1,0 +1,83 @@
+"""A lab that a release stored opens whole and goes on running. write_lab.sh makes the archives."""
+
+import tarfile
+from pathlib import Path
+
+import dagster as dg
+import duckdb
+import pytest
+from click.testing import CliRunner
+
+from dagster_taste import kinds
+from dagster_taste.cli import main
+from dagster_taste.lab.folder import Lab
+from dagster_taste.orchestration.instance import lab_instance
+from dagster_taste.pipeline.backlog import backlog
+from dagster_taste.pipeline.digests import write_digest
+from dagster_taste.warehouse.query import query
+from dagster_taste.warehouse.store import study_states, study_tables
+from tests.helpers import trial
+
+
+@pytest.fixture(params=sorted(Path(__file__).parent.glob("*.tar.xz")), ids=lambda path: path.name)
+def lab(request, tmp_path):
+    with tarfile.open(request.param) as archive:
+        archive.extractall(tmp_path, filter="fully_trusted")
+    return Lab.at(tmp_path / "lab")
+
+
+def taste(lab, *arguments):
+    return CliRunner().invoke(
+        main, ["--lab", str(lab.root), *map(str, arguments)], catch_exceptions=False
+    )
+
+
+def runs(lab):
+    with lab_instance(lab) as instance:
+        return {run.run_id: run.tags.get("dagster/partition") for run in instance.get_runs()}
+
+
+def test_every_stored_value_is_still_there(lab):
+    with duckdb.connect(lab.results, read_only=True) as old:
+        before = {name: old.table(name).pl() for (name,) in old.sql("show tables").fetchall()}
+    assert {"week-1", "week-2", "liking", "plants", "odd-one"} <= set(study_states(lab))
+    for study in study_states(lab):
+        now = study_tables(lab, study)
+        for name, rows in before.items():
+            own = rows.filter(study=study).drop("study")
+            assert now[name].select(own.columns).equals(own), name
+    assert "Pat" in before["panelist_history"]["panelist"]
+    assert taste(lab, "export", "liking", "--out", lab.root / "liking.xlsx").exit_code == 0
+
+
+def test_it_goes_on_running_in_its_dagster_instance(lab, tmp_path):
+    earlier = runs(lab)
+    states = study_states(lab)
+    newer = {
+        s for s, state in states.items() if kinds.model_version(state.kind) != state.model_version
+    }
+    assert set(backlog(lab)) == newer
+    result = taste(lab, "run", trial(tmp_path / "tea.csv"), "--jobs", 1)
+    assert (result.exit_code, "plants: blocked" in result.stdout) == (0, True)
+    assert earlier.items() <= runs(lab).items()
+    assert {key for run, key in runs(lab).items() if run not in earlier} == {"tea", *newer}
+    assert ("gone",) not in query(lab, "select study from studies").rows
+    assert query(lab, "select study from studies where stale").rows == [("plants",)]
+    for page in ("week-2/panelists/P1.html", "plants/index.html", "panels/tea.html"):
+        assert "<script>" in (lab.reports / page).read_text()
+    with lab_instance(lab) as instance:
+        assert "liking" in instance.get_materialized_partitions(dg.AssetKey(["taste", "report"]))
+    assert [topic.title for topic in write_digest(lab)[1] if topic.rows] == ["Blocked studies"]
+
+
+def test_a_study_is_forgotten_from_its_old_pages_and_runs(lab):
+    def holders():
+        files = (file for file in lab.root.rglob("*") if file.is_file())
+        return {file.name for file in files if b"cannot be understood" in file.read_bytes()}
+
+    assert {"latest.html", "index.html", "index.db"} <= holders()
+    assert taste(lab, "forget", "plants").exit_code == 0
+    assert not (lab.reports / "plants").exists()
+    # The run with no partition wrote a digest that named the study.
+    assert not {"plants", None} & set(runs(lab).values())
+    assert holders() == set()
