@@ -23,7 +23,7 @@ lint: install
 	$(BIN)/lint-imports
 
 docs: install
-	$(BIN)/python -m dagster_taste.analysis.dictionary > docs/tables.md
+	$(BIN)/python docs/dictionary.py > docs/tables.md
 
 # Names and versions only, so that the file works with any package index.
 pins:

@@ -4,18 +4,31 @@ To add assets of your own, or a second lab, merge them with `dagster_taste.build
 """
 
 import os
+from importlib.util import find_spec
 
 import dagster as dg
 
-from dagster_taste.assets.executor import executor
 from dagster_taste.assets.factory import build_definitions
 from dagster_taste.assets.naming import DEFAULT_NAME
+from dagster_taste.errors import UsageError
 
+
+def executor() -> dg.ExecutorDefinition:
+    """Celery when TASTE_BROKER is set."""
+    if not os.environ.get("TASTE_BROKER"):
+        # A process per step would spend longer on imports than most steps take.
+        return dg.in_process_executor
+    if not find_spec("dagster_celery"):
+        raise UsageError("TASTE_BROKER is set, which needs the extra: dagster-taste[celery].")
+    from dagster_celery import celery_executor
+
+    # By name, since the address may hold a password and the UI shows run configuration.
+    address = {"env": "TASTE_BROKER"}
+    return celery_executor.configured({"broker": address, "backend": address})
+
+
+lab, reports_url = os.environ.get("TASTE_LAB") or "lab", os.environ.get("TASTE_REPORTS_URL")
 defs = dg.Definitions.merge(
-    build_definitions(
-        os.environ.get("TASTE_LAB") or "lab",
-        DEFAULT_NAME,
-        reports_url=os.environ.get("TASTE_REPORTS_URL"),
-    ),
+    build_definitions(lab, DEFAULT_NAME, reports_url=reports_url),
     dg.Definitions(executor=executor()),
 )

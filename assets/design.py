@@ -15,13 +15,8 @@ from dagster_taste.validation.suites import CHECKS, by_check
 
 
 def design_assets(lab: TasteLab) -> dg.AssetsDefinition:
-    about = "The study's session files and study.toml in the lab's inbox."
-    files = asset_spec(lab, "session_files", "sessions", [], about, kinds={"csv", "excel"})
-    about = "Who tasted what, checked. An error blocks the study; a warning does not."
-    design = asset_spec(
-        lab, "design", "sessions", ["session_files"], about, kinds={"greatexpectations"}
-    )
-    checks = [check_spec(lab, "design", name, about) for name, about in CHECKS.items()]
+    files, design = asset_spec(lab, "session_files"), asset_spec(lab, "design")
+    checks = [check_spec(lab, "design", n, description=d, blocking=True) for n, d in CHECKS.items()]
 
     @dg.multi_asset(specs=[files, design], check_specs=checks, **step_options(lab, "validate"))
     def validate(context: dg.AssetExecutionContext) -> Iterator[Any]:
@@ -29,26 +24,14 @@ def design_assets(lab: TasteLab) -> dg.AssetsDefinition:
             paths, staged = steps.validate(folder, name)
         study = staged.study
         sizes = [(file.name, file.stat().st_size) for path in paths for file in input_files(path)]
-        yield dg.MaterializeResult(
-            asset_key=files.key,
-            data_version=dg.DataVersion(staged.fingerprint),
-            metadata={
-                "dagster/row_count": len(sizes),
-                "preview": metadata.markdown_table(["file", "bytes"], sizes),
-            },
-        )
-        findings = [(f.severity, f.message, f.source_file, f.source_row) for f in study.findings]
-        yield dg.MaterializeResult(
-            asset_key=design.key,
-            metadata={
-                "kind": study.kind or "unknown",
-                "blocked": study.blocked,
-                "dagster/row_count": study.rows.height,
-                "findings": metadata.markdown_table(
-                    ["severity", "message", "file", "row"], findings
-                ),
-            },
-        )
+        shown: Any = {"dagster/row_count": len(sizes)}
+        shown["preview"] = metadata.markdown_table(["file", "bytes"], sizes)
+        version = dg.DataVersion(staged.fingerprint)
+        yield dg.MaterializeResult(asset_key=files.key, data_version=version, metadata=shown)
+        found = [(f.severity, f.message, f.source_file, f.source_row) for f in study.findings]
+        shown = {"kind": study.kind, "blocked": study.blocked, "dagster/row_count": len(study.rows)}
+        shown["findings"] = metadata.markdown_table(["severity", "message", "file", "row"], found)
+        yield dg.MaterializeResult(asset_key=design.key, metadata=shown)
         suites = kinds.named(study.kind).suites if study.kind else ()
         for name, raised in by_check(study.findings, suites).items():
             # Rows that could not be read were not checked, which is not the same as passing.

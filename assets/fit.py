@@ -14,20 +14,15 @@ from dagster_taste.pipeline import steps
 
 
 def fit_asset(lab: TasteLab) -> dg.AssetsDefinition:
-    about = "The model of the study's kind. Unchanged files are not refitted."
-    spec = asset_spec(lab, "fit", "model", ["design"], about, kinds={"stan"})
+    spec, policy = asset_spec(lab, "fit"), lab.options.retry_policy
 
     @dg.multi_asset(specs=[spec], pool=lab.options.pool, **step_options(lab, "_fit", "taste_fits"))
     def fit(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
         with study_step(lab, context) as (folder, study):
             staged, reused = steps.fit(folder, study)
-        results, policy = staged.results, lab.options.retry_policy
-        if (
-            results.failure
-            and not results.tables
-            and policy
-            and context.retry_number < policy.max_retries
-        ):
+        results = staged.results
+        crashed = results.failure and not results.tables
+        if crashed and policy and context.retry_number < policy.max_retries:
             raise dg.Failure(results.failure)
         # The last failure is passed on, not raised: the gate can reach the warehouse to record it.
         model = f"{staged.study.kind} {kinds.model_version(staged.study.kind)}"
@@ -39,16 +34,14 @@ def fit_asset(lab: TasteLab) -> dg.AssetsDefinition:
 
 def convergence_check(lab: TasteLab) -> dg.AssetsDefinition:
     about = "The sampler finished and converged. Otherwise nothing is published."
-    spec = check_spec(lab, "fit", "converged", about)
+    spec = check_spec(lab, "fit", "converged", description=about, blocking=True)
 
     @dg.multi_asset_check(specs=[spec], **step_options(lab, "convergence_gate"))
     def gate(context: dg.AssetCheckExecutionContext) -> Iterator[dg.AssetCheckResult]:
         with study_step(lab, context) as (folder, study):
             staged = steps.gate(folder, study)
-        failure = staged.results.failure
-        yield dg.AssetCheckResult(
-            passed=not failure, description=failure, metadata=_diagnostics(staged)
-        )
+        failure, shown = staged.results.failure, _diagnostics(staged)
+        yield dg.AssetCheckResult(passed=not failure, description=failure, metadata=shown)
 
     return gate
 

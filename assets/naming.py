@@ -11,6 +11,16 @@ from dagster_taste.lab.activity import checksum
 DEFAULT_NAME = "taste"
 PARTITION_TAG = "dagster/partition"
 
+# The assets that are no tables: each one's group, what it follows, its kinds and its description.
+STEPS: dict[str, tuple[str, list[str], str, str]] = {
+    "session_files": ("sessions", [], "csv excel", "The study's files in the lab's inbox."),
+    "design": ("sessions", ["session_files"], "greatexpectations", "Who tasted what, checked."),
+    "fit": ("model", ["design"], "stan", "The study's model. Unchanged files are not refitted."),
+    "results_database": ("results", [], "duckdb", "results.duckdb, with all the study's tables."),
+    "report": ("reports", ["results_database"], "html", "The report, private pages and index."),
+    "digest": ("reports", ["results_database"], "html", "New flags and alerts, and failures."),
+}
+
 # What Dagster refuses in a partition key or reads as a range or a dimension, and the escape itself.
 _RESERVED = re.compile(r"[\x00-\x1f\x7f|\[\],]|\.{3,}|%(?=[0-9A-Fa-f]{2})")
 

@@ -1,6 +1,7 @@
 """The study's report and the lab's digest, after the results."""
 
 from contextlib import suppress
+from typing import Any
 
 import dagster as dg
 
@@ -16,55 +17,29 @@ from dagster_taste.warehouse.panels import refresh_histories
 
 
 def report_asset(lab: TasteLab) -> dg.AssetsDefinition:
-    about = (
-        "The panel leader's report, each panelist's private page, and the index. "
-        "For a blocked or failed study, the step that stops it writes the report."
-    )
-    spec = asset_spec(
-        lab,
-        "report",
-        "reports",
-        ["results_database"],
-        about,
-        kinds={"html"},
-        code_version=REPORT_VERSION,
-    )
+    spec = asset_spec(lab, "report", code_version=REPORT_VERSION)
 
     @dg.multi_asset(specs=[spec], **step_options(lab, "_report"))
     def report(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
         with study_step(lab, context) as (folder, study):
             page = write_report(folder, study)
-        return dg.MaterializeResult(
-            metadata={**lab.location(folder, page), "bytes": page.stat().st_size}
-        )
+        shown: Any = {"bytes": page.stat().st_size}
+        return dg.MaterializeResult(metadata=lab.location(folder, page) | shown)
 
     return report
 
 
 def digest_asset(lab: TasteLab, when: dg.AutomationCondition) -> dg.AssetsDefinition:
-    about = (
-        "Flags and alerts that are new since the last digest, blocked studies and failures. "
-        "It also brings histories and reports up to date with lab.toml's aliases."
-    )
-    spec = asset_spec(
-        lab,
-        "digest",
-        "reports",
-        ["results_database"],
-        about,
-        kinds={"html"},
-        partitions_def=None,
-        automation_condition=when,
-    )
+    """It also brings histories and reports up to date with lab.toml's aliases."""
+    spec = asset_spec(lab, "digest", partitions_def=None, automation_condition=when)
 
     @dg.multi_asset(specs=[spec], **step_options(lab, "_digest"))
     def digest(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
         with study_step(lab, context) as (folder, _):
             # The digest itself tells of a bad lab.toml.
             with suppress(SettingsError):
-                show_histories(
-                    lab, folder, context.instance, set().union(*refresh_histories(folder).values())
-                )
+                for changed in refresh_histories(folder).values():
+                    show_histories(lab, folder, context.instance, changed)
             page, topics = write_digest(folder)
             for reason in set(refresh_reports(folder).values()):
                 context.log.warning(reason)

@@ -12,11 +12,9 @@ import dagster as dg
 from pydantic import PrivateAttr
 
 from dagster_taste import kinds
-from dagster_taste.assets.naming import DEFAULT_NAME, default_name, study_of
+from dagster_taste.assets.naming import DEFAULT_NAME, STEPS, default_name, study_of
 from dagster_taste.errors import TasteError, UsageError
 from dagster_taste.lab.folder import Lab
-
-_STEPS = ("session_files", "design", "fit", "results_database", "report", "digest")
 
 
 @dataclass(frozen=True)
@@ -65,9 +63,7 @@ class TasteLab(dg.ConfigurableResource):
         if name is None:
             name = DEFAULT_NAME if from_variable else default_name(lab)
         if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name):
-            raise UsageError(
-                f"name={name!r} must be a letter, then letters, digits or underscores."
-            )
+            raise UsageError(f"name={name!r} takes a letter, then letters, digits or _.")
         folder = lab if from_variable else str(Lab.at(lab).root)
         super().__init__(lab=folder, name=name, reports_url=reports_url)  # type: ignore[call-arg]
         self._options = Options(**options)
@@ -93,8 +89,8 @@ class TasteLab(dg.ConfigurableResource):
     def asset_key(self, asset: str) -> dg.AssetKey:
         """The key of a step, as in `asset_key("report")`, or of the asset that holds a table."""
         table = kinds.tables().get(asset)
-        if not table and asset not in _STEPS:
-            raise UsageError(f"'{asset}' is neither a table nor one of {', '.join(_STEPS)}.")
+        if not table and asset not in STEPS:
+            raise UsageError(f"'{asset}' is neither a table nor one of {', '.join(STEPS)}.")
         return dg.AssetKey([self.name, "results_database" if table and table.detail else asset])
 
     @staticmethod
@@ -109,13 +105,10 @@ class TasteLab(dg.ConfigurableResource):
     def opened(self, instance: dg.DagsterInstance) -> Lab:
         """The lab, ready for use. One that has vanished must not be made afresh, as empty."""
         lab = Lab(self.folder)
-        # A share that is not mounted leaves an empty folder.
-        if not lab.inbox.is_dir() and (
-            not lab.root.is_dir() or instance.get_dynamic_partitions(self.prefixed("studies"))
-        ):
-            raise TasteError(
-                f"There is no folder {lab.inbox}. Mount or restore it; for a new lab, make it."
-            )
+        # A share that is not mounted leaves an empty folder, which is no new lab.
+        known = not lab.inbox.is_dir() and instance.get_dynamic_partitions(self.prefixed("studies"))
+        if known or not lab.root.is_dir():
+            raise TasteError(f"There is no folder {lab.inbox}. Mount it, restore it or make it.")
         lab.create()
         return lab
 

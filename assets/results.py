@@ -19,27 +19,11 @@ from dagster_taste.warehouse.store import study_tables
 def result_assets(lab: TasteLab) -> dg.AssetsDefinition:
     tables = {name: table for name, table in kinds.tables().items() if not table.detail}
     details = [(t.name, t.description) for t in kinds.tables().values() if t.detail]
-    about = "results.duckdb, with the study's rows, findings, results and status."
     shown = {"detail_tables": metadata.markdown_table(["table", "holds"], details)}
-    specs = [
-        *(
-            asset_spec(
-                lab,
-                name,
-                "results",
-                ["fit"],
-                t.description,
-                metadata=metadata.table_schema(t),
-                kinds={"duckdb"},
-            )
-            for name, t in tables.items()
-        ),
-        asset_spec(
-            lab, "results_database", "results", [*tables], about, metadata=shown, kinds={"duckdb"}
-        ),
-    ]
+    specs = [asset_spec(lab, name, metadata=metadata.table_schema(t)) for name, t in tables.items()]
+    specs.append(asset_spec(lab, "results_database", deps=tables, metadata=shown))
     about = "Warns of a flag, or of an alert in the panel's history. Only rated panels are checked."
-    check = check_spec(lab, "panelist_performance", "no_panelist_flagged", about, blocking=False)
+    check = check_spec(lab, "panelist_performance", "no_panelist_flagged", description=about)
 
     @dg.multi_asset(
         specs=[spec.with_io_manager_key(lab.prefixed("tables")) for spec in specs],

@@ -7,10 +7,13 @@ from typing import Any
 
 import dagster as dg
 
+from dagster_taste import kinds
+from dagster_taste.assets.naming import STEPS
 from dagster_taste.assets.resource import TasteLab
 from dagster_taste.errors import TasteError
 from dagster_taste.lab.folder import Lab
 from dagster_taste.pipeline.steps import NotReadyError
+from dagster_taste.progress import relayed
 
 
 def step_options(lab: TasteLab, name: str, queue: str = "taste_warehouse") -> dict[str, Any]:
@@ -27,39 +30,30 @@ def step_options(lab: TasteLab, name: str, queue: str = "taste_warehouse") -> di
     }
 
 
-def asset_spec(
-    lab: TasteLab, asset: str, group: str, deps: list[str], description: str, **more: Any
-) -> dg.AssetSpec:
-    more.setdefault("partitions_def", lab.partitions_def)
+def asset_spec(lab: TasteLab, asset: str, **more: Any) -> dg.AssetSpec:
+    """The spec of one of `STEPS`, or of a table."""
+    group, deps, made_with, description = STEPS.get(asset) or (
+        "results",
+        ["fit"],
+        "duckdb",
+        kinds.tables()[asset].description,
+    )
     return dg.AssetSpec(
         lab.asset_key(asset),
-        deps=map(lab.asset_key, deps),
+        deps=map(lab.asset_key, [*deps, *more.pop("deps", ())]),
         description=description,
         group_name=lab.options.group_name or lab.prefixed(group),
         owners=lab.options.owners,
+        kinds=set(made_with.split()),
+        partitions_def=more.pop("partitions_def", lab.partitions_def),
         **more,
     )
 
 
-def check_spec(
-    lab: TasteLab, asset: str, name: str, description: str, blocking: bool = True
-) -> dg.AssetCheckSpec:
+def check_spec(lab: TasteLab, asset: str, name: str, **more: Any) -> dg.AssetCheckSpec:
     return dg.AssetCheckSpec(
-        name,
-        asset=lab.asset_key(asset),
-        description=description,
-        blocking=blocking,
-        partitions_def=lab.partitions_def,
+        name, asset=lab.asset_key(asset), partitions_def=lab.partitions_def, **more
     )
-
-
-class _ToDagster(logging.Handler):
-    def __init__(self, run_log: logging.Logger) -> None:
-        super().__init__()
-        self.run_log = run_log
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self.run_log.log(record.levelno, self.format(record))
 
 
 @contextmanager
@@ -72,14 +66,8 @@ def study_step(lab: TasteLab, context: Any) -> Iterator[tuple[Lab, str]]:
 @contextmanager
 def using(lab: TasteLab, context: Any) -> Iterator[Lab]:
     """Yields the lab for a step or a tick, and sends the package's log to Dagster's."""
-    logger = logging.getLogger("dagster_taste")
-    handler, level = _ToDagster(context.log), logger.level
-    logger.addHandler(handler)
-    logger.setLevel(logging.DEBUG)
     try:
-        yield lab.opened(context.instance)
+        with relayed(context.log.log, logging.DEBUG):
+            yield lab.opened(context.instance)
     except (TasteError, OSError) as error:
         raise dg.Failure(str(error), allow_retries=not isinstance(error, NotReadyError)) from error
-    finally:
-        logger.removeHandler(handler)
-        logger.setLevel(level)

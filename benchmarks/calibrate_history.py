@@ -70,6 +70,6 @@ if __name__ == "__main__":
     chosen = options(__doc__, ["history"], runs=12)
     show(
         "History",
-        ["Trait", "Result"],
+        ["Measure", "Result"],
         figures(pl.concat(over_seeds(panel, chosen.seeds, "panels"))),
     )

@@ -38,7 +38,7 @@ def rows(lab: Path) -> Rows:
     """Every row of the published database, by study and table."""
     found: Rows = {}
     with duckdb.connect(lab / "results.duckdb", read_only=True) as database:
-        for (table,) in database.sql("SHOW kinds.tables()").fetchall():
+        for (table,) in database.sql("SHOW TABLES").fetchall():
             columns = f"study, COLUMNS(lambda c: c NOT IN {TIMINGS})"
             query = f"SELECT {columns} FROM {table} ORDER BY ALL"
             for study, *row in database.sql(query).fetchall():

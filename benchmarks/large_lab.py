@@ -4,8 +4,6 @@ One study of 5,000 scores is run, and its files, rows and reports are copied und
 """
 
 import argparse
-import json
-import os
 import resource
 import shutil
 import statistics
@@ -14,6 +12,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 from dagster_taste import kinds
 from dagster_taste.lab.fingerprint import fingerprint
@@ -21,7 +20,6 @@ from dagster_taste.lab.folder import Lab
 from dagster_taste.pipeline import reports
 from dagster_taste.settings import LabSettings
 from dagster_taste.warehouse.files import writing
-from dagster_taste.warehouse.overview import overview
 
 TASTE = str(Path(sys.executable).with_name("taste"))
 ORIGINAL = ("--panelists", "10", "--products", "10", "--replicates", "5", "--attributes", "10")
@@ -55,16 +53,15 @@ def build(lab: Lab, size: int) -> None:
                 f"INSERT INTO {table} SELECT {table}.* REPLACE (copy AS study{fresh}) "
                 f"FROM {table}, copies ORDER BY copy"
             )
-        database.execute("INSERT INTO taste.fingerprints FROM copies")
+        database.execute(
+            "INSERT INTO taste.fingerprints SELECT *, ? FROM copies",
+            [kinds.model_version("profile")],
+        )
     original = lab.reports / "original"
-    stamp = json.loads((original / reports._STAMP).read_text())
-    for row in overview(lab):
-        if (folder := lab.reports / row["study"]) != original:
-            # Links, as a thousand reports would fill many gigabytes.
-            shutil.copytree(original, folder, copy_function=os.link)
-            (folder / reports._STAMP).unlink()
-            own = {"study": row["study"], "version": reports._version(row | {"trends": None})}
-            (folder / reports._STAMP).write_text(json.dumps(stamp | own))
+    pages = [(str(page.relative_to(original)), "") for page in original.rglob("*.html")]
+    # Empty pages, as a thousand reports would fill many gigabytes.
+    with mock.patch.object(reports, "_study_pages", lambda *_: pages):
+        reports.refresh_reports(lab)
 
 
 def show(title: str, runs: list[tuple[float, float, int]]) -> tuple[float, float]:

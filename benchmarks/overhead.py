@@ -16,8 +16,8 @@ import duckdb
 TASTE = str(Path(sys.executable).with_name("taste"))
 SMALL = ("--panelists", "8", "--products", "4", "--attributes", "5")
 NO_PAGES = """
-from dagster_taste.report import study_page
-study_page.study_pages = lambda *_, **__: [("index.html", "")]
+from dagster_taste.pipeline import reports
+reports._study_pages = lambda *_: [("index.html", "")]
 """
 
 

@@ -4,19 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from dagster_taste.api import add_study as add_study
     from dagster_taste.api import analyse as analyse
     from dagster_taste.api import check as check
     from dagster_taste.assets.component import TasteLabComponent as TasteLabComponent
     from dagster_taste.assets.factory import build_definitions as build_definitions
     from dagster_taste.assets.resource import TasteLab as TasteLab
     from dagster_taste.errors import TasteError as TasteError
-    from dagster_taste.lab.frames import add_study as add_study
 
 _HOMES = {
     "TasteError": "errors",
     "TasteLab": "assets.resource",
     "TasteLabComponent": "assets.component",
-    "add_study": "lab.frames",
+    "add_study": "api",
     "analyse": "api",
     "build_definitions": "assets.factory",
     "check": "api",

@@ -1,6 +1,7 @@
-"""Checking and analysing one study from Python, with no lab and no Dagster."""
+"""What Python programs call: checking and analysing one study, and adding one to a lab."""
 
 import os
+import shutil
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -9,14 +10,19 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+import tomlkit
+from filelock import FileLock
 
 from dagster_taste import kinds
 from dagster_taste.analysis import fitting, reporting
-from dagster_taste.analysis.frames import without_none, write_rows
 from dagster_taste.analysis.reading import read_study
+from dagster_taste.analysis.settings import read_toml, study_settings
 from dagster_taste.errors import FitError, UsageError
+from dagster_taste.lab.delivery import deliver
+from dagster_taste.lab.folder import Lab
 from dagster_taste.report.page import Figure, Published, render
 from dagster_taste.study import Results, Study
+from dagster_taste.study_files import SETTINGS_FILE
 from dagster_taste.tables.history import PANELIST_HISTORY
 from dagster_taste.tables.records import FINDINGS
 
@@ -130,11 +136,72 @@ def analyse(data: Any, settings: Mapping[str, Any] | None = None) -> Analysis:
 
 
 def _validated(data: Any, settings: Mapping[str, Any] | None) -> Study:
-    given = without_none(settings or {})
+    given = _without_none(settings or {})
     if isinstance(data, str | os.PathLike):
         if not (path := Path(data).expanduser()).exists():
             raise UsageError(f"{path} does not exist.")
         return fitting.validate(read_study(path, given=given))
     with tempfile.TemporaryDirectory() as folder:
-        study = read_study(write_rows(data, Path(folder)), given=given)
+        study = read_study(_write_rows(data, Path(folder)), given=given)
     return fitting.validate(replace(study, name="study"))
+
+
+def add_study(
+    lab: str | os.PathLike[str], study: str, rows: Any, settings: Mapping[str, Any] | None = None
+) -> None:
+    """Puts rows in a lab's inbox as a study, for the sensor or `taste run` to analyse.
+
+    The study appears whole. The same call again changes nothing, and other rows replace the
+    earlier ones, which are archived. A study that came from anywhere else is refused.
+
+    Args:
+        lab: The lab's folder.
+        study: The study's name.
+        rows: A Polars or pandas frame, or a list of dicts, with the columns of a session file.
+        settings: The keys of study.toml.
+
+    Example:
+        add_study("/data/lab", "march", ballots, {"scale": [0, 10]})
+    """
+    folder = Lab.at(lab)
+    # An asset that runs every night must not undo `taste forget`.
+    if folder.forgotten_mark(study).exists():
+        raise UsageError(f"'{study}' was forgotten. Only `taste run` can bring it back.")
+    folder.create()
+    # Always the same path, by which the inbox knows an earlier copy as this call's own.
+    source = folder.private / "add_study"
+    with FileLock(folder.private / "add_study.lock"):
+        shutil.rmtree(source, ignore_errors=True)
+        source.mkdir()
+        try:
+            _write_rows(rows, source)
+            if settings:
+                text = tomlkit.dumps(_without_none(settings), sort_keys=True)
+                (source / SETTINGS_FILE).write_text(text, encoding="utf-8")
+                study_settings(read_toml(source / SETTINGS_FILE))
+            deliver(folder, [source], study)
+        finally:
+            shutil.rmtree(source)
+
+
+def _write_rows(rows: Any, folder: Path) -> Path:
+    """Writes a Polars frame, a pandas frame or a list of dicts as a session file."""
+    if hasattr(rows, "reset_index"):
+        # pandas keeps labels in a named index, and lets a column mix text with numbers.
+        named = rows.reset_index(drop=not any(rows.index.names)).rename(columns=str)
+        rows = pl.from_pandas(
+            named.astype({c: "string" for c in named if named[c].dtype == object})
+        )
+    is_frame = isinstance(rows, pl.DataFrame | pl.LazyFrame)
+    frame = rows.lazy().collect() if is_frame else pl.DataFrame(rows, infer_schema_length=None)
+    if frame.is_empty():
+        raise UsageError("There are no rows.")
+    frame.rechunk().write_parquet(folder / "rows.parquet")
+    return folder / "rows.parquet"
+
+
+def _without_none(value: Any) -> Any:
+    """TOML has no None: a setting that is None is left out."""
+    if isinstance(value, Mapping):
+        return {key: _without_none(item) for key, item in value.items() if item is not None}
+    return [_without_none(item) for item in value] if isinstance(value, list | tuple) else value

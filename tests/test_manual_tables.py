@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from dagster_taste.analysis.dictionary import data_dictionary
 from dagster_taste.analysis.fitting import fit as analyse
 from dagster_taste.analysis.reading import read_study
 from dagster_taste.cli import main
@@ -14,6 +13,7 @@ from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.staging import StagedStudy
 from dagster_taste.study import Results
 from dagster_taste.warehouse.store import publish_study, record_unpublished
+from docs.dictionary import data_dictionary
 from tests.helpers import settings_of
 
 TESTS = Path(__file__).parent

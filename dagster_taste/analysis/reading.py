@@ -13,8 +13,8 @@ from dagster_taste.ingest import names
 from dagster_taste.ingest.blocks import Block, find_blocks
 from dagster_taste.ingest.contents import Claim, Contents
 from dagster_taste.ingest.entries import Entries, gather
-from dagster_taste.ingest.exclusions import mark_excluded
 from dagster_taste.ingest.grids import read_grids
+from dagster_taste.ingest.labels import mark_excluded
 from dagster_taste.ingest.limits import Meter
 from dagster_taste.ingest.log import Log, Unreadable, quoted
 from dagster_taste.ingest.roles import Roles

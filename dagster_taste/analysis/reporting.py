@@ -7,6 +7,7 @@ import polars as pl
 
 from dagster_taste import kinds
 from dagster_taste.report.answers import clipped
+from dagster_taste.report.cells import number
 from dagster_taste.report.page import (
     Answer,
     Cell,
@@ -17,7 +18,6 @@ from dagster_taste.report.page import (
     Section,
     Tables,
     Tone,
-    number,
 )
 from dagster_taste.study import Finding, counted, labels_by_role, size_of
 

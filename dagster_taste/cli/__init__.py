@@ -6,14 +6,12 @@ import click
 
 from dagster_taste.cli.check import check
 from dagster_taste.cli.demo import demo
-from dagster_taste.cli.export import export
-from dagster_taste.cli.forget import forget
+from dagster_taste.cli.lab import export, forget, ui
 from dagster_taste.cli.options import lab_option
 from dagster_taste.cli.planning import design, power, simulate
 from dagster_taste.cli.run import run
 from dagster_taste.cli.sql import sql
 from dagster_taste.cli.terminal import plain
-from dagster_taste.cli.ui import ui
 from dagster_taste.errors import TasteError, UsageError
 
 

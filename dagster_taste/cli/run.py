@@ -11,8 +11,9 @@ from pathlib import Path
 import click
 
 from dagster_taste.cli.options import chosen_lab, lab_option
-from dagster_taste.cli.terminal import plain, progress
+from dagster_taste.cli.terminal import plain
 from dagster_taste.lab.folder import Lab
+from dagster_taste.progress import relayed
 
 _COLOURS = {"published": "green", "blocked": "red", "failed": "red"}
 # Beyond so many studies a summary gives a line to each, and then only a count.
@@ -55,7 +56,7 @@ def run_studies(
     from dagster_taste.warehouse.store import study_states, study_tables
 
     recover(lab)
-    with progress(), _term_interrupts():
+    with relayed(lambda _, text: click.echo(f"  {plain(text)}", err=True)), _term_interrupts():
         finish_forgetting(lab)
         given = deliver(lab, paths, name)
         rebuilt = apply_aliases(lab)

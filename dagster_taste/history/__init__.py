@@ -1,7 +1,6 @@
 """A panel over time, from the stored results of its studies."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import polars as pl
 
@@ -13,25 +12,11 @@ from dagster_taste.tables.history import PANEL_ATTENDANCE, PANEL_HISTORY, PANELI
 _MISSES_SHOWN = 3
 
 
-@dataclass(frozen=True)
-class PanelRecords:
-    """What is stored about one panel's dated profiling studies. Every frame has `study`."""
-
-    studies: pl.DataFrame
-    """study, date"""
-    measurements: pl.DataFrame
-    """The table `panelist_measurements`."""
-    servings: pl.DataFrame
-    """study, panelist, servings"""
-    attributes: pl.DataFrame
-    """study, attribute, noise, discrimination_f, share_different"""
-
-
 def history_tables(
-    panel: str, records: PanelRecords, aliases: Mapping[str, str]
+    panel: str, records: Mapping[str, pl.DataFrame], aliases: Mapping[str, str]
 ) -> dict[str, pl.DataFrame]:
-    """Frames by table name. Unlike a study's results, these keep their `study` column."""
-    studies = records.studies.sort("date", "study").with_row_index("turn")
+    """Frames by table name, with their `study` column. `warehouse.history` selects the records."""
+    studies = records["studies"].sort("date", "study").with_row_index("turn")
 
     def dated(frame: pl.DataFrame, key: str) -> pl.DataFrame:
         named = frame.with_columns(pl.col("^panelist$").replace(dict(aliases)))
@@ -42,14 +27,14 @@ def history_tables(
         return table.name, framed.insert_column(0, rows["study"])
 
     people = pl.DataFrame(
-        list(panelist_history(dated(records.measurements, "panelist"))),
+        list(panelist_history(dated(records["measurements"], "panelist"))),
         schema={"study": pl.String, **PANELIST_HISTORY.schema},
     )
     return dict(
         [
             stored(PANELIST_HISTORY, people),
-            stored(PANEL_ATTENDANCE, _attendance(dated(records.servings, "panelist"), studies)),
-            stored(PANEL_HISTORY, dated(records.attributes, "attribute")),
+            stored(PANEL_ATTENDANCE, _attendance(dated(records["servings"], "panelist"), studies)),
+            stored(PANEL_HISTORY, dated(records["attributes"], "attribute")),
         ]
     )
 

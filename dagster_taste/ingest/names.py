@@ -77,12 +77,7 @@ NO_PREFERENCE = (*words("none neither tie equal same both np"), "no preference",
 FIRST, SECOND = words("first a 1 1st left"), words("second b 2 2nd right")
 YES, NO = words("yes y true t 1 wahr vrai"), words("no n false f 0 falsch faux")
 RIGHT, WRONG = words("right correct hit richtig"), words("wrong incorrect miss")
-SAME = (
-    *words("same s identical alike equal gleich"),
-    "the same",
-    "no difference",
-    "not different",
-)
+SAME = (*words("same s identical alike equal gleich"), "the same", "no difference", "not different")
 DIFFERENT = (*words("different d diff differ verschieden"), "not same", "not the same")
 NO_ANSWER = ("no answer", "no response", "missing", "skipped")
 

@@ -1,11 +1,12 @@
-"""Sessions and replicates, where the files leave them unsaid."""
+"""Sessions and replicates, where the files leave them unsaid or spell a date in two ways."""
 
 import re
 
 import polars as pl
 
-from dagster_taste import dates
-from dagster_taste.ingest.log import Log
+from dagster_taste.dates import readings
+from dagster_taste.ingest.log import Log, Unreadable, quoted
+from dagster_taste.study import listed
 
 _SERVED = ["panelist", "product"]
 
@@ -49,7 +50,7 @@ def fill_replicates(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
         return rows
     log.took("(none)", "replicate", "each panelist's servings of a product are counted in order")
     sessions = sorted(rows["session"].unique(), key=_natural)
-    days = dates.readings(sessions)
+    days = readings(sessions)
     if len(days[0]) == len(sessions):
         sessions.sort(key=days[0].__getitem__)
     sitting = pl.col("session").replace_strict(
@@ -68,3 +69,25 @@ def fill_replicates(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
 def _natural(label: str) -> tuple[str, str]:
     """Sorts day2 before day10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), label.casefold()), label
+
+
+def respell_sessions(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
+    """Of a date's spellings the commonest wins, or one sitting would count as several."""
+    counts = rows["session"].drop_nulls().value_counts()
+    labels = counts.sort("count", "session", descending=[True, False])["session"]
+    merges = []
+    for dates in readings(labels):
+        usual = {date: label for label, date in reversed(dates.items())}
+        merges.append({label: usual[d] for label, d in dates.items() if usual[d] != label})
+    if doubtful := sorted(merges[0].items() ^ merges[-1].items()):
+        one, other = map(quoted, doubtful[0])
+        message = (
+            f"The sessions {one} and {other} may be one day or two, as the day or the month may "
+            "come first. Write every date one way, such as 2026-03-02."
+        )
+        raise Unreadable("ambiguous_date", message)
+    if not merges[0]:
+        return rows
+    read_as = listed(f"{quoted(label)} as {quoted(usual)}" for label, usual in merges[0].items())
+    log.add("respelt_label", "note", f"Spellings of one date are one session: {read_as}.")
+    return rows.with_columns(pl.col("session").replace(merges[0]))

@@ -11,17 +11,6 @@ from dagster_taste.report.page import Answer, Measure, Tables
 from dagster_taste.settings import StudySettings
 from dagster_taste.tables.declaration import Table
 
-STAGES = {
-    "reading": ("claim", "row_format"),
-    "checks": ("frames",),
-    "model": ("analyse",),
-    "report": ("report",),
-}
-"""The modules of a kind's package, with the functions that each must have."""
-
-COMMANDS = ("design", "power", "simulate")
-"""The Click commands that a kind may have, in a module called `commands`."""
-
 
 @dataclass(frozen=True, eq=False)
 class Kind:
@@ -50,9 +39,9 @@ class Kind:
     """The column whose answers `taste check` tallies."""
 
     def stage(self, name: str) -> Any:
-        """One of STAGES, imported only now, as some take seconds."""
+        """Its module `reading`, `checks`, `model` or `report`. Some take seconds to import."""
         return import_module(f"{self.package}.{name}")
 
     def command(self, name: str) -> Any:
-        """One of COMMANDS, or None if the kind lacks it."""
+        """Its Click command `design`, `power` or `simulate`, or None if it lacks that one."""
         return find_spec(f"{self.package}.commands") and getattr(self.stage("commands"), name, None)

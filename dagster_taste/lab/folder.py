@@ -17,9 +17,20 @@ def local_path(folder: str | os.PathLike[str]) -> Path:
     return Path(folder).expanduser()
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class Lab:
     root: Path
+
+    def __post_init__(self) -> None:
+        self.inbox = self.root / "inbox"
+        self.settings_file = self.root / "lab.toml"
+        self.results = self.root / "results.duckdb"
+        self.reports = self.root / "reports"
+        self.private = self.root / ".taste"
+        self.archive = self.private / "archive"
+        self.dagster_home = self.private / "dagster"
+        # A note for each Dagster run that `taste run` began and has not seen end.
+        self.running = self.private / "running"
 
     @classmethod
     def at(cls, folder: str | os.PathLike[str]) -> Self:
@@ -28,39 +39,6 @@ class Lab:
         if "?" in str(root):
             raise UsageError(f"A lab's path cannot hold a question mark, as {root} does.")
         return cls(root)
-
-    @property
-    def inbox(self) -> Path:
-        return self.root / "inbox"
-
-    @property
-    def settings_file(self) -> Path:
-        return self.root / "lab.toml"
-
-    @property
-    def results(self) -> Path:
-        return self.root / "results.duckdb"
-
-    @property
-    def reports(self) -> Path:
-        return self.root / "reports"
-
-    @property
-    def private(self) -> Path:
-        return self.root / ".taste"
-
-    @property
-    def archive(self) -> Path:
-        return self.private / "archive"
-
-    @property
-    def dagster_home(self) -> Path:
-        return self.private / "dagster"
-
-    @property
-    def running(self) -> Path:
-        """A note for each Dagster run that `taste run` began and has not seen end."""
-        return self.private / "running"
 
     def create(self) -> None:
         self.inbox.mkdir(parents=True, exist_ok=True)

@@ -1,11 +1,11 @@
 """What workers serve: `celery -A dagster_taste.orchestration.celery_app worker`."""
 
+import os
+
 from dagster_celery.make_app import make_app
 from dagster_celery.tasks import create_task
 
-from dagster_taste.assets.executor import broker
-
-_URL = broker()
+_URL = os.environ.get("TASTE_BROKER")
 if not _URL:
     raise SystemExit("Set TASTE_BROKER to the address of Redis, as in redis://127.0.0.1:6379/0.")
 

@@ -7,7 +7,6 @@ multiprocessing's fork server, it needs no guard in a user's script, and it is w
 
 import gc
 import json
-import logging
 import multiprocessing
 import os
 import signal
@@ -23,22 +22,13 @@ from dagster_taste import kinds
 from dagster_taste.errors import TasteError
 from dagster_taste.lab.folder import Lab
 from dagster_taste.orchestration.launch import panel_qa_job, run_study
-
-
-class _Relay(logging.Handler):
-    def __init__(self, pipe: Connection) -> None:
-        super().__init__(logging.INFO)
-        self.pipe = pipe
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self.pipe.send(("log", record.getMessage()))
+from dagster_taste.progress import relayed
 
 
 def _work(lab: Lab, pipe: Connection) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
-    logging.getLogger("dagster_taste").addHandler(_Relay(pipe))
-    with suppress(KeyboardInterrupt):
+    with suppress(KeyboardInterrupt), relayed(lambda _, text: pipe.send(("log", text))):
         while (study := pipe.recv()) is not None:
             try:
                 run_study(lab, study)

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from filelock import FileLock, Timeout
 
 from dagster_taste.analysis.settings import load_lab_settings
-from dagster_taste.lab.changes import fingerprints
-from dagster_taste.lab.fingerprint import fingerprint
+from dagster_taste.lab.fingerprint import fingerprint, fingerprints
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.inbox import inbox_studies
 from dagster_taste.warehouse.store import study_states

@@ -13,8 +13,8 @@ from dagster_taste.lab.folder import Lab
 from dagster_taste.pipeline.backlog import backlog
 from dagster_taste.report.digest_page import Topic, digest_page
 from dagster_taste.report.file_names import DIGESTS, file_names
-from dagster_taste.warehouse.overview import flags
 from dagster_taste.warehouse.panels import standing_alerts
+from dagster_taste.warehouse.query import flags
 from dagster_taste.warehouse.store import State, study_states
 
 _STAMP = "%Y-%m-%dT%H%M%S.%f%z"

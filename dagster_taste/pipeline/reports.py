@@ -22,8 +22,8 @@ from dagster_taste.report.file_names import DIGESTS, PANELS, file_names
 from dagster_taste.report.index_page import index_page
 from dagster_taste.report.page import Published, render
 from dagster_taste.settings import StudySettings
-from dagster_taste.warehouse.overview import overview
 from dagster_taste.warehouse.panels import history_entries, panel_tables, standing_alerts, trends
+from dagster_taste.warehouse.query import overview
 from dagster_taste.warehouse.store import study_states, study_tables
 
 log = logging.getLogger(__name__)

@@ -7,8 +7,9 @@ import altair as alt
 import polars as pl
 
 from dagster_taste.report import charts
+from dagster_taste.report.cells import in_order
 from dagster_taste.report.charts import BLUE, RED, SOFT, source, spec
-from dagster_taste.report.page import Control, Figure, in_order
+from dagster_taste.report.page import Control, Figure
 
 MOST_STUDIES = 52
 """A chart shows only so many of the latest studies."""

@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -150,42 +149,6 @@ def render(page: Page) -> str:
     return TEMPLATES.get_template("page.html").render(
         page=page, sections=sections, scripts=scripts, allowed=allowed
     )
-
-
-def number(value: float | None, form: str = ".2f") -> str:
-    if value is None:
-        return "–"
-    return format(value, form.replace(".", "z.")).replace("inf", "∞").replace("-", "−")
-
-
-def ranged(row: Mapping[str, Any], name: str = "estimate", form: str = ".2f") -> str:
-    """An estimate with its interval, from the columns that `tables.declaration.interval` names."""
-    prefix = "" if name == "estimate" else f"{name}_"
-    value, lo, hi = (number(row[key], form) for key in (name, f"{prefix}lo", f"{prefix}hi"))
-    return value if row[f"{prefix}lo"] is None else f"{value} ({lo}\xa0to\xa0{hi})"
-
-
-def p_value(p: float | None, small: Tone = "caution") -> Cell:
-    """Starred under 0.05, and toned by what a small p means."""
-    if p is None or p >= 0.05:
-        return Cell(number(p, ".3f"))
-    return Cell(("<0.001" if p < 0.001 else f"{p:.3f}") + "\xa0*", small)
-
-
-def in_order(frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
-    """Sorted as people count: P2 before P10."""
-    keys = [
-        pl.col(column).replace_strict(
-            {label: rank for rank, label in enumerate(sorted(set(frame[column]), key=_natural))},
-            return_dtype=pl.Int64,
-        )
-        for column in columns
-    ]
-    return frame.sort(keys, maintain_order=True) if frame.height else frame
-
-
-def _natural(label: str | None) -> tuple[str, str]:
-    return re.sub(r"\d+", lambda run: run[0].zfill(20), (label or "").casefold()), label or ""
 
 
 @cache

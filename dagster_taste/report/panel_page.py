@@ -6,18 +6,8 @@ import polars as pl
 from altair.utils.schemapi import debug_mode
 
 from dagster_taste.report import history_charts
-from dagster_taste.report.page import (
-    Answer,
-    Cell,
-    Control,
-    Listing,
-    Page,
-    Section,
-    Tables,
-    in_order,
-    ranged,
-    render,
-)
+from dagster_taste.report.cells import in_order, ranged
+from dagster_taste.report.page import Answer, Cell, Control, Listing, Page, Section, Tables, render
 from dagster_taste.study import counted, listed
 
 

@@ -6,7 +6,8 @@ from typing import Any
 import polars as pl
 
 from dagster_taste.report.answers import clipped, product_answer
-from dagster_taste.report.page import Answer, Measure, Tables, Tone, in_order
+from dagster_taste.report.cells import in_order
+from dagster_taste.report.page import Answer, Measure, Tables, Tone
 from dagster_taste.study import counted, listed
 
 SCORE_DIFFERENCE = Measure("score_difference", "First less second (score units)", ".2f", neutral=0)

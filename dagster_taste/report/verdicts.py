@@ -4,8 +4,9 @@ from typing import Any
 
 import polars as pl
 
+from dagster_taste.report.cells import in_order, number, ranged
 from dagster_taste.report.charts import pair_label
-from dagster_taste.report.page import Cell, Listing, Measure, in_order, number, ranged
+from dagster_taste.report.page import Cell, Listing, Measure
 
 _MOST_OPEN, _MOST_ROWS = 30, 3000
 

@@ -27,3 +27,17 @@ def pair_verdict(lo: np.ndarray, hi: np.ndarray, margin: float) -> np.ndarray:
     different = (lo > 0) | (hi < 0)
     similar = (lo > -margin) & (hi < margin)
     return np.select([different, similar], ["different", "similar"], "inconclusive")
+
+
+_USUAL_FACTOR = 1.6
+
+
+def typical(draws: np.ndarray) -> np.ndarray:
+    """In each draw, the median of the panelists within a factor of 1.6 of the panel's median.
+
+    Poor panelists would otherwise shift the standard, and so excuse one another.
+    """
+    own = draws.mean(axis=0)
+    middle = np.nanquantile(own, 0.5, method="nearest")
+    usual = (own == middle) | ((own > middle / _USUAL_FACTOR) & (own < middle * _USUAL_FACTOR))
+    return np.median(draws[:, usual], axis=1)

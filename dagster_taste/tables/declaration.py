@@ -29,26 +29,23 @@ class Column:
 STUDY = Column("study", "VARCHAR", "The study's name.")
 
 
-@dataclass(frozen=True)
 class Table:
-    """Frames leave out the `study` column, which the warehouse puts first.
+    """A published table. Frames leave out the `study` column, which the warehouse puts first.
 
     A `detail` table has no Dagster asset of its own: it rides with the results database.
     """
 
-    name: str
-    description: str
-    key: tuple[str, ...]
-    columns: tuple[Column, ...]
-    detail: bool = False
-
-    @property
-    def stored_columns(self) -> tuple[Column, ...]:
-        return (STUDY, *self.columns)
-
-    @property
-    def schema(self) -> pl.Schema:
-        return pl.Schema({column.name: _POLARS_TYPES[column.type] for column in self.columns})
+    def __init__(
+        self,
+        name: str,
+        description: str,
+        key: tuple[str, ...],
+        *columns: Column,
+        detail: bool = False,
+    ) -> None:
+        self.name, self.description, self.key, self.detail = name, description, key, detail
+        self.columns, self.stored_columns = columns, (STUDY, *columns)
+        self.schema = pl.Schema({column.name: _POLARS_TYPES[column.type] for column in columns})
 
     def frame(self, rows: pl.DataFrame | Iterable[Mapping[str, Any]] = ()) -> pl.DataFrame:
         """`rows` in this table's columns and types; absent columns and NaN become NULL."""
@@ -87,12 +84,3 @@ def interval(name: str, description: str) -> tuple[Column, ...]:
         number(f"{prefix}lo", f"Low end of the central 95% interval of {name}."),
         number(f"{prefix}hi", f"High end of the central 95% interval of {name}."),
     )
-
-
-PANELIST = text("panelist", "The panelist's code, as the files spell it.")
-PRODUCT = text("product", "The product's name.")
-ATTRIBUTE = text("attribute", "The attribute's name.")
-PAIR = (
-    text("product_a", "The product whose name sorts first."),
-    text("product_b", "The other product."),
-)

@@ -1,14 +1,7 @@
 """Tables that follow a panel over time. They are rebuilt from stored results, with no refitting."""
 
-from dagster_taste.tables.declaration import (
-    ATTRIBUTE,
-    Column,
-    Table,
-    interval,
-    number,
-    text,
-    whole,
-)
+from dagster_taste.tables.declaration import Column, Table, interval, number, text, whole
+from dagster_taste.tables.records import ATTRIBUTE
 
 _PANEL = text("panel", "The panel, from study.toml.")
 _PERSON = text("panelist", "The panelist's code, or the name that lab.toml's aliases give it.")
@@ -18,32 +11,28 @@ PANELIST_HISTORY = Table(
     "panelist_history",
     "One row per panelist and study of a panel: how they stand, from that study and earlier ones.",
     ("panel", "panelist"),
-    (
-        _PANEL,
-        _PERSON,
-        _DATE,
-        *interval("scale_use", "Running scale use; the panel's first study averages 1."),
-        *interval("noise", "Running noise; 1 was typical in the panel's first study."),
-        text("alert", "How they have changed for the worse against their own past; else NULL."),
-        number("study_scale_use", "Scale use in this study alone, unpooled, on the same footing."),
-        number("study_noise", "Noise in this study alone, likewise."),
-        number("scale_use_limit", "Under this, this study alone would raise an alert."),
-        number("noise_limit", "Over this, this study alone would raise an alert."),
-    ),
+    _PANEL,
+    _PERSON,
+    _DATE,
+    *interval("scale_use", "Running scale use; the panel's first study averages 1."),
+    *interval("noise", "Running noise; 1 was typical in the panel's first study."),
+    text("alert", "How they have changed for the worse against their own past; else NULL."),
+    number("study_scale_use", "Scale use in this study alone, unpooled, on the same footing."),
+    number("study_noise", "Noise in this study alone, likewise."),
+    number("scale_use_limit", "Under this, this study alone would raise an alert."),
+    number("noise_limit", "Over this, this study alone would raise an alert."),
 )
 
 PANEL_ATTENDANCE = Table(
     "panel_attendance",
     "One row per panelist and study of a panel, from their first study to three past their last.",
     ("panel", "panelist"),
-    (
-        _PANEL,
-        _PERSON,
-        _DATE,
-        Column("attended", "BOOLEAN", "Whether they gave any score."),
-        whole("servings", "The servings that they scored."),
-        whole("usual_servings", "The median over those who attended."),
-    ),
+    _PANEL,
+    _PERSON,
+    _DATE,
+    Column("attended", "BOOLEAN", "Whether they gave any score."),
+    whole("servings", "The servings that they scored."),
+    whole("usual_servings", "The median over those who attended."),
     detail=True,
 )
 
@@ -51,14 +40,12 @@ PANEL_HISTORY = Table(
     "panel_history",
     "One row per attribute and study of a panel: how the panel as a whole did.",
     ("panel", "attribute"),
-    (
-        _PANEL,
-        _DATE,
-        ATTRIBUTE,
-        number("noise", "The median panelist's noise, in score units."),
-        number("discrimination_f", "The Mixed Assessor Model's F for products."),
-        number("share_different", "The share of pairs of products called different."),
-    ),
+    _PANEL,
+    _DATE,
+    ATTRIBUTE,
+    number("noise", "The median panelist's noise, in score units."),
+    number("discrimination_f", "The Mixed Assessor Model's F for products."),
+    number("share_different", "The share of pairs of products called different."),
     detail=True,
 )
 

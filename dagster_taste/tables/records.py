@@ -1,18 +1,14 @@
 """Tables that every kind of study fills: what came in, and what became of it."""
 
-from dagster_taste.tables.declaration import (
-    ATTRIBUTE,
-    PAIR,
-    PANELIST,
-    PRODUCT,
-    Column,
-    Table,
-    interval,
-    number,
-    text,
-    whole,
-)
+from dagster_taste.tables.declaration import Column, Table, interval, number, text, whole
 
+PANELIST = text("panelist", "The panelist's code, as the files spell it.")
+PRODUCT = text("product", "The product's name.")
+ATTRIBUTE = text("attribute", "The attribute's name.")
+PAIR = (
+    text("product_a", "The product whose name sorts first."),
+    text("product_b", "The other product."),
+)
 _SOURCE = (
     text("source_file", "The file this comes from, with the sheet for a workbook."),
     whole("source_row", "The row in that file, counted from 1 as a spreadsheet shows it."),
@@ -23,110 +19,98 @@ STUDIES = Table(
     "studies",
     "One row per study: what it is and whether its results are current.",
     (),
-    (
-        text("kind", "profile, preference, same-different or a forced-choice protocol."),
-        text("panel", "The panel whose history the study belongs to."),
-        Column("date", "DATE", "The date of the tasting, from study.toml."),
-        text("status", "What became of the latest files: published, blocked or failed."),
-        Column("stale", "BOOLEAN", "True when the stored results come from earlier files."),
-        text("message", "Why the study is blocked or failed."),
-        Column("published_at", "TIMESTAMP", "When the stored results were published, in UTC."),
-    ),
+    text("kind", "profile, preference, same-different or a forced-choice protocol."),
+    text("panel", "The panel whose history the study belongs to."),
+    Column("date", "DATE", "The date of the tasting, from study.toml."),
+    text("status", "What became of the latest files: published, blocked or failed."),
+    Column("stale", "BOOLEAN", "True when the stored results come from earlier files."),
+    text("message", "Why the study is blocked or failed."),
+    Column("published_at", "TIMESTAMP", "When the stored results were published, in UTC."),
 )
 
 SCORES = Table(
     "scores",
     "One row per score of a profiling study. An empty cell has no row.",
     ("panelist", "session", "replicate", "position", "product", "attribute"),
-    (
-        PANELIST,
-        text("session", "The sitting in which the score was given."),
-        text("replicate", "Which repeat of the product this is."),
-        whole("position", "The serving's place in the sitting's order."),
-        PRODUCT,
-        ATTRIBUTE,
-        number("score", "The score as given."),
-        *_SOURCE,
-        _EXCLUDED,
-    ),
+    PANELIST,
+    text("session", "The sitting in which the score was given."),
+    text("replicate", "Which repeat of the product this is."),
+    whole("position", "The serving's place in the sitting's order."),
+    PRODUCT,
+    ATTRIBUTE,
+    number("score", "The score as given."),
+    *_SOURCE,
+    _EXCLUDED,
 )
 
 JUDGEMENTS = Table(
     "judgements",
     "One row per answer in a product trial, or per group of equal answers.",
     (),
-    (
-        PANELIST,
-        text("batch", "The batch from which the portions came."),
-        text("pair", "The prepared pair of portions, within its batch."),
-        text("product_a", "The product served first."),
-        text("product_b", "The product served second."),
-        text("choice", "Preference: the product chosen; NULL for no preference."),
-        text("answer", "Same/different: same or different."),
-        Column("correct", "BOOLEAN", "Forced choice: whether the answer was right."),
-        whole("count", "How many answers the row stands for."),
-        *_SOURCE,
-        _EXCLUDED,
-    ),
+    PANELIST,
+    text("batch", "The batch from which the portions came."),
+    text("pair", "The prepared pair of portions, within its batch."),
+    text("product_a", "The product served first."),
+    text("product_b", "The product served second."),
+    text("choice", "Preference: the product chosen; NULL for no preference."),
+    text("answer", "Same/different: same or different."),
+    Column("correct", "BOOLEAN", "Forced choice: whether the answer was right."),
+    whole("count", "How many answers the row stands for."),
+    *_SOURCE,
+    _EXCLUDED,
 )
 
 FINDINGS = Table(
     "findings",
     "One row per finding about a study's latest files or its analysis.",
     (),
-    (
-        text("rule", "The rule that raised it."),
-        text("severity", "error (blocks the study), warning or note."),
-        text("message", "What was found, and what to do about it."),
-        *_SOURCE,
-    ),
+    text("rule", "The rule that raised it."),
+    text("severity", "error (blocks the study), warning or note."),
+    text("message", "What was found, and what to do about it."),
+    *_SOURCE,
 )
 
 PRODUCT_DIFFERENCES = Table(
     "product_differences",
     "One row per pair of products and attribute: do they differ?",
     ("attribute", "product_a", "product_b"),
-    (
-        text("attribute", "The attribute's name; NULL in a trial."),
-        *PAIR,
-        text("measure", "score_difference, preference_share, p_different or d_prime."),
-        *interval(
-            "estimate",
-            "By measure: a − b in score units; the share choosing a; the probability that the "
-            "pair differs; or d′.",
-        ),
-        number(
-            "probability",
-            "By measure, the probability that: a exceeds b; the share exceeds one half; the "
-            "pair differs; or d′ exceeds the margin.",
-        ),
-        text("verdict", "different, similar (within the margin) or inconclusive."),
-        number("margin", "The smallest difference that matters, in the estimate's units."),
-        Column(
-            "survives",
-            "BOOLEAN",
-            "Whether the verdict stays when any one panelist is left out, by a classical "
-            "approximation (exactly, where nothing is sampled). NULL without panelists.",
-        ),
-        text("depends_on", "The panelists without any one of whom the verdict would change."),
+    text("attribute", "The attribute's name; NULL in a trial."),
+    *PAIR,
+    text("measure", "score_difference, preference_share, p_different or d_prime."),
+    *interval(
+        "estimate",
+        "By measure: a − b in score units; the share choosing a; the probability that the "
+        "pair differs; or d′.",
     ),
+    number(
+        "probability",
+        "By measure, the probability that: a exceeds b; the share exceeds one half; the "
+        "pair differs; or d′ exceeds the margin.",
+    ),
+    text("verdict", "different, similar (within the margin) or inconclusive."),
+    number("margin", "The smallest difference that matters, in the estimate's units."),
+    Column(
+        "survives",
+        "BOOLEAN",
+        "Whether the verdict stays when any one panelist is left out, by a classical "
+        "approximation (exactly, where nothing is sampled). NULL without panelists.",
+    ),
+    text("depends_on", "The panelists without any one of whom the verdict would change."),
 )
 
 FIT_DIAGNOSTICS = Table(
     "fit_diagnostics",
     "One row per Stan fit: how well the sampler did.",
     ("model",),
-    (
-        text("model", "The model that was fitted."),
-        number("max_rhat", "The largest rank-normalised R-hat over the gated quantities."),
-        number("min_ess", "The smallest bulk effective sample size, of those that need 400."),
-        whole("divergences", "Divergent transitions after warm-up."),
-        whole("draws", "Draws kept, over all chains."),
-        whole("attempts", "How many times the sampler ran."),
-        Column("converged", "BOOLEAN", "Whether the fit passed the convergence gate."),
-        number("sampler_cpu_seconds", "CPU time of the sampler, over all attempts."),
-        whole("seed", "The random seed."),
-        text("cmdstan_version", "The version of CmdStan."),
-        text("taste_version", "The version of dagster-taste."),
-    ),
+    text("model", "The model that was fitted."),
+    number("max_rhat", "The largest rank-normalised R-hat over the gated quantities."),
+    number("min_ess", "The smallest bulk effective sample size, of those that need 400."),
+    whole("divergences", "Divergent transitions after warm-up."),
+    whole("draws", "Draws kept, over all chains."),
+    whole("attempts", "How many times the sampler ran."),
+    Column("converged", "BOOLEAN", "Whether the fit passed the convergence gate."),
+    number("sampler_cpu_seconds", "CPU time of the sampler, over all attempts."),
+    whole("seed", "The random seed."),
+    text("cmdstan_version", "The version of CmdStan."),
+    text("taste_version", "The version of dagster-taste."),
 )

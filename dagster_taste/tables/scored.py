@@ -1,15 +1,7 @@
 """Tables of studies in which people score products on attributes."""
 
-from dagster_taste.tables.declaration import (
-    ATTRIBUTE,
-    PANELIST,
-    PRODUCT,
-    Table,
-    interval,
-    number,
-    text,
-    whole,
-)
+from dagster_taste.tables.declaration import Table, interval, number, text, whole
+from dagster_taste.tables.records import ATTRIBUTE, PANELIST, PRODUCT
 
 _KNOWN_ANSWERS = (
     number("hit_rate", "The share of their scores within study.toml's target ranges."),
@@ -25,57 +17,49 @@ PANELIST_PERFORMANCE = Table(
     "panelist_performance",
     "One row per panelist of a profiling study: how they did over all attributes.",
     ("panelist",),
-    (
-        PANELIST,
-        *interval("scale_use", "How far they spread the products; the panel's mean is 1."),
-        *interval("noise", "Scatter between repeats; 1 is typical, and lower is better."),
-        *interval("disagreement", "Repeatable departure from the panel; 1 is typical."),
-        number("level", "How much higher than the panel they score, in score units."),
-        text("verdict", "ok, watch, flag or unknown."),
-        text("reasons", "The grounds for the verdict in plain sentences; NULL when ok."),
-        *_KNOWN_ANSWERS,
-    ),
+    PANELIST,
+    *interval("scale_use", "How far they spread the products; the panel's mean is 1."),
+    *interval("noise", "Scatter between repeats; 1 is typical, and lower is better."),
+    *interval("disagreement", "Repeatable departure from the panel; 1 is typical."),
+    number("level", "How much higher than the panel they score, in score units."),
+    text("verdict", "ok, watch, flag or unknown."),
+    text("reasons", "The grounds for the verdict in plain sentences; NULL when ok."),
+    *_KNOWN_ANSWERS,
 )
 
 PANELIST_ATTRIBUTES = Table(
     "panelist_attributes",
     "One row per panelist and attribute of a profiling study.",
     ("panelist", "attribute"),
-    (
-        PANELIST,
-        ATTRIBUTE,
-        *interval("scale_use", "How far they spread the products; negative is backwards."),
-        *interval("noise", "Standard deviation between repeats, in score units."),
-        *interval("disagreement", "Repeatable departure from the panel, in score units."),
-        number("level", "How much higher than the panel they score, in score units."),
-        number("p_reversed", "The probability that they score this attribute backwards."),
-        *_KNOWN_ANSWERS,
-    ),
+    PANELIST,
+    ATTRIBUTE,
+    *interval("scale_use", "How far they spread the products; negative is backwards."),
+    *interval("noise", "Standard deviation between repeats, in score units."),
+    *interval("disagreement", "Repeatable departure from the panel, in score units."),
+    number("level", "How much higher than the panel they score, in score units."),
+    number("p_reversed", "The probability that they score this attribute backwards."),
+    *_KNOWN_ANSWERS,
 )
 
 PRODUCT_MEANS = Table(
     "product_means",
     "One row per attribute and product of a profiling study.",
     ("attribute", "product"),
-    (
-        ATTRIBUTE,
-        PRODUCT,
-        *interval("estimate", "The mean score, adjusted for who tasted it and in which order."),
-        number("raw_mean", "The plain average of the scores."),
-        whole("n", "The number of scores."),
-        text("letters", "Products that share no letter differ; a goes to the highest."),
-    ),
+    ATTRIBUTE,
+    PRODUCT,
+    *interval("estimate", "The mean score, adjusted for who tasted it and in which order."),
+    number("raw_mean", "The plain average of the scores."),
+    whole("n", "The number of scores."),
+    text("letters", "Products that share no letter differ; a goes to the highest."),
 )
 
 ORDER_EFFECTS = Table(
     "order_effects",
     "One row per attribute and serving position of a profiling study.",
     ("attribute", "position"),
-    (
-        ATTRIBUTE,
-        whole("position", "The place in the sitting's serving order."),
-        *interval("estimate", "How much higher anything scores at this position, in score units."),
-    ),
+    ATTRIBUTE,
+    whole("position", "The place in the sitting's serving order."),
+    *interval("estimate", "How much higher anything scores at this position, in score units."),
     detail=True,
 )
 
@@ -83,12 +67,10 @@ PANELIST_MEASUREMENTS = Table(
     "panelist_measurements",
     "One row per panelist of a profiling study: unpooled measures, from which histories are built.",
     ("panelist",),
-    (
-        PANELIST,
-        number("scale_use", "Their slope on the panel's pattern, with no pull toward 1."),
-        number("scale_use_se", "Its standard error."),
-        number("noise", "Their noise over a typical panelist's, with no pull toward 1."),
-        number("log_noise_se", "The standard error of its logarithm."),
-    ),
+    PANELIST,
+    number("scale_use", "Their slope on the panel's pattern, with no pull toward 1."),
+    number("scale_use_se", "Its standard error."),
+    number("noise", "Their noise over a typical panelist's, with no pull toward 1."),
+    number("log_noise_se", "The standard error of its logarithm."),
     detail=True,
 )

@@ -10,8 +10,8 @@ import click
 import numpy as np
 import polars as pl
 
-from dagster_taste.planning.codes import blinding_codes
 from dagster_taste.planning.options import refuse_large_plan
+from dagster_taste.planning.serving import blinding_codes
 from dagster_taste.study import counted
 from dagster_taste.tables.records import JUDGEMENTS
 

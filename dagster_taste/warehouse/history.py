@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from dagster_taste.history import PanelRecords, history_tables
+from dagster_taste.history import history_tables
 from dagster_taste.tables.history import HISTORY_TABLES
 from dagster_taste.warehouse.connection import Connection
 
@@ -73,17 +73,15 @@ def rebuild(connection: Connection, panel: str, aliases: Mapping[str, str], basi
     for table in BY_PANEL:
         connection.execute(f"DELETE FROM {table} WHERE panel = ?", [panel])
     # In a fixed order, so that the same rows give the same history to the last bit.
-    records = PanelRecords(
-        **{
-            name: connection.sql(f"{query} ORDER BY ALL", params={"panel": panel}).pl()
-            for name, query in _RECORDS.items()
-        }
-    )
-    if records.studies.is_empty():
+    records = {
+        name: connection.sql(f"{query} ORDER BY ALL", params={"panel": panel}).pl()
+        for name, query in _RECORDS.items()
+    }
+    if records["studies"].is_empty():
         return set()
     frames = history_tables(panel, records, aliases)
-    used: dict[str, dict[str, str]] = {study: {} for study in records.studies["study"]}
-    for study, code in records.servings.select("study", "panelist").iter_rows():
+    used: dict[str, dict[str, str]] = {study: {} for study in records["studies"]["study"]}
+    for study, code in records["servings"].select("study", "panelist").iter_rows():
         if code in aliases:
             used[study][code] = aliases[code]
     marks = pl.DataFrame(

@@ -1,6 +1,6 @@
-"""Reading the published results, which takes no lock."""
+"""Queries over all studies: the index's, the digest's, and a user's own."""
 
-from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import duckdb
 import polars as pl
@@ -8,11 +8,11 @@ import polars as pl
 from dagster_taste.errors import UsageError
 from dagster_taste.lab.folder import Lab
 from dagster_taste.warehouse.connection import StorageError, connect
+from dagster_taste.warehouse.files import reading
 from dagster_taste.warehouse.schema import check_format
 
 
-@dataclass(frozen=True)
-class QueryResult:
+class QueryResult(NamedTuple):
     columns: list[str]
     rows: list[tuple[object, ...]]
 
@@ -43,3 +43,34 @@ def published_rows(lab: Lab, table: str, studies: list[str]) -> pl.DataFrame:
         return connection.sql(
             f"FROM main.{table} WHERE study = ANY(?::VARCHAR[])", params=[studies]
         ).pl()
+
+
+_QUERY = """
+SELECT * FROM studies
+JOIN taste.fingerprints USING (study)
+LEFT JOIN (
+    SELECT study, count(*) AS panelists, count(*) FILTER (verdict = 'flag') AS flagged
+    FROM panelist_performance GROUP BY study
+) USING (study)
+LEFT JOIN (
+    SELECT study, count(*) AS comparisons, count(*) FILTER (verdict = 'different') AS different
+    FROM product_differences GROUP BY study
+) USING (study)
+ORDER BY status = 'published', published_at DESC, study
+"""
+
+
+def overview(lab: Lab) -> list[dict[str, Any]]:
+    """Each study's record and counts of verdicts: the unpublished first, then the newest."""
+    with reading(lab) as connection:
+        result = connection.sql(_QUERY)
+        return [dict(zip(result.columns, row, strict=True)) for row in result.fetchall()]
+
+
+def flags(lab: Lab) -> list[tuple[str, str, str]]:
+    """The study, the panelist and the reasons of every flag."""
+    with reading(lab) as connection:
+        return connection.sql(
+            "SELECT study, panelist, coalesce(reasons, '') FROM panelist_performance "
+            "WHERE verdict = 'flag' ORDER BY ALL"
+        ).fetchall()

@@ -1,10 +1,11 @@
 """The stored format: its version, and its tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from typing import Any
 
 from dagster_taste import kinds
 from dagster_taste.errors import TasteError
-from dagster_taste.tables.declaration import STUDY, Column, text, whole
+from dagster_taste.tables.declaration import STUDY, text, whole
 from dagster_taste.warehouse.connection import Connection, literal
 
 # Raise this when a stored table changes, and upgrade older labs in `create_tables`.
@@ -12,29 +13,23 @@ from dagster_taste.warehouse.connection import Connection, literal
 FORMAT_VERSION = 1
 
 _BOOKKEEPING = {
-    "format": (
+    "taste.format": (
         "One row: how this database is laid out.",
-        (
-            whole("version", "The format's version."),
-            text("revision", "Changes with every write, to tell whether a copy is current."),
-        ),
+        whole("version", "The format's version."),
+        text("revision", "Changes with every write, to tell whether a copy is current."),
     ),
-    "fingerprints": (
+    "taste.fingerprints": (
         "One row per study: which files its status is about.",
-        (
-            STUDY,
-            text("fingerprint", "A checksum of the files and the settings."),
-            text("model_version", "The version of its kind's model; NULL means 1."),
-        ),
+        STUDY,
+        text("fingerprint", "A checksum of the files and the settings."),
+        text("model_version", "The version of its kind's model; NULL means 1."),
     ),
-    "histories": (
+    "taste.histories": (
         "One row per study in a panel's history: what that history was built from.",
-        (
-            STUDY,
-            text("panel", "The study's panel."),
-            text("basis", "A checksum of the panel's aliases and the method's version."),
-            text("aliases", "The aliases that apply to this study's codes, as JSON."),
-        ),
+        STUDY,
+        text("panel", "The study's panel."),
+        text("basis", "A checksum of the panel's aliases and the method's version."),
+        text("aliases", "The aliases that apply to this study's codes, as JSON."),
     ),
 }
 
@@ -94,12 +89,11 @@ def additions(connection: Connection) -> list[str]:
             "WHERE database_name = 'results' AND NOT internal GROUP BY ALL"
         ).fetchall()
     )
-    declared: dict[str, tuple[str, Sequence[Column]]] = {
-        **{f"taste.{name}": table for name, table in _BOOKKEEPING.items()},
-        **{f"main.{t.name}": (t.description, t.stored_columns) for t in kinds.tables().values()},
+    declared: Any = {
+        f"main.{n}": (t.description, *t.stored_columns) for n, t in kinds.tables().items()
     }
     statements = []
-    for name, (description, columns) in declared.items():
+    for name, (description, *columns) in (_BOOKKEEPING | declared).items():
         new = {f'"{c.name}"': c for c in columns if c.name not in stored.get(name, ())}
         typed = [f"{quoted} {column.type}" for quoted, column in new.items()]
         if name in stored:

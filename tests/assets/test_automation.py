@@ -80,8 +80,10 @@ def daemon(tmp_path):
     lab = Lab.at(tmp_path / "lab")
     lab.create()
     lab.settings_file.write_text("settle_seconds = 0\n")
-    with dg.instance_for_test() as instance:
-        yield Daemon(lab, instance)
+    # Not as a context, which Dagster's own contexts would enter again and then never leave.
+    instance = dg.DagsterInstance.local_temp(str(tmp_path))
+    yield Daemon(lab, instance)
+    instance.dispose()
 
 
 def test_a_folder_that_is_filling_waits_though_its_files_look_old(daemon, monkeypatch):

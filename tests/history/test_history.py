@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dagster_taste.history import PanelRecords, history_tables
+from dagster_taste.history import history_tables
 
 STEADY = dict.fromkeys("ABCDEF", (1.0, 1.0))
 
@@ -28,9 +28,13 @@ def history(*studies, aliases=None, order=None, se=0.1, table="panelist_history"
         for turn in order or range(len(studies))
     )
     attributes = pl.DataFrame(schema={"study": pl.String, "attribute": pl.String})
-    records = PanelRecords(
-        dates, measured, measured.select("study", "panelist", "servings"), attributes
-    )
+    servings = measured.select("study", "panelist", "servings")
+    records = {
+        "studies": dates,
+        "measurements": measured,
+        "servings": servings,
+        "attributes": attributes,
+    }
     return history_tables("panel", records, aliases or {})[table]
 
 

@@ -10,7 +10,6 @@ from click.testing import CliRunner
 import dagster_taste
 from dagster_taste import kinds
 from dagster_taste.cli import main
-from dagster_taste.kinds.contract import COMMANDS, STAGES
 from dagster_taste.lab.folder import Lab
 from dagster_taste.orchestration.launch import panel_qa_job
 from dagster_taste.pipeline.backlog import backlog
@@ -18,6 +17,13 @@ from dagster_taste.validation.suites import CHECKS, expectations
 from dagster_taste.warehouse.query import query
 from tests.helpers import trial
 
+STAGES = {
+    "reading": ("claim", "row_format"),
+    "checks": ("frames",),
+    "model": ("analyse",),
+    "report": ("report",),
+}
+COMMANDS = ("design", "power", "simulate")
 DRINKS = "Product,N bubbles\nCola,10\nCola,14\nWater,2\n"
 
 

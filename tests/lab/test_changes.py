@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from dagster_taste.lab import changes
+from dagster_taste.lab import fingerprint as changes
 from dagster_taste.lab.delivery import deliver
 from dagster_taste.lab.fingerprint import fingerprint
 from dagster_taste.lab.folder import Lab

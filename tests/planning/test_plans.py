@@ -10,7 +10,7 @@ from dagster_taste.analysis.fitting import validate
 from dagster_taste.analysis.reading import read_study
 from dagster_taste.cli import main
 from dagster_taste.kinds.profile.plan import profile_plan
-from dagster_taste.planning.orders import williams
+from dagster_taste.planning.serving import williams
 from dagster_taste.planning.simulated import numbered
 
 

@@ -10,17 +10,14 @@ import numpy as np
 import polars as pl
 from scipy.special import bdtrc
 
-from dagster_taste.kinds.forced_choice.model.protocols import PROTOCOLS, Protocol
-from dagster_taste.kinds.forced_choice.simulator import simulate_forced_choice
-from dagster_taste.planning.options import (
-    refuse_large_study,
-    say_how_many,
-    size_options,
-)
+from dagster_taste.planning import options
+from dagster_taste.planning.options import size_options
 from dagster_taste.planning.simulated import Simulated
 from dagster_taste.stats.normal import typical_logit
 from dagster_taste.trials.plan import BATCHES, PANELIST_SD, Tray, Trial, trial_plan
 from dagster_taste.trials.power import chance_of_detection
+from .model.protocols import PROTOCOLS, Protocol
+from .simulator import simulate_forced_choice
 
 
 def _arrangements(*cups: str) -> list[str]:
@@ -65,7 +62,7 @@ def power(kind: str, target: float, d_prime: float, replicates: int, **size: Any
 
     found = chance(trial.panelists)
     click.echo(f"{trial.tasters}.\n\nChance of detecting a d′ of {d_prime:g}: {found:.0%}")
-    say_how_many("tasters", chance, target, 3, 20_000)
+    options.say_how_many("tasters", chance, target, 3, 20_000)
 
 
 def forced_choice_power(trial: Trial, protocol: Protocol, d_prime: float) -> float:
@@ -85,5 +82,5 @@ def forced_choice_power(trial: Trial, protocol: Protocol, d_prime: float) -> flo
 @click.option("--d-prime", type=click.FloatRange(0, 10), default=1.5)
 @PANELIST_SD
 def simulate(kind: str, seed: int, d_prime: float, replicates: int, **size: Any) -> Simulated:
-    refuse_large_study(size["panelists"], replicates)
+    options.refuse_large_study(size["panelists"], replicates)
     return simulate_forced_choice(kind, d_prime, Trial(answers=replicates, **size), seed)

@@ -2,13 +2,13 @@
 
 from dagster_taste.ingest.names import each, words
 from dagster_taste.kinds.contract import Kind
-from dagster_taste.kinds.preference import tables
 from dagster_taste.report.page import Measure
 from dagster_taste.tables.declaration import declared_in
 from dagster_taste.tables.records import JUDGEMENTS
 from dagster_taste.trials.answers import pair_answers, with_interval
 from dagster_taste.trials.settings import TrialSettings
 from dagster_taste.validation.suites import SUITES
+from . import tables
 
 MEASURE = Measure("preference_share", "Share choosing the first named", ".0%", neutral=0.5)
 

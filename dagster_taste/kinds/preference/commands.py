@@ -10,18 +10,13 @@ import numpy as np
 import polars as pl
 from scipy.special import logit
 
-from dagster_taste.kinds.preference.simulator import simulate_preference
-from dagster_taste.planning.options import (
-    COUNT,
-    SD,
-    refuse_large_study,
-    say_how_many,
-    size_options,
-)
+from dagster_taste.planning import options
+from dagster_taste.planning.options import COUNT, SD, size_options
 from dagster_taste.planning.simulated import Simulated, numbered
 from dagster_taste.report.page import Tables
 from dagster_taste.trials.plan import BATCHES, PANELIST_SD, Trial, trial_plan
 from dagster_taste.trials.power import chance_of_detection
+from .simulator import simulate_preference
 
 _SHARE = click.FloatRange(0.01, 0.99)
 
@@ -58,7 +53,7 @@ def power(kind: str, target: float, like: Tables | None, share: float, **given: 
 
     for batches in sorted({trial.batches, 4, 8, 16}):
         noun = f"tasters in {batches} batches of {trial.pairs} pairs"
-        say_how_many(noun, partial(chance, batches), target, 8, 4000)
+        options.say_how_many(noun, partial(chance, batches), target, 8, 4000)
     if trial.batches == 1:
         click.echo("With one batch, the answer holds for that batch, and not for the recipe.")
 
@@ -79,7 +74,7 @@ def preference_power(trial: Trial, share: float) -> float:
 def simulate(
     kind: str, seed: int, products: int, share: float, replicates: int, **size: Any
 ) -> Simulated:
-    refuse_large_study(size["panelists"], replicates, math.comb(products, 2))
+    options.refuse_large_study(size["panelists"], replicates, math.comb(products, 2))
     step = math.log(share / (1 - share)) / (products - 1)
     worths = {name: -i * step for i, name in enumerate(numbered("Product ", products))}
     return simulate_preference(worths, Trial(answers=replicates, **size), seed)

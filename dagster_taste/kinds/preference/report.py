@@ -3,22 +3,12 @@
 import altair as alt
 import polars as pl
 
-from dagster_taste.kinds.preference import MEASURE
 from dagster_taste.report import charts
+from dagster_taste.report.cells import in_order, number, p_value, ranged
 from dagster_taste.report.charts import BLUE, pair_label, source, spec, upright
-from dagster_taste.report.page import (
-    Control,
-    Figure,
-    Listing,
-    Published,
-    Report,
-    Section,
-    in_order,
-    number,
-    p_value,
-    ranged,
-)
+from dagster_taste.report.page import Control, Figure, Listing, Published, Report, Section
 from dagster_taste.report.verdicts import verdict_listing
+from . import MEASURE
 
 _PAIR = Control("pair", "Pair")
 _OVERALL = "Overall"

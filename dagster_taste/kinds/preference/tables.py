@@ -1,15 +1,7 @@
 """The tables of a preference trial."""
 
-from dagster_taste.tables.declaration import (
-    PAIR,
-    PANELIST,
-    PRODUCT,
-    Table,
-    interval,
-    number,
-    text,
-    whole,
-)
+from dagster_taste.tables.declaration import Table, interval, number, text, whole
+from dagster_taste.tables.records import PAIR, PANELIST, PRODUCT
 
 _COUNTS = (
     whole("chose_a", "Answers that chose product_a."),
@@ -23,7 +15,8 @@ PREFERENCE_COUNTS = Table(
     "preference_counts",
     "One row per pair of products served together in a preference trial: the raw answers.",
     ("product_a", "product_b"),
-    (*PAIR, *_COUNTS),
+    *PAIR,
+    *_COUNTS,
     detail=True,
 )
 
@@ -31,11 +24,9 @@ PREFERENCE_WORTHS = Table(
     "preference_worths",
     "One row per product in a preference trial: the ranking.",
     ("product",),
-    (
-        PRODUCT,
-        *interval("worth", "Bradley–Terry worth on the logit scale; the products average 0."),
-        number("p_best", "The probability that this product is the most preferred."),
-    ),
+    PRODUCT,
+    *interval("worth", "Bradley–Terry worth on the logit scale; the products average 0."),
+    number("p_best", "The probability that this product is the most preferred."),
     detail=True,
 )
 
@@ -43,24 +34,20 @@ PREFERENCE_BATCHES = Table(
     "preference_batches",
     "One row per batch and pair of products in a preference trial.",
     ("batch", "product_a", "product_b"),
-    (
-        text("batch", "The batch from which the portions came."),
-        *PAIR,
-        *interval("estimate", "The share choosing product_a in this batch."),
-        *_COUNTS,
-    ),
+    text("batch", "The batch from which the portions came."),
+    *PAIR,
+    *interval("estimate", "The share choosing product_a in this batch."),
+    *_COUNTS,
 )
 
 PREFERENCE_PANELISTS = Table(
     "preference_panelists",
     "One row per panelist and pair of products in a preference trial.",
     ("panelist", "product_a", "product_b"),
-    (
-        PANELIST,
-        *PAIR,
-        *interval("estimate", "This panelist's chance of choosing product_a."),
-        *_COUNTS,
-    ),
+    PANELIST,
+    *PAIR,
+    *interval("estimate", "This panelist's chance of choosing product_a."),
+    *_COUNTS,
     detail=True,
 )
 
@@ -68,12 +55,10 @@ PREFERENCE_POSTERIOR = Table(
     "preference_posterior",
     "The posterior of each preference share, as a histogram with bins of 2 points.",
     ("batch", "product_a", "product_b", "share"),
-    (
-        text("batch", "The batch; NULL for the trial as a whole."),
-        *PAIR,
-        number("share", "The middle of the bin."),
-        number("probability", "The probability that the share choosing product_a is in the bin."),
-    ),
+    text("batch", "The batch; NULL for the trial as a whole."),
+    *PAIR,
+    number("share", "The middle of the bin."),
+    number("probability", "The probability that the share choosing product_a is in the bin."),
     detail=True,
 )
 
@@ -81,18 +66,16 @@ PREFERENCE_EFFECTS = Table(
     "preference_effects",
     "One row per effect in a preference model, and per predictive check of it.",
     ("effect",),
-    (
-        text("effect", "first_served, batch, panelist, pair, or products."),
-        *interval(
-            "estimate",
-            "On the logit scale: the advantage of being served first, or the sd of the group's "
-            "effects. NULL when it is not in the model.",
-        ),
-        number(
-            "predictive_p",
-            "The share of simulated trials whose counts, summed by this effect, stray as far "
-            "from the model as the real ones. Near 0, the model misses something.",
-        ),
+    text("effect", "first_served, batch, panelist, pair, or products."),
+    *interval(
+        "estimate",
+        "On the logit scale: the advantage of being served first, or the sd of the group's "
+        "effects. NULL when it is not in the model.",
+    ),
+    number(
+        "predictive_p",
+        "The share of simulated trials whose counts, summed by this effect, stray as far "
+        "from the model as the real ones. Near 0, the model misses something.",
     ),
     detail=True,
 )
@@ -101,12 +84,10 @@ PREFERENCE_MODELS = Table(
     "preference_models",
     "One row per nested preference model: how well it predicts an answer left out.",
     ("effects",),
-    (
-        text("effects", "The model's groups of effects, joined by +; or none."),
-        number("elpd", "Expected log predictive density by PSIS leave-one-out; higher is better."),
-        number("elpd_difference", "elpd, less that of the best model."),
-        number("elpd_difference_se", "The standard error of that difference."),
-        number("unreliable_share", "The share of answers with a Pareto k over 0.7."),
-    ),
+    text("effects", "The model's groups of effects, joined by +; or none."),
+    number("elpd", "Expected log predictive density by PSIS leave-one-out; higher is better."),
+    number("elpd_difference", "elpd, less that of the best model."),
+    number("elpd_difference_se", "The standard error of that difference."),
+    number("unreliable_share", "The share of answers with a Pareto k over 0.7."),
     detail=True,
 )

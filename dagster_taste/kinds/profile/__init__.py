@@ -1,12 +1,12 @@
 """Descriptive profiles: a trained panel scores products on attributes."""
 
 from dagster_taste.kinds.contract import Kind
-from dagster_taste.kinds.profile import tables
-from dagster_taste.kinds.profile.settings import ProfileSettings
 from dagster_taste.report.scored import SCORE_DIFFERENCE, panel_answers, score_answer
 from dagster_taste.tables.declaration import declared_in
 from dagster_taste.tables.records import SCORES
 from dagster_taste.validation.suites import SUITES
+from . import tables
+from .settings import ProfileSettings
 
 KIND = Kind(
     package=__name__,

@@ -161,9 +161,6 @@ def _shared_ballots(scores: pl.DataFrame) -> pl.DataFrame:
         ballots.filter(pl.col("surprise") > beyond_chance, pl.col("values") > 2)
         .sort(_SITTING)
         .group_by("mark", maintain_order=True)
-        .agg(
-            copies=pl.len(),
-            who=pl.format("{} (session {})", *_SITTING).head(5).str.join(" and "),
-        )
+        .agg(copies=pl.len(), who=pl.format("{} (session {})", *_SITTING).head(5).str.join(" and "))
         .filter(pl.col("copies") > 1)
     )

@@ -8,29 +8,16 @@ import click
 import polars as pl
 
 from dagster_taste.errors import UsageError
-from dagster_taste.kinds.profile import simulator
-from dagster_taste.kinds.profile.plan import profile_plan
-from dagster_taste.kinds.profile.power import (
-    ProfileSize,
-    Variances,
-    chance_of_detection,
-    scale_use_error,
-)
-from dagster_taste.planning.options import (
-    COUNT,
-    NAMES,
-    SD,
-    labels,
-    refuse_large_plan,
-    refuse_large_study,
-    say_how_many,
-    size_options,
-)
+from dagster_taste.planning import options
+from dagster_taste.planning.options import COUNT, NAMES, SD, labels, size_options
 from dagster_taste.planning.simulated import Simulated, numbered
 from dagster_taste.report.page import Tables
 from dagster_taste.study import Study
+from . import simulator
+from .plan import profile_plan
+from .power import ProfileSize, Variances, chance_of_detection, scale_use_error
 
-_SHARE = click.FloatRange(0, 0.9)
+_SHARE, _FAULT = click.FloatRange(0, 0.9), click.Choice(get_args(simulator.Fault))
 
 
 @click.command()
@@ -38,7 +25,7 @@ _SHARE = click.FloatRange(0, 0.9)
 @click.option("--per-sitting", type=COUNT, help="The most that a sitting holds.")
 @click.option("--sittings", type=COUNT, help="The most per replicate.")
 def design(kind: str, attributes: str, **size: Any) -> pl.DataFrame:
-    refuse_large_plan(len(size["panelists"]) * size["replicates"] * len(size["products"]))
+    options.refuse_large_plan(len(size["panelists"]) * size["replicates"] * len(size["products"]))
     plan, names = profile_plan(**size), labels(attributes, "Attribute ", "--attributes", least=1)
     if taken := {name.casefold() for name in names} & {c.casefold() for c in plan.columns}:
         raise UsageError(f"An attribute cannot be called {taken.pop()}: the sheet has that column.")
@@ -76,7 +63,7 @@ def power(kind: str, target: float, like: Tables | None, difference: float, **gi
     for alone, case in list(cases.items())[: 1 + (size.products > 2)]:
         found = chance(alone, size.panelists)
         click.echo(f"\nChance of detecting a difference of {difference:g}, {case}: {found:.0%}")
-        say_how_many("panelists", partial(chance, alone), target, 3, 400)
+        options.say_how_many("panelists", partial(chance, alone), target, 3, 400)
     error = scale_use_error(size, variances)
     known = f"within ±{error:.2f} (95%)" if error < 1 else "too roughly to judge anybody"
     click.echo(f"\nA panelist's scale use will be known {known}.")
@@ -91,12 +78,7 @@ def power(kind: str, target: float, like: Tables | None, difference: float, **gi
 @click.option("--product-sd", type=SD, default=1.0, help="In tenths of the scale's range.")
 @click.option("--noise", type=click.FloatRange(0.01, 100), default=1.0, help="Likewise.")
 @click.option("--disagreement", type=SD, default=0.5, help="Likewise.")
-@click.option(
-    "--fault",
-    type=click.Choice(get_args(simulator.Fault)),
-    multiple=True,
-    help="Plant this fault in one panelist. May be repeated.",
-)
+@click.option("--fault", type=_FAULT, multiple=True, help="Plant it in one panelist. Repeatable.")
 @click.option("--drop", type=_SHARE, default=0.0, help="The share of servings left out.")
 @click.option("--whole-numbers", is_flag=True, help="Round scores, and clip them to the scale.")
 @click.option("--heavy-tails", is_flag=True, help="Draw errors from a t with 5 degrees of freedom.")
@@ -109,7 +91,7 @@ def simulate(kind: str, seed: int, like: Study | None, **given: Any) -> Simulate
             attributes = servings["attribute"].unique(maintain_order=True).to_list()
     else:
         size = given["panelists"], given["products"], given["replicates"]
-        refuse_large_study(*size, len(attributes))
+        options.refuse_large_study(*size, len(attributes))
         servings = simulator.sized_design(*size)
     if scale and not scale[0] < scale[1]:
         raise UsageError("--scale takes the low end first.")

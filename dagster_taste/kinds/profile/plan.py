@@ -8,8 +8,7 @@ import numpy as np
 import polars as pl
 
 from dagster_taste.errors import UsageError
-from dagster_taste.planning.codes import blinding_codes
-from dagster_taste.planning.orders import williams
+from dagster_taste.planning.serving import blinding_codes, williams
 
 _SWAPS = 20_000
 _TEMPERATURES = (6.0, 0.5)

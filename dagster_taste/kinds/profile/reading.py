@@ -2,16 +2,16 @@
 
 import polars as pl
 
-from dagster_taste.ingest import cells, dates, labels, limits, names
+from dagster_taste.ingest import cells, labels, limits, names
 from dagster_taste.ingest.attributes import choose_attributes
 from dagster_taste.ingest.contents import Claim, Contents
 from dagster_taste.ingest.entries import Entries, RowFormat
 from dagster_taste.ingest.log import Log, cell, quoted
-from dagster_taste.ingest.sessions import fill_replicates, fill_sessions
-from dagster_taste.kinds.profile.settings import ProfileSettings
+from dagster_taste.ingest.sessions import fill_replicates, fill_sessions, respell_sessions
 from dagster_taste.study import listed
 from dagster_taste.study_files import SETTINGS_FILE
 from dagster_taste.tables.records import SCORES
+from .settings import ProfileSettings
 
 _LABELS = ["panelist", "product", "session", "replicate"]
 _SERVING = [*_LABELS, "position", "source_file", "source_row", "block", "part"]
@@ -43,7 +43,7 @@ def _tidy(entries: Entries, settings: ProfileSettings, log: Log) -> pl.DataFrame
     rows = labels.without_addresses(rows, log)
     for role in (*_LABELS, "attribute"):
         rows = labels.respell(rows, [role], log)
-    rows = dates.respell_sessions(rows, log)
+    rows = respell_sessions(rows, log)
     is_long = entries.has("score")
     wide = _from_wide(rows.filter(~is_long), entries, settings, log)
     ignored = cells.folded(pl.col("attribute")).is_in([names.folded(a) for a in settings.ignore])

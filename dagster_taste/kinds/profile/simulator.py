@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from dagster_taste.errors import UsageError
-from dagster_taste.kinds.profile.settings import ProfileSettings
-from dagster_taste.planning.orders import williams
+from dagster_taste.planning.serving import williams
 from dagster_taste.planning.simulated import Simulated, numbered
-from dagster_taste.stats.typical import typical
+from dagster_taste.stats.intervals import typical
 from dagster_taste.tables.records import SCORES
+from .settings import ProfileSettings
 
 Fault = Literal["narrow", "noisy", "random", "reversed"]
 

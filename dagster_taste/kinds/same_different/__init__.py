@@ -4,13 +4,13 @@ from typing import Literal
 
 from dagster_taste.ingest.names import SAID_DIFFERENT, words
 from dagster_taste.kinds.contract import Kind
-from dagster_taste.kinds.same_different import tables
 from dagster_taste.report.page import Measure
 from dagster_taste.tables.declaration import declared_in
 from dagster_taste.tables.records import JUDGEMENTS
 from dagster_taste.trials.answers import pair_answers
 from dagster_taste.trials.settings import TrialSettings
 from dagster_taste.validation.suites import SUITES
+from . import tables
 
 
 class SameDifferentSettings(TrialSettings):

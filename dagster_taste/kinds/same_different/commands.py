@@ -7,15 +7,12 @@ import click
 import polars as pl
 
 from dagster_taste.errors import UsageError
-from dagster_taste.kinds.same_different.model.groupings import MOST_PRODUCTS
-from dagster_taste.kinds.same_different.simulator import simulate_same_different
-from dagster_taste.planning.options import (
-    COUNT,
-    refuse_large_study,
-    size_options,
-)
+from dagster_taste.planning import options
+from dagster_taste.planning.options import COUNT, size_options
 from dagster_taste.planning.simulated import Simulated, numbered
 from dagster_taste.trials.plan import BATCHES, PANELIST_SD, Trial, trial_plan
+from .model.groupings import MOST_PRODUCTS
+from .simulator import simulate_same_different
 
 
 @click.command()
@@ -34,6 +31,6 @@ def design(kind: str, **size: Any) -> pl.DataFrame:
 def simulate(
     kind: str, seed: int, products: int, groups: int, replicates: int, **size: Any
 ) -> Simulated:
-    refuse_large_study(size["panelists"], replicates, math.comb(products, 2))
+    options.refuse_large_study(size["panelists"], replicates, math.comb(products, 2))
     alike = [numbered("Product ", products)[g::groups] for g in range(min(groups, products))]
     return simulate_same_different(alike, Trial(answers=replicates, **size), seed)

@@ -8,11 +8,11 @@ from dagster_taste.ingest import cells, names
 from dagster_taste.ingest.contents import Claim, Contents
 from dagster_taste.ingest.entries import Entries, RowFormat
 from dagster_taste.ingest.log import Log, Unreadable, cell
-from dagster_taste.kinds.same_different import KIND
 from dagster_taste.settings import StudySettings
 from dagster_taste.tables.records import JUDGEMENTS
 from dagster_taste.trials import reading as trials
 from dagster_taste.trials import tallies
+from . import KIND
 
 _SAME = trials.meaning(names.SAME, names.DIFFERENT)
 # By the question that the header asks, the answers that say yes to it and those that say no.

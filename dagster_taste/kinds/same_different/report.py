@@ -3,20 +3,12 @@
 import altair as alt
 import polars as pl
 
-from dagster_taste.kinds.same_different import MEASURE
 from dagster_taste.report import charts
+from dagster_taste.report.cells import in_order, number
 from dagster_taste.report.charts import source, spec
-from dagster_taste.report.page import (
-    Control,
-    Figure,
-    Listing,
-    Published,
-    Report,
-    Section,
-    in_order,
-    number,
-)
+from dagster_taste.report.page import Control, Figure, Listing, Published, Report, Section
 from dagster_taste.report.verdicts import verdict_listing
+from . import MEASURE
 
 _TASTER = pl.format("Taster {}", "panelist").fill_null("Everyone")
 _MOST_GROUPINGS = 10

@@ -5,10 +5,10 @@ from importlib.resources import files
 from dagster_taste.kinds.contract import Kind
 from dagster_taste.report.page import Answer
 from dagster_taste.settings import StudySettings
-from dagster_taste.tables.declaration import PRODUCT, Table, number
-from dagster_taste.tables.records import SCORES
+from dagster_taste.tables.declaration import Table, number
+from dagster_taste.tables.records import PRODUCT, SCORES
 
-FIZZ = Table("fizz", "One row per drink.", ("product",), (PRODUCT, number("mean", "Its bubbles.")))
+FIZZ = Table("fizz", "One row per drink.", ("product",), PRODUCT, number("mean", "Its bubbles."))
 
 
 class ToySettings(StudySettings):

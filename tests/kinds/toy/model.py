@@ -1,7 +1,6 @@
 import polars as pl
 
 from dagster_taste.study import Results
-
 from . import FIZZ
 
 

@@ -1,4 +1,5 @@
-from dagster_taste.report.page import Listing, Report, Section, number
+from dagster_taste.report.cells import number
+from dagster_taste.report.page import Listing, Report, Section
 
 
 def report(published):

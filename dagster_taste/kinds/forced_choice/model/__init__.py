@@ -7,15 +7,15 @@ import numpy as np
 import polars as pl
 from scipy.special import bdtrc, betaincc
 
-from dagster_taste.kinds.forced_choice.model.protocols import PROTOCOLS, Protocol, exact_interval
-from dagster_taste.kinds.forced_choice.model.repeated import TALLY, fit_repeated
-from dagster_taste.kinds.forced_choice.tables import FORCED_CHOICE_PANELISTS, FORCED_CHOICE_TESTS
 from dagster_taste.stats.influence import share_survival, survival
 from dagster_taste.stats.intervals import draws_frame, summarised
 from dagster_taste.study import Finding, Results, Study
 from dagster_taste.tables.records import FIT_DIAGNOSTICS, PRODUCT_DIFFERENCES
 from dagster_taste.trials.choices import SORTED_PAIR, chosen_groups
 from dagster_taste.trials.settings import Effect, TrialSettings
+from ..tables import FORCED_CHOICE_PANELISTS, FORCED_CHOICE_TESTS
+from .protocols import PROTOCOLS, Protocol, exact_interval
+from .repeated import TALLY, fit_repeated
 
 DEFAULT_MARGIN = 1.0
 _D_PRIME = ("d_prime", "d_prime_lo", "d_prime_hi")

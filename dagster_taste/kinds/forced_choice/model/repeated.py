@@ -8,10 +8,10 @@ from scipy import sparse
 from scipy.special import expit, logit
 
 from dagster_taste.inference.sampling import Draws, Fit
-from dagster_taste.kinds.forced_choice.model.protocols import Protocol
 from dagster_taste.stats.normal import mean_chance
 from dagster_taste.trials.choices import Choices, fit_choices
 from dagster_taste.trials.settings import Effect
+from .protocols import Protocol
 
 # Centred on guessing, and about as wide as a uniform prior on the chance.
 _PRIOR_SD = 1.7

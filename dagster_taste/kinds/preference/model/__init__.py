@@ -5,21 +5,17 @@ from functools import partial
 from typing import Any
 
 from dagster_taste.inference.sampling import Draws, Fit
-from dagster_taste.kinds.preference import tables as own
-from dagster_taste.kinds.preference.model import shares
-from dagster_taste.kinds.preference.model.bradley_terry import (
-    PreferenceModel,
-    chosen_answers,
-    preference_model,
-)
-from dagster_taste.kinds.preference.model.comparison import compare
-from dagster_taste.kinds.preference.model.predictive import PAIR, Predictive
 from dagster_taste.stats.intervals import draws_frame, summarised
 from dagster_taste.study import Finding, Results, Study, listed
 from dagster_taste.tables.declaration import Table
 from dagster_taste.tables.records import FIT_DIAGNOSTICS, PRODUCT_DIFFERENCES
 from dagster_taste.trials.choices import chosen_groups, fit_choices
 from dagster_taste.trials.settings import Effect, TrialSettings
+from .. import tables as own
+from . import shares
+from .bradley_terry import PreferenceModel, chosen_answers, preference_model
+from .comparison import compare
+from .predictive import PAIR, Predictive
 
 GROUPS: tuple[Effect, ...] = ("batch", "panelist", "pair")
 _POOR_FIT = 0.01

@@ -8,9 +8,9 @@ from scipy import sparse
 from scipy.special import expit
 
 from dagster_taste.inference.sampling import Draws
-from dagster_taste.kinds.preference.model.bradley_terry import PreferenceModel
 from dagster_taste.stats.intervals import ENDS
 from dagster_taste.trials.choices import SORTED_PAIR
+from .bradley_terry import PreferenceModel
 
 _REPLICATIONS = 1000
 PAIR = ["product_a", "product_b"]

@@ -11,11 +11,11 @@ from scipy.special import expit
 
 from dagster_taste.errors import SettingsError
 from dagster_taste.inference.sampling import Draws
-from dagster_taste.kinds.preference.model.bradley_terry import PreferenceModel
 from dagster_taste.stats.influence import share_survival
 from dagster_taste.stats.intervals import pair_verdict, summarised
 from dagster_taste.trials.choices import SORTED_PAIR
 from dagster_taste.trials.settings import Effect, TrialSettings
+from .bradley_terry import PreferenceModel
 
 DEFAULT_MARGIN = 0.05
 _BINS = 50

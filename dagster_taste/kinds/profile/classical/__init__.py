@@ -2,11 +2,10 @@
 
 import polars as pl
 
-from dagster_taste.kinds.profile.classical.linear import Factors
-from dagster_taste.kinds.profile.classical.mam import mam_anova, mam_panelists
-from dagster_taste.kinds.profile.classical.panel_anova import panel_anova
-from dagster_taste.kinds.profile.tables import MAM_ANOVA, MAM_PANELISTS, PANEL_ANOVA
 from dagster_taste.study import Finding, Results, listed
+from ..tables import MAM_ANOVA, MAM_PANELISTS, PANEL_ANOVA
+from .anova import mam_anova, mam_panelists, panel_anova
+from .linear import Factors
 
 
 def classical_statistics(scores: pl.DataFrame) -> Results:

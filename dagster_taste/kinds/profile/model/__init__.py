@@ -3,16 +3,6 @@
 import numpy as np
 
 from dagster_taste.errors import FitError
-from dagster_taste.kinds.profile.classical import classical_statistics
-from dagster_taste.kinds.profile.model.caveats import caveats
-from dagster_taste.kinds.profile.model.contrasts import reduce_scores
-from dagster_taste.kinds.profile.model.known_answers import duplicates_told_apart, with_accuracy
-from dagster_taste.kinds.profile.model.measurements import measurements
-from dagster_taste.kinds.profile.model.panelists import panelist_tables
-from dagster_taste.kinds.profile.model.posterior import fit_profile, labelled_draws
-from dagster_taste.kinds.profile.model.products import order_effects, product_tables
-from dagster_taste.kinds.profile.model.stan_data import Problem
-from dagster_taste.kinds.profile.settings import ProfileSettings
 from dagster_taste.study import Results, Study
 from dagster_taste.tables.records import FIT_DIAGNOSTICS, PRODUCT_DIFFERENCES
 from dagster_taste.tables.scored import (
@@ -20,6 +10,16 @@ from dagster_taste.tables.scored import (
     PANELIST_MEASUREMENTS,
     PANELIST_PERFORMANCE,
 )
+from ..classical import classical_statistics
+from ..settings import ProfileSettings
+from .caveats import caveats
+from .contrasts import reduce_scores
+from .known_answers import duplicates_told_apart, with_accuracy
+from .measurements import measurements
+from .panelists import panelist_tables
+from .posterior import fit_profile, labelled_draws
+from .products import order_effects, product_tables
+from .stan_data import Problem
 
 
 def analyse(study: Study[ProfileSettings]) -> Results:

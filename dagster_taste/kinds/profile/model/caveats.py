@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dagster_taste.kinds.profile.model.posterior import PanelPosterior
-from dagster_taste.kinds.profile.model.products import MARGIN_SHARE
-from dagster_taste.kinds.profile.model.stan_data import Problem
-from dagster_taste.kinds.profile.settings import ProfileSettings
 from dagster_taste.study import Finding, listed
+from ..settings import ProfileSettings
+from .posterior import PanelPosterior
+from .products import MARGIN_SHARE
+from .stan_data import Problem
 
 # Below this, a panelist's slope has a standard error over 0.3.
 _ENOUGH_SCALE_INFORMATION = 11.0

@@ -8,7 +8,7 @@ import polars as pl
 from scipy.linalg import null_space
 from scipy.sparse.csgraph import connected_components
 
-from dagster_taste.kinds.profile.settings import ProfileSettings
+from ..settings import ProfileSettings
 
 # Contrasts within sittings are used while they keep this share of the information on the
 # worst-known product contrast.

@@ -4,8 +4,8 @@ from itertools import combinations
 
 import polars as pl
 
-from dagster_taste.kinds.profile.settings import ProfileSettings
 from dagster_taste.study import Finding, listed
+from ..settings import ProfileSettings
 
 # Two blind duplicates match when they lie within this many margins of each other.
 _DUPLICATE_MARGINS = 2

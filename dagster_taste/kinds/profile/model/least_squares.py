@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import helmert
 from scipy.special import chdtri, stdtrit
 
-from dagster_taste.kinds.profile.model.contrasts import Attribute, Series, stacked
+from .contrasts import Attribute, Series, stacked
 
 # Order effects are held near this many residual sds, which keeps a confounded design solvable.
 _ORDER_SD = 0.25

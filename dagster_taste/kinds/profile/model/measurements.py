@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from scipy.special import digamma, polygamma
 
-from dagster_taste.kinds.profile.model.posterior import Posterior
-from dagster_taste.kinds.profile.model.stan_data import Problem
-from dagster_taste.stats.typical import typical
+from dagster_taste.stats.intervals import typical
+from .posterior import Posterior
+from .stan_data import Problem
 
 
 def measurements(problem: Problem, posterior: Posterior) -> list[dict[str, Any]]:

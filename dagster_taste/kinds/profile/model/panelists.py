@@ -5,13 +5,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from dagster_taste.kinds.profile.model.contrasts import Panel
-from dagster_taste.kinds.profile.model.posterior import AttributePosterior, PanelPosterior
-from dagster_taste.kinds.profile.model.verdicts import ENOUGH_TO_CALL_FLAT, Evidence, verdict
-from dagster_taste.kinds.profile.settings import Limits
-from dagster_taste.stats.intervals import summarised
-from dagster_taste.stats.typical import typical
+from dagster_taste.stats.intervals import summarised, typical
 from dagster_taste.tables.scored import PANELIST_ATTRIBUTES, PANELIST_PERFORMANCE
+from ..settings import Limits
+from .contrasts import Panel
+from .posterior import AttributePosterior, PanelPosterior
+from .verdicts import ENOUGH_TO_CALL_FLAT, Evidence, verdict
 
 
 def panelist_tables(

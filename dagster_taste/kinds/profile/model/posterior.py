@@ -7,12 +7,11 @@ import polars as pl
 
 from dagster_taste.inference.gate import Mixing, mixing
 from dagster_taste.inference.sampling import CHAINS, Draws, Effort, Fit, fit_model
-from dagster_taste.kinds.profile.model.contrasts import Panel
-from dagster_taste.kinds.profile.model.levels import Levels, fit_levels
-from dagster_taste.kinds.profile.model.series_posterior import draw_series
-from dagster_taste.kinds.profile.model.stan_data import FittedAttribute, Problem
-from dagster_taste.stats.intervals import draws_frame, summarised
-from dagster_taste.stats.typical import typical
+from dagster_taste.stats.intervals import draws_frame, summarised, typical
+from .contrasts import Panel
+from .levels import Levels, fit_levels
+from .series_posterior import draw_series
+from .stan_data import FittedAttribute, Problem
 
 EFFORTS = (Effort(120, 400), Effort(240, 1000, 0.85), Effort(1000, 1000, 0.97, thin=4))
 

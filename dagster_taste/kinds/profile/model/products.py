@@ -3,15 +3,15 @@
 import numpy as np
 import polars as pl
 
-from dagster_taste.kinds.profile.model.contrasts import Panel
-from dagster_taste.kinds.profile.model.least_squares import leave_one_out, unpooled_reach
-from dagster_taste.kinds.profile.model.posterior import AttributePosterior
-from dagster_taste.kinds.profile.settings import ProfileSettings
 from dagster_taste.stats.influence import difference_survival
 from dagster_taste.stats.intervals import pair_verdict, summarised
 from dagster_taste.stats.letters import letters
 from dagster_taste.tables.records import PRODUCT_DIFFERENCES
 from dagster_taste.tables.scored import ORDER_EFFECTS, PRODUCT_MEANS
+from ..settings import ProfileSettings
+from .contrasts import Panel
+from .least_squares import leave_one_out, unpooled_reach
+from .posterior import AttributePosterior
 
 MARGIN_SHARE = 0.05
 

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import softmax
 
 from dagster_taste.inference.sampling import Draws
-from dagster_taste.kinds.profile.model.contrasts import Series
-from dagster_taste.kinds.profile.model.stan_data import REVERSED_SPREAD, Problem
+from .contrasts import Series
+from .stan_data import REVERSED_SPREAD, Problem
 
 _OWN, _REVERSED = 1, 2
 # A panelist whose overall scale use is below this runs backwards on every attribute.

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dagster_taste.kinds.profile.model.contrasts import Attribute, Series
-from dagster_taste.kinds.profile.model.least_squares import RoughFit
+from .contrasts import Attribute, Series
+from .least_squares import RoughFit
 
 _OUTLIER = 4.0
 

@@ -6,15 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from dagster_taste.kinds.profile.model.contrasts import Attribute, Panel, Series, linked_products
-from dagster_taste.kinds.profile.model.least_squares import (
-    Padding,
-    RoughFit,
-    paddings,
-    panel_is_split,
-    rough_fit,
-)
-from dagster_taste.kinds.profile.model.shared_errors import Decorrelated, decorrelate
+from .contrasts import Attribute, Panel, Series, linked_products
+from .least_squares import Padding, RoughFit, paddings, panel_is_split, rough_fit
+from .shared_errors import Decorrelated, decorrelate
 
 P_REVERSED = 0.02
 REVERSED_SPREAD = 0.35

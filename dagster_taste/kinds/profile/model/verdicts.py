@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dagster_taste.kinds.profile.model.series_posterior import BACKWARDS
-from dagster_taste.kinds.profile.settings import Limits
 from dagster_taste.study import listed
+from ..settings import Limits
+from .series_posterior import BACKWARDS
 
 # In independent comparisons between servings, over all attributes.
 ENOUGH_TO_CLEAR = 10

@@ -4,25 +4,15 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from dagster_taste.kinds.profile.report import panel_charts, product_charts
-from dagster_taste.kinds.profile.report.known_answers import known_answers
-from dagster_taste.kinds.profile.report.private_page import private_pages
-from dagster_taste.kinds.profile.report.problems import problems
+from dagster_taste.report.cells import in_order, number, p_value, ranged
 from dagster_taste.report.file_names import file_names
-from dagster_taste.report.page import (
-    TONES,
-    Cell,
-    Listing,
-    Published,
-    Report,
-    Section,
-    in_order,
-    number,
-    p_value,
-    ranged,
-)
+from dagster_taste.report.page import TONES, Cell, Listing, Published, Report, Section
 from dagster_taste.report.scored import SCORE_DIFFERENCE
 from dagster_taste.report.verdicts import verdict_listing
+from . import panel_charts, product_charts
+from .known_answers import known_answers
+from .private_page import private_pages
+from .problems import problems
 
 _PRODUCTS_ACROSS = 7
 _METHOD = (

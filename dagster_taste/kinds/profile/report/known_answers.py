@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from dagster_taste.report.page import Listing, in_order, number, ranged
+from dagster_taste.report.cells import in_order, number, ranged
+from dagster_taste.report.page import Listing
 
 _COLUMNS = {
     "hit_rate": ("Within target", ".0%"),

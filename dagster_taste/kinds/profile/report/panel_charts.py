@@ -5,12 +5,13 @@ import math
 import altair as alt
 import polars as pl
 
-from dagster_taste.kinds.profile.report.maps import tucker
-from dagster_taste.kinds.profile.report.problems import KEY
-from dagster_taste.kinds.profile.settings import Limits
 from dagster_taste.report import charts, scatter
+from dagster_taste.report.cells import in_order
 from dagster_taste.report.charts import BLUE, RED, SOFT, source, spec, upright
-from dagster_taste.report.page import Control, Figure, in_order
+from dagster_taste.report.page import Control, Figure
+from ..settings import Limits
+from .maps import tucker
+from .problems import KEY
 
 ATTRIBUTE = Control("attribute", "Attribute")
 _SMALLEST_P = 1e-4

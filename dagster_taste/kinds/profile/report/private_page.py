@@ -10,24 +10,14 @@ import altair as alt
 import polars as pl
 from altair.utils.schemapi import debug_mode
 
-from dagster_taste.kinds.profile.report.known_answers import known_answers
-from dagster_taste.kinds.profile.report.panel_charts import ATTRIBUTE, profile_rows
-from dagster_taste.kinds.profile.report.problems import problems
-from dagster_taste.kinds.profile.settings import Limits
 from dagster_taste.report import charts, history_charts
-from dagster_taste.report.page import (
-    TONES,
-    Answer,
-    Figure,
-    Listing,
-    Page,
-    Published,
-    Section,
-    in_order,
-    number,
-    ranged,
-)
+from dagster_taste.report.cells import in_order, number, ranged
+from dagster_taste.report.page import TONES, Answer, Figure, Listing, Page, Published, Section
 from dagster_taste.study import listed
+from ..settings import Limits
+from .known_answers import known_answers
+from .panel_charts import ATTRIBUTE, profile_rows
+from .problems import problems
 
 # With one other panelist, the panel's mean would give their scores away.
 _SMALLEST_CROWD = 3

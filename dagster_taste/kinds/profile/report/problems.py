@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from dagster_taste.kinds.profile.settings import Limits
 from dagster_taste.report.page import Tables
+from ..settings import Limits
 
 KEY = {
     "B": "scores backwards",

@@ -6,12 +6,13 @@ from typing import Any
 import altair as alt
 import polars as pl
 
-from dagster_taste.kinds.profile.report.maps import product_map
-from dagster_taste.kinds.profile.report.panel_charts import ATTRIBUTE
-from dagster_taste.kinds.profile.settings import ProfileSettings
 from dagster_taste.report import charts, scatter
+from dagster_taste.report.cells import in_order
 from dagster_taste.report.charts import BLUE, FAINT, SOFT, source, spec, upright
-from dagster_taste.report.page import Control, Figure, in_order
+from dagster_taste.report.page import Control, Figure
+from ..settings import ProfileSettings
+from .maps import product_map
+from .panel_charts import ATTRIBUTE
 
 _COLOURS = [BLUE, "#d55e00", "#2f8f6b", "#a4508b", "#c98a12", "#1f2933"]
 _SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down"]

@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 
 from dagster_taste.errors import FitError
-from dagster_taste.kinds.same_different import SameDifferentSettings, tables
-from dagster_taste.kinds.same_different.model.error_models import ERROR_MODELS, Belief, ErrorModel
-from dagster_taste.kinds.same_different.model.groupings import MOST_PRODUCTS, Groupings
 from dagster_taste.stats.influence import survival
 from dagster_taste.stats.intervals import ENDS
 from dagster_taste.study import Results, Study
 from dagster_taste.tables.records import PRODUCT_DIFFERENCES
+from .. import SameDifferentSettings, tables
+from .error_models import ERROR_MODELS, Belief, ErrorModel
+from .groupings import MOST_PRODUCTS, Groupings
 
 DIFFERENT, SIMILAR = 0.95, 0.05
 _OWN_HYPOTHESES = 15

@@ -1,4 +1,4 @@
-"""taste export"""
+"""`taste ui`, `taste export` and `taste forget`: the short commands that act on a lab."""
 
 from pathlib import Path
 
@@ -7,6 +7,20 @@ import click
 from dagster_taste.cli.options import chosen_lab, lab_option
 from dagster_taste.cli.terminal import plain
 from dagster_taste.errors import UsageError
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True)
+@lab_option
+def ui(port: int) -> None:
+    """Start the Dagster UI and daemon for the lab, on loopback."""
+    from dagster_taste.orchestration.server import serve
+    from dagster_taste.warehouse.files import recover
+
+    lab = chosen_lab()
+    recover(lab)
+    click.echo(plain(f"Starting the Dagster UI for {lab.root}"), err=True)
+    serve(lab, port, lambda address: click.echo(f"Open {address} in a browser. Ctrl-C stops it."))
 
 
 @click.command()
@@ -36,3 +50,21 @@ def export(study: str, out: Path) -> None:
         click.echo(
             f"The study is {status}." + " Its results come from earlier files." * stale, err=True
         )
+
+
+@click.command()
+@click.argument("study")
+@lab_option
+def forget(study: str) -> None:
+    """Remove a study's stored rows, reports and run history."""
+    from dagster_taste.orchestration.runner import forget as remove
+    from dagster_taste.pipeline.forget import remaining_files
+
+    lab = chosen_lab()
+    remove(lab, study)
+    click.echo(plain(f"Forgot '{study}': its rows, fit, reports and runs are gone from the lab."))
+    click.echo("It stays forgotten until `taste run` is given it again.")
+    if remaining := remaining_files(lab, study):
+        click.echo("Its session files remain. To erase them too, delete:")
+        for path in remaining:
+            click.echo(plain(f"  {path}"))

@@ -1,4 +1,4 @@
-"""Blinding codes."""
+"""How samples are served: blinding codes, and orders that balance position and carry-over."""
 
 import numpy as np
 
@@ -17,3 +17,14 @@ def blinding_codes(count: int, rng: np.random.Generator) -> np.ndarray:
     if count > len(_NEUTRAL):
         raise UsageError(f"There are not {count} three-digit codes for one sitting.")
     return rng.choice(_NEUTRAL, count, replace=False)
+
+
+def williams(products: int) -> np.ndarray:
+    """Orders in which each product is at each position, and after each other one, equally often.
+
+    An even number of products takes as many orders, and an odd number twice as many.
+    """
+    steps = np.arange(products)
+    first = np.where(steps % 2, (steps + 1) // 2, -(steps // 2))
+    square = (first + steps[:, None]) % products
+    return np.vstack([square, square[:, ::-1]]) if products % 2 else square
