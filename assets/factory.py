@@ -6,13 +6,11 @@ from typing import Any
 
 import dagster as dg
 
-from dagster_taste.assets.design import design_assets
-from dagster_taste.assets.fit import convergence_check, fit_asset
+from dagster_taste.assets.analysis import convergence_check, design_assets, fit_asset
 from dagster_taste.assets.inbox_sensor import inbox_sensor
-from dagster_taste.assets.io_manager import TableIOManager
 from dagster_taste.assets.nightly import after_the_runs_of, nightly_schedule
 from dagster_taste.assets.reports import digest_asset, report_asset
-from dagster_taste.assets.resource import TasteLab
+from dagster_taste.assets.resource import TableIOManager, TasteLab
 from dagster_taste.assets.results import result_assets
 from dagster_taste.assets.runs import failure_sensor
 from dagster_taste.errors import UsageError

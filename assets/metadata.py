@@ -30,7 +30,7 @@ def table_contents(name: str, tables: Tables) -> dict[str, Any]:
     """A study's count of rows and a preview; for a headline table, its answer and key chart."""
     rows, shown = tables[name], {}
     if rows.is_empty():
-        return {"dagster/row_count": 0}
+        return {"dagster/partition_row_count": 0}
     if name in ("panelist_performance", "product_differences"):
         kind = kinds.named(tables["studies"]["kind"][0])
         for answer in (answer for answer in kind.answers(tables) if answer.table == name):

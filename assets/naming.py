@@ -2,7 +2,7 @@
 
 import os
 import re
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 import dagster as dg
 
@@ -27,10 +27,6 @@ _RESERVED = re.compile(r"[\x00-\x1f\x7f|\[\],]|\.{3,}|%(?=[0-9A-Fa-f]{2})")
 
 def partition_key(study: str) -> str:
     return _RESERVED.sub(lambda match: quote(match[0]).replace(".", "%2E"), study)
-
-
-def study_of(key: str) -> str:
-    return unquote(key)
 
 
 def run_request(study: str, run_key: str) -> dg.RunRequest:

@@ -10,7 +10,7 @@ import dagster as dg
 from dagster_taste.analysis.settings import load_lab_settings
 from dagster_taste.assets.naming import partition_key, run_request
 from dagster_taste.assets.resource import TasteLab
-from dagster_taste.assets.runs import in_flight
+from dagster_taste.assets.runs import close_abandoned_runs, in_flight
 from dagster_taste.assets.steps import using
 from dagster_taste.errors import SettingsError, UsageError
 from dagster_taste.lab.activity import last_change
@@ -23,6 +23,8 @@ from dagster_taste.settings import Schedule
 def nightly_schedule(lab: TasteLab, **options: Any) -> dg.ScheduleDefinition:
     def tick(context: dg.ScheduleEvaluationContext) -> Iterator[dg.RunRequest | dg.SkipReason]:
         with using(lab, context) as folder:
+            # The digest would wait for them.
+            close_abandoned_runs(folder, context.instance)
             ready = _ready(folder, in_flight(lab, context.instance))
         if not ready:
             yield dg.SkipReason("No study needs a run.")

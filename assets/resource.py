@@ -1,4 +1,4 @@
-"""A lab as a Dagster resource."""
+"""A lab as Dagster resources: the lab itself, and the IO manager that loads its tables."""
 
 import os
 import re
@@ -6,15 +6,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import dagster as dg
+import polars as pl
 from pydantic import PrivateAttr
 
 from dagster_taste import kinds
-from dagster_taste.assets.naming import DEFAULT_NAME, STEPS, default_name, study_of
+from dagster_taste.assets.naming import DEFAULT_NAME, STEPS, default_name
 from dagster_taste.errors import TasteError, UsageError
 from dagster_taste.lab.folder import Lab
+from dagster_taste.warehouse.query import published_rows
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class TasteLab(dg.ConfigurableResource):
         group_name: One group for all the assets, instead of one for each step.
         owners: The owners of all the assets.
         pool: The concurrency pool of the fit, `taste_fit` by default.
-        retry_policy: For every step. Bad data and an unconverged fit are not retried.
+        retry_policy: For every step. A blocked study and an unconverged fit are not retried.
         autostart: Whether the sensors and the schedule start by themselves, as by default.
 
     Example:
@@ -96,7 +98,7 @@ class TasteLab(dg.ConfigurableResource):
     @staticmethod
     def study(partition_key: str) -> str:
         """The study's name as the tables spell it, as in `study(context.partition_key)`."""
-        return study_of(partition_key)
+        return unquote(partition_key)
 
     def prefixed(self, name: str) -> str:
         """The name of one of the lab's ops, groups, jobs, sensors or resources."""
@@ -117,3 +119,24 @@ class TasteLab(dg.ConfigurableResource):
         url = f"{self.reports_url}/{quote(str(page.relative_to(lab.reports)))}"
         link = {"url": dg.MetadataValue.url(url)} if self.reports_url else {}
         return {**link, "path": dg.MetadataValue.path(page)}
+
+
+class TableIOManager(dg.ConfigurableIOManager):
+    """Loads the rows of the input's partitions as a Polars frame, with their `study` column."""
+
+    lab: TasteLab
+
+    def handle_output(self, context: dg.OutputContext, obj: Any) -> None:
+        """The publishing step has stored all of a study's tables, in one transaction."""
+
+    def load_input(self, context: dg.InputContext) -> pl.DataFrame:
+        # Detail tables share one asset, so the input has to say which it means.
+        named = (context.definition_metadata or {}).get("table", context.name)
+        table = next((n for n in (context.asset_key.path[-1], named) if n in kinds.tables()), None)
+        if table is None:
+            raise UsageError(
+                f"Name the input {context.name} after a table, or name the table in its AssetIn, "
+                "as in metadata={'table': 'order_effects'}."
+            )
+        studies = [self.lab.study(key) for key in context.asset_partition_keys]
+        return published_rows(Lab(self.lab.folder), table, studies)

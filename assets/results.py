@@ -15,13 +15,18 @@ from dagster_taste.lab.folder import Lab
 from dagster_taste.pipeline import steps
 from dagster_taste.warehouse.store import study_tables
 
+_HISTORY = "panelist_history"
+
 
 def result_assets(lab: TasteLab) -> dg.AssetsDefinition:
     tables = {name: table for name, table in kinds.tables().items() if not table.detail}
     details = [(t.name, t.description) for t in kinds.tables().values() if t.detail]
     shown = {"detail_tables": metadata.markdown_table(["table", "holds"], details)}
     specs = [asset_spec(lab, name, metadata=metadata.table_schema(t)) for name, t in tables.items()]
-    specs.append(asset_spec(lab, "results_database", deps=tables, metadata=shown))
+    # A history changes between runs, which must not make the database look out of date.
+    specs.append(
+        asset_spec(lab, "results_database", deps=sorted({*tables} - {_HISTORY}), metadata=shown)
+    )
     about = "Warns of a flag, or of an alert in the panel's history. Only rated panels are checked."
     check = check_spec(lab, "panelist_performance", "no_panelist_flagged", description=about)
 
@@ -48,7 +53,8 @@ def result_assets(lab: TasteLab) -> dg.AssetsDefinition:
                 yield dg.MaterializeResult(asset_key=lab.asset_key(name), metadata=shown)
         if check.key in context.selected_asset_check_keys and (flags := metadata.flags(stored)):
             yield dg.AssetCheckResult(asset_key=check.asset_key, check_name=check.name, **flags)
-        if not study_tables(folder, study)["panelist_history"].equals(stored["panelist_history"]):
+        # Another run may have rebuilt the history meanwhile.
+        if not study_tables(folder, study, _HISTORY)[_HISTORY].equals(stored[_HISTORY]):
             show_histories(lab, folder, context.instance, [study])
 
     return publish
@@ -58,10 +64,10 @@ def show_histories(
     lab: TasteLab, folder: Lab, instance: dg.DagsterInstance, studies: Iterable[str]
 ) -> None:
     """Tells Dagster of studies whose history was rebuilt by something else than their own run."""
-    key = lab.asset_key("panelist_history")
+    key = lab.asset_key(_HISTORY)
     for study in sorted(studies):
         # Reading and telling are one act, so that the last word is the latest.
         with FileLock(folder.private / "previews.lock"):
-            shown = metadata.table_contents("panelist_history", study_tables(folder, study))
+            shown = metadata.table_contents(_HISTORY, study_tables(folder, study, _HISTORY))
             event = dg.AssetMaterialization(key, metadata=shown, partition=partition_key(study))
             instance.report_runless_asset_event(event)

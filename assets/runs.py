@@ -1,15 +1,19 @@
 """The lab's runs: which are under way, and what a failed one means for its study."""
 
 import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import dagster as dg
+from filelock import FileLock, Timeout
 
-from dagster_taste.assets.naming import PARTITION_TAG
+from dagster_taste.assets.naming import PARTITION_TAG, STEPS
 from dagster_taste.assets.resource import TasteLab
 from dagster_taste.assets.steps import using
 from dagster_taste.lab.folder import Lab
-from dagster_taste.pipeline.backlog import backlog, held_by_command
+from dagster_taste.pipeline.backlog import RUN_LOCK, backlog, held_by_command
 from dagster_taste.pipeline.steps import record_failure
 
 _Status = dg.DagsterRunStatus
@@ -35,9 +39,15 @@ def failure_sensor(lab: TasteLab, **options: Any) -> dg.SensorDefinition:
                 # A later run has the last word.
                 same = dg.RunsFilter(tags={PARTITION_TAG: run.tags[PARTITION_TAG]})
                 latest = next(r for r in context.instance.get_runs(same) if _study(lab, r))
-                if latest.run_id == run.run_id and not held_by_command(folder, study):
-                    events = context.for_run_failure().get_step_failure_events()
-                    record_failed_run(folder, study, events, context.dagster_event.message)
+                events = context.for_run_failure().get_step_failure_events()
+                # A step that refused its work has recorded why, if that concerns the study.
+                refused = any(event.step_failure_data.user_failure_data for event in events)
+                if (
+                    latest.run_id == run.run_id
+                    and not refused
+                    and not held_by_command(folder, study)
+                ):
+                    record_failed_run(folder, study, events)
 
     return dg.RunStatusSensorDefinition(
         name=lab.prefixed("failures"),
@@ -48,11 +58,9 @@ def failure_sensor(lab: TasteLab, **options: Any) -> dg.SensorDefinition:
     )
 
 
-def record_failed_run(
-    lab: Lab, study: str, step_failures: Any, otherwise: str | None = None
-) -> None:
+def record_failed_run(lab: Lab, study: str, step_failures: Sequence[dg.DagsterEvent]) -> None:
     """Records why, unless the study is published or a failed check has given its own reason."""
-    reason = otherwise or "The run failed."
+    reason = "The run was cut short. Its process may have been killed, or have run out of memory."
     for failure in (event.step_failure_data for event in step_failures):
         if failure.error and failure.error.cls_name == "DagsterAssetCheckFailedError":
             return
@@ -66,9 +74,20 @@ def record_failed_run(
         logging.getLogger(__name__).warning("%s", reason)
 
 
+def close_abandoned_runs(lab: Lab, instance: dg.DagsterInstance) -> list[Path]:
+    """Marks as failed the runs of each `taste run` that was killed, and returns what they left."""
+    notes = []
+    for note in lab.running.glob("*.*"):
+        folder = lab.private / "studies" / note.stem
+        with suppress(Timeout), FileLock(folder / RUN_LOCK, blocking=False):
+            if (run := instance.get_run_by_id(note.suffix[1:])) and not run.is_finished:
+                instance.report_run_failed(run, "The `taste run` that began this run was stopped.")
+            notes += [note, *folder.glob(".*.draft")]
+    return notes
+
+
 def _study(lab: TasteLab, run: dg.DagsterRun) -> str | None:
     """The study that a run is for, if it runs the lab's own assets."""
-    ours = run.job_name == lab.prefixed("panel_qa") or any(
-        asset.has_prefix([lab.name]) for asset in run.asset_selection or ()
-    )
+    steps = {*map(lab.asset_key, STEPS)}
+    ours = run.job_name == lab.prefixed("panel_qa") or steps & {*(run.asset_selection or ())}
     return lab.study(run.tags[PARTITION_TAG]) if ours and PARTITION_TAG in run.tags else None

@@ -54,7 +54,7 @@ def build(lab: Lab, size: int) -> None:
                 f"FROM {table}, copies ORDER BY copy"
             )
         database.execute(
-            "INSERT INTO taste.fingerprints SELECT *, ? FROM copies",
+            "INSERT INTO taste.fingerprints SELECT copy, digest || ' ' || ? FROM copies",
             [kinds.model_version("profile")],
         )
     original = lab.reports / "original"

@@ -188,10 +188,14 @@ def _write_rows(rows: Any, folder: Path) -> Path:
     """Writes a Polars frame, a pandas frame or a list of dicts as a session file."""
     if hasattr(rows, "reset_index"):
         # pandas keeps labels in a named index, and lets a column mix text with numbers.
-        named = rows.reset_index(drop=not any(rows.index.names)).rename(columns=str)
-        rows = pl.from_pandas(
-            named.astype({c: "string" for c in named if named[c].dtype == object})
+        rows = rows.reset_index([n for n in rows.index.names if n and n not in rows]).rename(
+            columns=str
         )
+        if rows.columns.has_duplicates:
+            raise UsageError(
+                f"Two columns are called {rows.columns[rows.columns.duplicated()][0]}."
+            )
+        rows = pl.from_pandas(rows.astype({c: "string" for c in rows if rows[c].dtype == object}))
     is_frame = isinstance(rows, pl.DataFrame | pl.LazyFrame)
     frame = rows.lazy().collect() if is_frame else pl.DataFrame(rows, infer_schema_length=None)
     if frame.is_empty():

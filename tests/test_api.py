@@ -64,7 +64,13 @@ def test_frames_read_as_their_file_does():
     )
     mixed.loc[0, "Sweet"] = str(mixed.loc[0, "Sweet"])
     expected = taste.check(CLEAN).rows.select(TIDY)
-    for frame in (FRAME, FRAME.lazy(), FRAME.to_dicts(), mixed, mixed.set_index(FRAME.columns[0])):
+    for frame in (
+        FRAME,
+        FRAME.lazy(),
+        FRAME.to_dicts(),
+        mixed,
+        *(mixed.set_index(FRAME.columns[0], drop=drop) for drop in (True, False)),
+    ):
         assert taste.check(frame).rows.select(TIDY).equals(expected)
 
 
@@ -82,6 +88,7 @@ def test_settings_overrule_the_folders_own(tmp_path):
         (FRAME, {"scale": [0, 5]}, "off the scale|outside"),
         (FRAME, {"scael": [0, 5]}, "did you mean 'scale'"),
         (pl.concat([FRAME, FRAME.head(1)]), None, "rows 2 and 50"),
+        (pd.DataFrame([[1, 2]], columns=["Sweet", "Sweet"]), None, "Two columns"),
         (FRAME.clear(), None, "no rows"),
         ("no such file.csv", None, "does not exist"),
     ],

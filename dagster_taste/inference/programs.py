@@ -36,8 +36,8 @@ def compiled(program: str, toolchain: Toolchain) -> Path:
     """The executable of stan/<program>.stan."""
     sources = _sources(f"{program}.stan")
     identity = (sources, _STANC_OPTIONS, toolchain.version, toolchain.cmdstan, platform.machine())
-    digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
-    executable = cache_folder() / "models" / f"{program}-{digest}" / program
+    checksum = hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
+    executable = cache_folder() / "models" / f"{program}-{checksum}" / program
     if not executable.exists():
         with exclusively(executable.parent, f"compiling the {program} model"):
             if not executable.exists():

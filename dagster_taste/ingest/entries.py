@@ -49,9 +49,9 @@ class RowFormat:
 
     required: tuple[str, ...]
     optional: tuple[str, ...]
-    together: tuple[str, ...]
-    noun: str
     tidy: Callable[[Entries, Any, Log], pl.DataFrame]
+    together: tuple[str, ...] = ()
+    noun: str = "answers"
 
     @property
     def roles(self) -> tuple[str, ...]:

@@ -20,7 +20,7 @@ from dagster._core.storage.event_log.schema import (
 from dagster_taste.assets.naming import DEFAULT_NAME, PARTITION_TAG, partition_key
 from dagster_taste.lab.folder import Lab
 from dagster_taste.orchestration.instance import lab_instance, lab_resource
-from dagster_taste.pipeline.digests import naming
+from dagster_taste.pipeline.digests import digests_about
 
 
 def erase_partition(lab: Lab, study: str) -> None:
@@ -28,7 +28,10 @@ def erase_partition(lab: Lab, study: str) -> None:
     with lab_instance(lab) as instance:
         instance.delete_dynamic_partition(resource.prefixed("studies"), key)
         own = instance.get_run_ids(dg.RunsFilter(tags={PARTITION_TAG: key}))
-        for run_id in {*own, *_runs_of(instance, resource.asset_key("digest"), naming(lab, study))}:
+        for run_id in {
+            *own,
+            *_digest_runs(instance, resource.asset_key("digest"), digests_about(lab, study)),
+        }:
             # The run goes last, so that after a kill it still leads to the rest.
             instance.event_log_storage.delete_events(run_id)
             with _log(instance).index_connection() as connection:
@@ -46,7 +49,9 @@ def erase_partition(lab: Lab, study: str) -> None:
                 database.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")
 
 
-def _runs_of(instance: dg.DagsterInstance, digest: dg.AssetKey, pages: set[str]) -> Iterator[str]:
+def _digest_runs(
+    instance: dg.DagsterInstance, digest: dg.AssetKey, pages: set[str]
+) -> Iterator[str]:
     """The runs that wrote these digests."""
     cursor = None
     while (found := instance.fetch_materializations(digest, limit=1000, cursor=cursor)).records:

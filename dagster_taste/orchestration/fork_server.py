@@ -1,4 +1,4 @@
-"""The process behind `workers`: it imports everything once, then forks workers and feeds them.
+"""The process behind `run_on_workers`: it imports everything once, then forks workers.
 
 It starts fresh because Polars and DuckDB cannot be forked once they have run anything. Unlike
 multiprocessing's fork server, it needs no guard in a user's script, and it is waited for, so

@@ -28,13 +28,15 @@ def gateway(port: int, reports: Path, dagster_port: int) -> ThreadingHTTPServer:
             if urlsplit(f"//{self.headers['Host']}").hostname not in (HOST, "localhost", "::1"):
                 self.send_error(HTTPStatus.MISDIRECTED_REQUEST)
             elif self.path.startswith(f"{REPORTS_URL}/"):
-                self.path = self.path.removeprefix(REPORTS_URL)
                 super().do_HEAD() if self.command == "HEAD" else super().do_GET()
             else:
                 with suppress(OSError), socket.create_connection((HOST, dagster_port)) as dagster:
                     self._hand_on(dagster)
 
         do_HEAD = do_POST = do_GET
+
+        def translate_path(self, path: str) -> str:
+            return super().translate_path(path.removeprefix(REPORTS_URL))
 
         def _hand_on(self, dagster: socket.socket) -> None:
             # One request to a connection, since the next may be for a report.

@@ -2,18 +2,16 @@
 
 import uuid
 import warnings
-from contextlib import suppress
 from functools import lru_cache
 
 import dagster as dg
-from filelock import FileLock, Timeout
 
 from dagster_taste.assets.factory import build_definitions
 from dagster_taste.assets.naming import partition_key
-from dagster_taste.assets.runs import record_failed_run
+from dagster_taste.assets.runs import close_abandoned_runs, record_failed_run
 from dagster_taste.lab.folder import Lab
 from dagster_taste.orchestration.instance import lab_instance, lab_resource
-from dagster_taste.pipeline.backlog import RUN_LOCK, backlog, run_lock
+from dagster_taste.pipeline.backlog import backlog, run_lock
 
 # The event log still gets everything.
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
@@ -57,17 +55,7 @@ def materialise(lab: Lab, study: str, run_id: str | None = None) -> None:
     record_failed_run(lab, study, failures)
 
 
-def close_abandoned_runs(lab: Lab) -> None:
-    """Marks as failed each run whose note is left, though its study is in nobody's hand."""
-    for note in lab.running.glob("*.*"):
-        folder = lab.private / "studies" / note.stem
-        with (
-            suppress(Timeout),
-            FileLock(folder / RUN_LOCK, blocking=False),
-            lab_instance(lab) as instance,
-        ):
-            run = instance.get_run_by_id(note.suffix[1:])
-            if run and not run.is_finished:
-                instance.report_run_failed(run, "The `taste run` that began this run was stopped.")
-            for left in (*folder.glob(".*.draft"), note):
-                left.unlink(missing_ok=True)
+def clear_abandoned_runs(lab: Lab) -> None:
+    with lab_instance(lab) as instance:
+        for left in close_abandoned_runs(lab, instance):
+            left.unlink(missing_ok=True)

@@ -24,11 +24,8 @@ _SECONDS_TO_STOP = 15
 def workspace() -> dict:
     """The project's workspace.yaml, for the installed copy of its file."""
     file = str(resources.files("dagster_taste.assets") / "definitions.py")
-    return {
-        "load_from": [
-            {"python_file": {"relative_path": file, "attribute": "defs", "location_name": "taste"}}
-        ]
-    }
+    location = {"relative_path": file, "attribute": "defs", "location_name": "taste"}
+    return {"load_from": [{"python_file": location}]}
 
 
 def serve(lab: Lab, port: int, on_ready: Callable[[str], None]) -> None:
@@ -48,6 +45,7 @@ def serve(lab: Lab, port: int, on_ready: Callable[[str], None]) -> None:
         signal.signal(number, lambda *_: stopping.set())
 
     log = lab.dagster_home / "ui.log"
+    folders = {"DAGSTER_HOME": str(lab.dagster_home), "TASTE_LAB": str(lab.root)}
     with log.open("w") as output:
         process = subprocess.Popen(
             [
@@ -55,12 +53,7 @@ def serve(lab: Lab, port: int, on_ready: Callable[[str], None]) -> None:
                 *("--host", HOST, "--port", str(behind)),
             ],
             cwd=lab.dagster_home,
-            env=os.environ
-            | {
-                "DAGSTER_HOME": str(lab.dagster_home),
-                "TASTE_LAB": str(lab.root),
-                "TASTE_REPORTS_URL": REPORTS_URL,
-            },
+            env=os.environ | {"TASTE_REPORTS_URL": REPORTS_URL} | folders,
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=subprocess.STDOUT,

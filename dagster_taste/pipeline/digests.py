@@ -36,7 +36,7 @@ def write_digest(lab: Lab) -> tuple[Path, list[Topic]]:
     return path, shown
 
 
-def naming(lab: Lab, study: str) -> set[str]:
+def digests_about(lab: Lab, study: str) -> set[str]:
     """The digests that name a study, by their pages' file names without the extension."""
     stored = (file.stem for file in (lab.private / DIGESTS).glob("*.json"))
     return {n for n in stored if any(row[0] == study for t in _load(lab, n) for row in t.rows)}
@@ -44,7 +44,7 @@ def naming(lab: Lab, study: str) -> set[str]:
 
 def drop_forgotten(lab: Lab, study: str) -> None:
     with FileLock(lab.private / "digests.lock"):
-        for name in naming(lab, study):
+        for name in digests_about(lab, study):
             kept = _without_forgotten(lab, _load(lab, name))
             if name != "told":
                 _draw(lab, name, kept, study_states(lab))

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
 
 import polars as pl
 
@@ -19,10 +18,10 @@ from dagster_taste.lab.fingerprint import fingerprint
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.inbox import inbox_studies
 from dagster_taste.lab.staging import Stage, StagedStudy, load_staged, save_staged
-from dagster_taste.pipeline.reports import keep_settings, write_report
+from dagster_taste.pipeline.reports import keep_settings, refresh_reports
 from dagster_taste.settings import LabSettings, StudySettings
 from dagster_taste.study import Finding, Results, Study, listed
-from dagster_taste.warehouse.store import publish_study, record_unpublished
+from dagster_taste.warehouse.store import Status, publish_study, record_unpublished
 
 log = logging.getLogger(__name__)
 
@@ -107,16 +106,12 @@ def explain(error: BaseException) -> str:
     return message.encode(errors="backslashreplace").decode()
 
 
-def _record(
-    lab: Lab, staged: StagedStudy, status: Literal["blocked", "failed"], message: str
-) -> None:
+def _record(lab: Lab, staged: StagedStudy, status: Status, message: str) -> None:
     """Stores the outcome and writes the report, whose own step the run will not reach."""
     record_unpublished(lab, staged, status, message)
-    try:
-        write_report(lab, staged.study.name)
-    except (TasteError, OSError) as error:
-        # This must not hide what is wrong with the study.
-        log.warning("%s", error)
+    # A page that cannot be written must not hide what is wrong with the study.
+    for reason in set(refresh_reports(lab, staged.study.name).values()):
+        log.warning("%s", reason)
 
 
 @contextmanager

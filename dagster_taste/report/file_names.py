@@ -20,7 +20,7 @@ def folded(name: str) -> str:
 
 
 def file_names(names: Iterable[str]) -> dict[str, str]:
-    """An ordinary name is kept. Any other gets ~ and a digest, which no kept name holds."""
+    """An ordinary name is kept. Any other gets ~ and a checksum, which no kept name holds."""
     ordered = sorted(names)
     keeper = {folded(name): name for name in ordered}
     return {

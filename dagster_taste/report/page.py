@@ -153,7 +153,7 @@ def render(page: Page) -> str:
 
 @cache
 def _scripts() -> tuple[tuple[str, ...], str]:
-    """Vega and our own script, and the digests by which the page's policy allows only them."""
+    """Vega and our own script, and the checksums by which the page's policy allows only them."""
     import altair as alt
     import vl_convert
 
@@ -161,5 +161,5 @@ def _scripts() -> tuple[tuple[str, ...], str]:
         vl_convert.javascript_bundle(vl_version=alt.SCHEMA_VERSION.rpartition(".")[0]),  # type: ignore[call-arg]
         (resources.files(__package__) / "templates" / "charts.js").read_text(encoding="utf-8"),
     )
-    digests = (base64.b64encode(hashlib.sha256(s.encode()).digest()).decode() for s in scripts)
-    return scripts, " ".join(f"'sha256-{digest}'" for digest in digests)
+    checksums = (base64.b64encode(hashlib.sha256(s.encode()).digest()).decode() for s in scripts)
+    return scripts, " ".join(f"'sha256-{checksum}'" for checksum in checksums)

@@ -44,7 +44,8 @@ class Trial:
         return f"{self.panelists} tasters (sd {self.panelist_sd:.2g}), {answers} each"
 
 
-def simulated_judgements(rows: pl.DataFrame) -> pl.DataFrame:
+def simulated_judgements(**columns: np.ndarray) -> pl.DataFrame:
+    rows = pl.DataFrame(columns)
     return JUDGEMENTS.frame(rows.with_columns(count=1, source_row=pl.int_range(pl.len()) + 2))
 
 

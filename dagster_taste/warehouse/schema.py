@@ -21,8 +21,7 @@ _BOOKKEEPING = {
     "taste.fingerprints": (
         "One row per study: which files its status is about.",
         STUDY,
-        text("fingerprint", "A checksum of the files and the settings."),
-        text("model_version", "The version of its kind's model; NULL means 1."),
+        text("fingerprint", "A checksum of files and settings, then any model version past 1."),
     ),
     "taste.histories": (
         "One row per study in a panel's history: what that history was built from.",

@@ -40,18 +40,18 @@ class State:
 def study_states(lab: Lab) -> dict[str, State]:
     with reading(lab) as connection:
         rows = connection.sql(
-            "SELECT study, status, fingerprint, message, kind, coalesce(model_version, '1') "
+            "SELECT study, status, split_part(fingerprint, ' ', 1), message, kind, "
+            "coalesce(nullif(split_part(fingerprint, ' ', 2), ''), '1') "
             "FROM studies JOIN taste.fingerprints USING (study)"
         ).fetchall()
     return {study: State(*state) for study, *state in rows}
 
 
-def study_tables(lab: Lab, study: str) -> dict[str, pl.DataFrame]:
-    """The study's rows of every table, without the `study` column."""
+def study_tables(lab: Lab, study: str, *only: str) -> dict[str, pl.DataFrame]:
+    """The study's rows of every table, or of `only` some, without the `study` column."""
+    tables = kinds.tables()
     with reading(lab) as connection:
-        return {
-            name: t.frame(_select(connection, name, study)) for name, t in kinds.tables().items()
-        }
+        return {n: tables[n].frame(_select(connection, n, study)) for n in only or tables}
 
 
 def stored_study(lab: Lab, study: str) -> dict[str, pl.DataFrame]:
@@ -126,6 +126,5 @@ def _replace(
             f"INSERT INTO main.{name} BY NAME SELECT ? AS study, * FROM incoming", [study]
         )
     connection.execute("DELETE FROM taste.fingerprints WHERE study = ?", [study])
-    connection.execute(
-        "INSERT INTO taste.fingerprints VALUES (?, ?, ?)", [study, staged.fingerprint, version]
-    )
+    stamp = staged.fingerprint if version in ("1", None) else f"{staged.fingerprint} {version}"
+    connection.execute("INSERT INTO taste.fingerprints VALUES (?, ?)", [study, stamp])

@@ -47,10 +47,9 @@ class Daemon:
         return self.tick()
 
     def night(self):
-        context = dg.build_schedule_context(
-            self.instance, repository_def=self.defs.get_repository_def()
-        )
-        return self.defs.resolve_schedule_def("taste_nightly").evaluate_tick(context).run_requests
+        repository = self.defs.get_repository_def()
+        with dg.build_schedule_context(self.instance, repository_def=repository) as context:
+            return repository.get_schedule_def("taste_nightly").evaluate_tick(context).run_requests
 
     def start(self, tags):
         run = dg.DagsterRun("taste_panel_qa", tags=tags, status=dg.DagsterRunStatus.STARTING)
@@ -80,10 +79,8 @@ def daemon(tmp_path):
     lab = Lab.at(tmp_path / "lab")
     lab.create()
     lab.settings_file.write_text("settle_seconds = 0\n")
-    # Not as a context, which Dagster's own contexts would enter again and then never leave.
-    instance = dg.DagsterInstance.local_temp(str(tmp_path))
-    yield Daemon(lab, instance)
-    instance.dispose()
+    with dg.instance_for_test() as instance:
+        yield Daemon(lab, instance)
 
 
 def test_a_folder_that_is_filling_waits_though_its_files_look_old(daemon, monkeypatch):
@@ -198,7 +195,18 @@ def test_a_new_model_launches_only_its_own_studies(daemon, monkeypatch):
         assert daemon.settled() == launched
 
 
-def test_the_digest_tells_a_flag_once_and_a_setback_until_it_is_mended(daemon):
+def test_the_night_closes_a_killed_commands_run_so_that_the_digest_can_follow(daemon):
+    run = daemon.start({"dagster/partition": "tea"})
+    daemon.lab.running.mkdir()
+    (daemon.lab.running / f"{daemon.lab.study_folder('tea').name}.{run.run_id}").touch()
+    with run_lock(daemon.lab, "tea"):
+        daemon.night()
+    assert not daemon.instance.get_run_by_id(run.run_id).is_finished
+    daemon.night()
+    assert daemon.instance.get_run_by_id(run.run_id).is_failure
+
+
+def test_the_digest_tells_a_flag_once_and_a_blocked_study_until_it_is_mended(daemon):
     for study, status in (("a", "published"), ("b", "blocked"), ("c", "failed"), ("d", None)):
         daemon.put(f"{study}.csv")
         if status:

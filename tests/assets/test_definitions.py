@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from dagster_taste import TasteError, TasteLab, add_study, build_definitions, kinds
 from dagster_taste.assets.metadata import escape, flags
-from dagster_taste.assets.naming import partition_key, study_of
+from dagster_taste.assets.naming import partition_key
 from dagster_taste.cli import main
 from dagster_taste.orchestration.server import workspace
 
@@ -116,7 +116,7 @@ def test_a_flag_is_a_warning(verdict, passed):
 @given(st.text(alphabet=".%2E0|\n\t é[],", min_size=1) | st.text(min_size=1))
 def test_any_name_has_a_partition_key_of_its_own(name):
     key = partition_key(name)
-    assert study_of(key) == name
+    assert TasteLab.study(key) == name
     assert dg.StaticPartitionsDefinition([key]).get_partition_keys() == [key]
 
 

@@ -9,6 +9,7 @@ from dagster_taste import TasteLab, build_definitions
 from dagster_taste.analysis import fitting
 from dagster_taste.lab.folder import Lab
 from dagster_taste.warehouse.query import query
+from dagster_taste.warehouse.store import study_states
 from tests.helpers import examples, trial
 
 
@@ -118,11 +119,22 @@ def test_a_run_that_dies_marks_its_study_unless_a_later_run_has_taken_over(insta
         context = dg.build_run_status_sensor_context("taste_failures", event, instance, dead)
         defs.resolve_sensor_def("taste_failures")(context)
 
+    early = run(
+        defs,
+        instance,
+        "mate",
+        asset_selection=[dg.AssetKey(["taste", "report"])],
+        raise_on_error=False,
+    )
+    fail(early.dagster_run)
+    assert study_states(lab) == {}
     first, second = launched("mate"), launched("mate")
     fail(first)
-    assert not lab.results.exists()
+    assert study_states(lab) == {}
     fail(second)
-    assert query(lab, "select status, message from studies").rows == [("failed", "Out of memory.")]
+    assert query(lab, "select status, message[:21] from studies").rows == [
+        ("failed", "The run was cut short")
+    ]
     run(defs, instance, "mate")
     fail(launched("mate"))
     assert query(lab, "select status from studies").rows == [("published",)]

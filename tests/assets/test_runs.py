@@ -70,7 +70,9 @@ def test_a_profile_fills_its_own_assets(published):
     assert made["scores"]["dagster/row_count"].value == 144
     assert made["panelist_performance"]["dagster/row_count"].value == 6
     assert "| 001 |" in made["panelist_performance"]["preview"].value
-    assert not any(made[t]["dagster/row_count"].value for t in ("judgements", "preference_batches"))
+    assert not any(
+        made[t]["dagster/partition_row_count"].value for t in ("judgements", "preference_batches")
+    )
     assert [c.passed for c in checks if c.check_name == "converged"] == [True]
     assert backlog(published) == []
     assert made["report"]["path"].value == str(report(published))

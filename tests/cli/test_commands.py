@@ -120,7 +120,7 @@ def test_the_ui_shows_the_runs_publishes_a_dropped_file_and_stops_all_its_proces
             direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
             with direct.open(request, timeout=60) as response:
                 data = json.load(response)["data"]
-            with direct.open(f"http://127.0.0.1:{port}/reports/clean/index.html") as response:
+            with direct.open(f"http://127.0.0.1:{port}/reports/clean") as response:
                 assert b"<h1>clean</h1>" in response.read()
             for path, host, code in (
                 ("../results.duckdb", "localhost", 404),

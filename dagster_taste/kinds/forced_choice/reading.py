@@ -25,7 +25,6 @@ def row_format(contents: Contents) -> RowFormat:
         required=("correct",),
         optional=("panelist", "batch", "count"),
         together=trials.PRODUCTS,
-        noun="answers",
         tidy=_tidy,
     )
 

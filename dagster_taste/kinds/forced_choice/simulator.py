@@ -19,13 +19,11 @@ def simulate_forced_choice(kind: str, d_prime: float, trial: Trial, seed: int) -
     j = np.repeat(np.arange(trial.panelists), trial.answers)
     swapped = (j + np.arange(len(j)) % trial.answers) % 2
     names = np.array(["Control", "Test"])
-    rows = pl.DataFrame(
-        {
-            "panelist": np.array(numbered("T", trial.panelists))[j],
-            "product_a": names[swapped],
-            "product_b": names[1 - swapped],
-            "correct": rng.random(len(j)) < own[j],
-        }
+    rows = simulated_judgements(
+        panelist=np.array(numbered("T", trial.panelists))[j],
+        product_a=names[swapped],
+        product_b=names[1 - swapped],
+        correct=rng.random(len(j)) < own[j],
     )
     truth = pl.DataFrame({"product_a": names[0], "product_b": names[1], "d_prime": d_prime})
-    return Simulated(TrialSettings(kind=kind), simulated_judgements(rows), {"pairs": truth})
+    return Simulated(TrialSettings(kind=kind), rows, {"pairs": truth})

@@ -26,7 +26,6 @@ def row_format(contents: Contents) -> RowFormat:
         required=("choice",),
         optional=("panelist", "batch", "pair", "count"),
         together=trials.PRODUCTS,
-        noun="answers",
         tidy=_tidy,
     )
 

@@ -44,15 +44,13 @@ def simulate_preference(
         + effect(trial.pair_sd, (batch * trial.pairs + pair) * len(compared) + k)
     )
     names = np.array(products)
-    rows = pl.DataFrame(
-        {
-            "panelist": np.array(numbered("T", trial.panelists))[j],
-            "batch": batch + 1,
-            "pair": pair + 1,
-            "product_a": names[a],
-            "product_b": names[b],
-            "choice": names[np.where(rng.random(len(a)) < expit(advantage), a, b)],
-        }
+    rows = simulated_judgements(
+        panelist=np.array(numbered("T", trial.panelists))[j],
+        batch=batch + 1,
+        pair=pair + 1,
+        product_a=names[a],
+        product_b=names[b],
+        choice=names[np.where(rng.random(len(a)) < expit(advantage), a, b)],
     ).with_columns(choice=pl.when(pl.Series(rng.random(len(a)) >= no_preference)).then("choice"))
     truth = pl.DataFrame(
         {
@@ -61,4 +59,4 @@ def simulate_preference(
             "share": expit(worth[compared[:, 0]] - worth[compared[:, 1]]),
         }
     )
-    return Simulated(TrialSettings(kind="preference"), simulated_judgements(rows), {"pairs": truth})
+    return Simulated(TrialSettings(kind="preference"), rows, {"pairs": truth})

@@ -47,8 +47,6 @@ def row_format(contents: Contents) -> RowFormat:
     return RowFormat(
         required=(*trials.PRODUCTS, role),
         optional=("panelist", "count"),
-        together=(),
-        noun="answers",
         tidy=functools.partial(
             _tidy, role, names.key("".join(contents.roles.given.get("answer", [])))
         ),

@@ -24,18 +24,14 @@ def simulate_same_different(
     j = np.arange(count) // trial.answers
     bias = rng.normal(0, trial.panelist_sd, trial.panelists)
     chance = expit(logit(np.where(group[a] == group[b], false_alarm, hit)) + bias[j])
-    rows = pl.DataFrame(
-        {
-            "panelist": np.array(numbered("T", trial.panelists))[j],
-            "product_a": names[a],
-            "product_b": names[b],
-            "answer": np.where(rng.random(count) < chance, "different", "same"),
-        }
+    rows = simulated_judgements(
+        panelist=np.array(numbered("T", trial.panelists))[j],
+        product_a=names[a],
+        product_b=names[b],
+        answer=np.where(rng.random(count) < chance, "different", "same"),
     )
     one, other = np.triu_indices(len(names), 1)
     truth = pl.DataFrame(
         {"product_a": names[one], "product_b": names[other], "differs": group[one] != group[other]}
     )
-    return Simulated(
-        SameDifferentSettings(kind="same-different"), simulated_judgements(rows), {"pairs": truth}
-    )
+    return Simulated(SameDifferentSettings(kind="same-different"), rows, {"pairs": truth})

@@ -15,8 +15,7 @@ from dagster_taste.kinds.profile.model.levels import fit_levels
 from dagster_taste.kinds.profile.model.verdicts import Evidence, verdict
 from dagster_taste.kinds.profile.settings import Limits
 from dagster_taste.kinds.profile.simulator import Breaks, Variation, simulate_profile, sized_design
-from dagster_taste.stats.intervals import pair_verdict
-from dagster_taste.stats.letters import letters
+from dagster_taste.stats.intervals import letters, pair_verdict
 
 
 def reduced(simulated, *changes):

@@ -11,7 +11,7 @@ def claim(contents):
 
 
 def row_format(contents):
-    return RowFormat(("product", "bubbles"), (), (), "counts", _tidy)
+    return RowFormat(("product", "bubbles"), (), _tidy)
 
 
 def _tidy(entries, settings, log):

@@ -4,8 +4,7 @@ import numpy as np
 import polars as pl
 
 from dagster_taste.stats.influence import difference_survival
-from dagster_taste.stats.intervals import pair_verdict, summarised
-from dagster_taste.stats.letters import letters
+from dagster_taste.stats.intervals import letters, pair_verdict, summarised
 from dagster_taste.tables.records import PRODUCT_DIFFERENCES
 from dagster_taste.tables.scored import ORDER_EFFECTS, PRODUCT_MEANS
 from ..settings import ProfileSettings
