@@ -1,7 +1,8 @@
 PYTHON ?= python3
+WORKERS ?= 2
 BIN := .venv/bin
 
-.PHONY: install demo test lint docs pins
+.PHONY: install demo test test-lowest lint docs pins
 
 install: .venv/installed
 
@@ -14,7 +15,15 @@ demo: install
 	$(BIN)/taste demo
 
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile
+
+# The test tools come second, so that they are current. The linters would raise click and rich.
+test-lowest: install
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-lowest
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv-lowest \
+		--resolution lowest-direct --only-binary :all: -e '.[celery]'
+	$(BIN)/uv pip install --quiet --python .venv-lowest --group test
+	.venv-lowest/bin/pytest --numprocesses $(WORKERS) --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .
