@@ -11,8 +11,10 @@ from dagster_taste.kinds.profile.simulator import REALISTIC, simulate_profile, s
 from dagster_taste.planning.simulated import numbered
 
 STUDIES, PANELISTS = 12, 12
-# Four people change, each from a study between the 7th and the 11th; the rest stay as they are.
-CHANGES = ["noise doubles", "scale use halves"] * 2 + [None] * (PANELISTS - 4)
+# Six people change, each from a study between the 7th and the 11th; the rest stay as they are.
+# A wider or a smaller range multiplies both measures, and should not be alerted.
+RANGES = {"range × 1.6": 1.6, "range × 0.55": 0.55}
+CHANGES = [*RANGES, *["noise doubles", "scale use halves"] * 2] + [None] * (PANELISTS - 6)
 
 
 def panel(seed: int) -> pl.DataFrame:
@@ -29,10 +31,13 @@ def panel(seed: int) -> pl.DataFrame:
     measurements = []
     for turn in range(1, STUDIES + 1):
         change = pl.when(pl.col("onset") <= turn).then("change")
+        extent = change.replace_strict(RANGES, default=1.0)
         traits = people.select(
             "panelist",
-            scale_use=pl.col("true_scale_use") / (1 + change.eq_missing("scale use halves")),
-            noise=pl.col("true_noise") * (1 + change.eq_missing("noise doubles")),
+            scale_use=pl.col("true_scale_use")
+            / (1 + change.eq_missing("scale use halves"))
+            * extent,
+            noise=pl.col("true_noise") * (1 + change.eq_missing("noise doubles")) * extent,
         )
         design, attributes = sized_design(PANELISTS, 6, 2), numbered("A", 12)
         simulated = simulate_profile(
@@ -49,7 +54,7 @@ def panel(seed: int) -> pl.DataFrame:
 def figures(history: pl.DataFrame) -> list[tuple[str, str]]:
     since, alerted = pl.col("study") - pl.col("onset"), pl.col("alert").is_not_null()
     rows = []
-    for change in CHANGES[:2]:
+    for change in CHANGES[:4]:
         soon = history.filter(since.is_between(0, 1), change=change)
         people = soon.group_by("panel", "panelist").agg(caught=alerted.any())
         rows.append((f"Alerted within two studies: {change}", share(people, pl.col("caught"))))

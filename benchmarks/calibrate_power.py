@@ -11,7 +11,7 @@ from scipy.special import logit
 from dagster_taste.kinds.forced_choice.commands import forced_choice_power
 from dagster_taste.kinds.forced_choice.model.protocols import PROTOCOLS
 from dagster_taste.kinds.preference.commands import preference_power
-from dagster_taste.kinds.profile.power import ProfileSize, Variances, chance_of_detection
+from dagster_taste.kinds.profile.power import ProfileSize, Variances, chance_of_detection, planted
 from dagster_taste.kinds.profile.simulator import Breaks, simulate_profile, sized_design
 from dagster_taste.planning.simulated import numbered
 from dagster_taste.trials.plan import Trial
@@ -23,13 +23,13 @@ FEWER = 4
 
 
 def profile(size: ProfileSize, difference: float, alone: bool, seed: int) -> pl.DataFrame:
-    effects = np.random.default_rng(seed).normal(0, not alone, (size.products, size.attributes))
-    effects[:2] = [[difference], [0]] if alone else [[difference / 2], [-difference / 2]]
+    effects, pairs = planted(size, 1, difference, alone, np.random.default_rng(seed))
     design = sized_design(size.panelists, size.products, size.replicates)
     attributes, breaks = numbered("A", size.attributes), Breaks(whole_numbers=True)
-    simulated = simulate_profile(design, attributes, seed + 10**6, breaks=breaks, effects=effects)
-    pairs = published(simulated.study())["product_differences"]
-    return pairs.filter(product_a="Product 1", product_b="Product 2")
+    simulated = simulate_profile(design, attributes, seed + 10**6, breaks=breaks, effects=effects.T)
+    a, b = np.array(numbered("Product ", size.products))[np.sort(pairs)].T
+    chosen = pl.DataFrame({"attribute": attributes, "product_a": a, "product_b": b})
+    return published(simulated.study())["product_differences"].join(chosen, on=chosen.columns)
 
 
 def profile_case(size: ProfileSize, difference: float, alone: bool) -> tuple[partial, partial, int]:

@@ -2,7 +2,7 @@
 
 import argparse
 import multiprocessing
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
@@ -23,7 +23,7 @@ def options(description: str | None, parts: Iterable[str], runs: int) -> argpars
     return chosen
 
 
-def over_seeds(simulate: Callable[[int], Any], seeds: range, title: str) -> list[Any]:
+def over_seeds(simulate: Callable[[Any], Any], seeds: Sequence[Any], title: str) -> list[Any]:
     with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
         return list(track(pool.map(simulate, seeds), title, len(seeds), transient=True))
 

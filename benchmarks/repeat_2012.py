@@ -54,7 +54,7 @@ def recovered(attributes: int, seed: int) -> list[float]:
         np.mean([one.levels.level_sd for one in each]),
         np.mean([one.order_effect.std(axis=1, ddof=1) for one in each]),
         np.mean([one.levels.sitting_sd for one in each]),
-        np.mean([np.log(row["noise"]) for one in each for row in one.series.values()]),
+        np.mean([np.log(one.series.noise).mean() for one in each]),
         np.log(panel.noise).std(axis=1, ddof=1).mean(),
         panel.scale_use.std(axis=1, ddof=1).mean(),
         np.corrcoef(panel.scale_use.mean(axis=0), true_scale_use)[0, 1],

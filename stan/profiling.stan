@@ -1,5 +1,6 @@
 // The profiling model: all attributes jointly. docs/models.md explains it.
-// Scores arrive as contrasts, in units of each attribute's residual standard deviation.
+// Scores arrive as contrasts, which are free of level and sitting, in units of each attribute's
+// residual standard deviation. Effects, and all that belongs to one series, are integrated out.
 functions {
   #include functions/pooling.stan
   #include functions/series.stan
@@ -9,122 +10,139 @@ data {
   int<lower=1> A; // attributes
   int<lower=2> P; // products
   int<lower=1> R; // serving positions
-  int<lower=1> N; // series
-  int<lower=1> C; // contrasts of all distinct ballots
-  int<lower=1> Y; // contrasts of all series
+  int<lower=1> N; // series whose scores vary
+  int<lower=1> S; // shapes of the prior on product effects
 
-  // Per series: panelist, attribute, first column of `design`, first element of `y`, and size.
-  array[N, 5] int<lower=1> series;
-  matrix[P + R, C] design; // each contrast's loading on the products, then the positions
-  vector<lower=0>[C] d; // and on the disagreement variance
-  vector[Y] y;
-  vector<lower=0>[Y] padding; // variance added to each contrast
+  // The panel's means, along directions in which their errors are independent with variance 1.
+  array[S] matrix[P - 1, A] product_means;
+  array[S] matrix[P - 1, A] product_variance; // of the true effects, if their sd is 1
+  simplex[S] shape_prior;
+  vector<lower=0>[A] error_freedom; // the degrees of freedom behind those errors
+  matrix[R - 1, A] order_means;
+  matrix[R - 1, A] order_variance;
 
+  // The series, and the ways in which one can behave. functions/series.stan names the columns.
+  array[N, 2] int<lower=1> owner;
+  matrix[11, N] sums;
+  matrix[7, 6] behaviours;
   int<lower=0, upper=1> replicated; // without repeats, disagreement is part of the noise
-  vector<lower=0>[A] noise_floor; // the variance of rounding
   vector<lower=0, upper=1>[A] p_reversed;
-  real<lower=0> own_disagreement; // what a series with a pattern of its own adds
-  real<lower=0> reversed_spread; // of a backwards slope around -1
+  vector<lower=0>[2] luck_sd; // what errors common to attributes add to slope and log noise
+  real<lower=0> blur; // widens the prior on scale use
   int<lower=0, upper=1> fused; // 0 selects the plain Stan likelihood
 
   // Least-squares guesses, which only shape the space that the sampler explores.
-  array[A] matrix[P, P - 1] product_directions;
-  matrix[P - 1, A] product_guess;
-  matrix<lower=0>[P - 1, A] product_se;
-  array[A] matrix[R, R - 1] order_directions;
-  matrix[R - 1, A] order_guess;
-  matrix<lower=0>[R - 1, A] order_se;
-  vector[J] scale_guess;
-  real<lower=0> scale_se;
-  vector[J] noise_guess;
-  real<lower=0> noise_se;
-  real<lower=0> disagreement_se;
+  matrix[J, 3] panelist_guess;
+  vector<lower=0>[3] panelist_se;
   vector[A] log_product_sd_guess;
   vector[A] log_noise_guess;
   real log_disagreement_guess;
 }
 transformed data {
-  vector[J] no_guess = zeros_vector(J);
-  vector[J] one_in_ten = rep_vector(0.1, J);
+  vector[3] trait_se = hypot(panelist_se, append_row(luck_sd, 0));
 }
 parameters {
-  matrix[P - 1, A] product_z;
-  matrix[R - 1, A] order_z;
   vector<offset=log_product_sd_guess, multiplier=0.5>[A] log_product_sd;
+  vector<multiplier=inv_sqrt(2 * error_freedom)>[A] log_error;
   vector<offset=log(0.15), multiplier=0.6>[A] log_order_sd;
 
   vector<offset=log_noise_guess, multiplier=0.4 / sqrt(J)>[A] log_attribute_noise;
+  vector<multiplier=0.7 / sqrt(J)>[A] log_gain; // of those who follow the panel's pattern
   real<offset=log_disagreement_guess, multiplier=0.2> log_disagreement;
   sum_to_zero_vector[A] attribute_disagreement_z;
+  real<offset=log(15), multiplier=0.3> log_nu; // the higher, the more alike are series' ranges
+  vector[A] nu_z;
+  vector<offset=-3.7, multiplier=1>[A] logit_missed;
+  vector<offset=-3.7, multiplier=1>[A] logit_quiet;
+  real<offset=-4, multiplier=0.7> logit_own;
+  real<offset=log(0.15), multiplier=0.3> log_spread;
 
   // Scale use, noise and disagreement, in that order.
-  sum_to_zero_vector[J] scale_z;
-  sum_to_zero_vector[J] noise_z;
-  sum_to_zero_vector[J] disagreement_z;
+  array[3] sum_to_zero_vector[J] panelist_z;
+  array[2] sum_to_zero_vector[J] luck_z;
   vector<offset=log(0.2), multiplier=0.3>[3] log_panelist_sd;
-  vector<multiplier=1.2 / sqrt(J)>[3] centre;
-
-  real<offset=log(0.15), multiplier=0.3> log_spread;
-  real<offset=log(12), multiplier=0.3> log_nu;
-  real<offset=-4, multiplier=0.7> logit_own;
+  vector<multiplier=1.2 / sqrt(J)>[2] centre; // a far-out panelist drags the mean from the rest
+  real<offset=0.5, multiplier=0.2> coupling; // how far a wider range goes with more noise
 }
 transformed parameters {
-  matrix[P, A] product_effect = pooled_columns_jacobian(product_z, product_guess, product_se,
-                                                        product_directions, exp(log_product_sd));
-  matrix[R, A] order_effect = pooled_columns_jacobian(order_z, order_guess, order_se,
-                                                      order_directions, exp(log_order_sd));
-  vector[J] scale_use = 1 + pooled_jacobian(scale_z, scale_guess, scale_se, exp(log_panelist_sd[1]));
-  vector[J] log_panelist_noise = pooled_jacobian(noise_z, noise_guess, noise_se,
-                                                 exp(log_panelist_sd[2]));
-  vector[J] log_panelist_disagreement = pooled_jacobian(disagreement_z, no_guess, disagreement_se,
-                                                        exp(log_panelist_sd[3]));
-  vector[A] attribute_disagreement = replicated * exp(log_disagreement + 0.4 * attribute_disagreement_z);
+  vector[J] scale_use;
+  vector[J] log_noise;
+  vector[J] log_panelist_disagreement;
+  array[2] vector[J] luck;
+  vector[3] panelist_sd = hypot(exp(log_panelist_sd), [blur, 0, 0]');
+  matrix[J, 3] by_panelist;
+  matrix[A, 11] by_attribute;
+  {
+    log_noise = pooled_jacobian(panelist_z[2], panelist_guess[ : , 2], trait_se[2], panelist_sd[2]);
+    vector[J] expected = 1 + coupling * log_noise;
+    scale_use = expected + pooled_jacobian(panelist_z[1], panelist_guess[ : , 1] - expected, trait_se[1], panelist_sd[1]);
+    // The scores show those together with the luck of this study's servings.
+    luck[1] = pooled_jacobian(luck_z[1], panelist_guess[ : , 1] - scale_use, panelist_se[1], luck_sd[1]);
+    luck[2] = pooled_jacobian(luck_z[2], panelist_guess[ : , 2] - log_noise, panelist_se[2], luck_sd[2]);
+    log_panelist_disagreement = coupling * (log_noise + luck[2])
+                                + pooled_jacobian(panelist_z[3], panelist_guess[ : , 3], trait_se[3], panelist_sd[3]);
+    by_panelist = append_col(scale_use + luck[1], exp(append_col(log_noise + luck[2], log_panelist_disagreement)));
+
+    vector[A] missed = inv_logit(logit_missed) .* (1 - p_reversed);
+    vector[A] follows = 1 - p_reversed - missed;
+    vector[A] quiet = follows .* inv_logit(logit_quiet);
+    vector[A] rest = follows - quiet;
+    real own = inv_logit(logit_own);
+    by_attribute = [exp(log_gain)', exp(log_attribute_noise)',
+                    replicated * exp(log_disagreement + 0.4 * attribute_disagreement_z + log_attribute_noise)',
+                    exp(log_nu + 0.5 * nu_z)',
+                    0.98 * (1 - own) * rest', 0.98 * own * rest', 0.02 * rest', quiet',
+                    p_reversed', 0.6 * missed', 0.4 * missed']';
+  }
 }
 model {
-  vector[A] product_sd = exp(log_product_sd);
-  vector[3] panelist_sd = exp(log_panelist_sd);
-
-  // Effects that sum to zero have one dimension fewer than elements, hence P - 1 and R - 1.
-  target += student_t_lupdf(to_vector(diag_post_multiply(product_effect, inv(product_sd))) | 4, 0, 1)
-            - (P - 1) * sum(log_product_sd);
-  target += student_t_lupdf(product_sd | 3, 0, 1) + sum(log_product_sd); // with its Jacobian
-  target += -0.5 * columns_dot_self(order_effect) * exp(-2 * log_order_sd)
-            - (R - 1) * sum(log_order_sd);
-  log_order_sd ~ normal(log(0.15), 0.7);
-
-  log_attribute_noise ~ normal(-0.2, 0.7);
-  log_disagreement ~ normal(log(0.4), 0.7);
-  attribute_disagreement_z ~ std_normal();
-
-  // Someone very noisy may well be guessing, and then follows the products little.
-  target += panelist_effects_lupdf(scale_use - 1 | centre[1], panelist_sd[1],
-                                   inv_logit(-2.3 + 2.5 * log_panelist_noise), -0.75);
-  target += panelist_effects_lupdf(log_panelist_noise | centre[2], panelist_sd[2], one_in_ten, 0.75);
-  target += panelist_effects_lupdf(log_panelist_disagreement | centre[3], panelist_sd[3],
-                                   one_in_ten, 0.75);
-  log_panelist_sd ~ normal(log(0.2), 0.4);
-
-  log_spread ~ normal(log(0.15), 0.6);
-  log_nu ~ normal(log(12), 0.8);
-  logit_own ~ normal(-4, 1);
-
+  // Products: each attribute's effects have one of several shapes, and a size of their own.
   {
-    matrix[P + R, A] effects = append_row(product_effect, order_effect);
-    vector[A] attribute_noise = exp(log_attribute_noise);
-    vector[J] panelist_noise = exp(log_panelist_noise);
-    vector[J] panelist_disagreement = exp(log_panelist_disagreement);
-    if (fused) {
-      target += fused_log_likelihood(effects, scale_use, attribute_noise, panelist_noise,
-                                     attribute_disagreement, panelist_disagreement, exp(log_spread),
-                                     exp(log_nu), inv_logit(logit_own), series, design, d, y,
-                                     padding, noise_floor, p_reversed, own_disagreement,
-                                     reversed_spread);
-    } else {
-      target += plain_log_likelihood(effects, scale_use, attribute_noise, panelist_noise,
-                                     attribute_disagreement, panelist_disagreement, exp(log_spread),
-                                     exp(log_nu), inv_logit(logit_own), series, design, d, y,
-                                     padding, noise_floor, p_reversed, own_disagreement,
-                                     reversed_spread);
+    vector[A] product_sd = exp(log_product_sd);
+    vector[A] error2 = exp(2 * log_error);
+    array[S] vector[A] by_shape;
+    for (s in 1 : S) {
+      by_shape[s] = log(shape_prior[s])
+                    + effects_log_density(product_means[s], product_variance[s], product_sd, error2);
     }
+    for (a in 1 : A) {
+      target += log_sum_exp(by_shape[ : , a]);
+    }
+    target += student_t_lupdf(product_sd | 3, 0, 1.2) + sum(log_product_sd); // with its Jacobian
+    target += -dot_product(error_freedom, log_error + 0.5 ./ error2) - (P - 1) * sum(log_error);
+    if (R > 1) {
+      target += effects_log_density(order_means, order_variance, exp(log_order_sd), ones_vector(A));
+    }
+    log_order_sd ~ normal(log(0.15), 0.7);
+  }
+
+  // Panelists.
+  target += traits_lupdf(scale_use - centre[1] * panelist_sd[1] | log_noise - centre[2] * panelist_sd[2],
+                         panelist_sd[1], panelist_sd[2], coupling, blur);
+  vector[J] apart = log_panelist_disagreement - coupling * (log_noise + luck[2]);
+  target += sum(log(student_7(apart, panelist_sd[3]))) + log_panelist_sd[3]; // it sums to zero
+  target += log(panelist_sd[1] * panelist_sd[2]); // the Jacobian of each centre
+  for (k in 1 : 2) {
+    luck[k] ~ normal(0, luck_sd[k]);
+  }
+  centre ~ normal(0, 3);
+  log_panelist_sd ~ normal(log(0.19), 0.27);
+  coupling ~ normal(0.5, 0.25);
+
+  // Series.
+  log_attribute_noise ~ normal(-0.2, 0.7);
+  log_gain ~ normal(0, 0.35);
+  log_disagreement ~ normal(log(0.45), 0.7);
+  attribute_disagreement_z ~ std_normal();
+  log_nu ~ normal(log(15), 0.7);
+  nu_z ~ std_normal();
+  logit_missed ~ normal(-3.7, 1.3);
+  logit_quiet ~ normal(-3.7, 1.3);
+  logit_own ~ normal(-4, 1);
+  log_spread ~ normal(log(0.15), 0.6);
+  if (fused) {
+    target += fused_log_likelihood(by_panelist, by_attribute, exp(log_spread), owner, sums, behaviours);
+  } else {
+    target += plain_log_likelihood(by_panelist, by_attribute, exp(log_spread), owner, sums, behaviours);
   }
 }

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from dagster_taste.history.track import Measurement, Track, pooled
+from dagster_taste.history.track import LONGEST_PAST, Measurement, Track, pooled
 
 _Z95 = 1.96
 _PEOPLE_SD = 0.3
@@ -51,9 +51,11 @@ class _Follower:
         self.tracks: dict[str, Track] = defaultdict(
             lambda: Track(start, _DRIFT_SD**2, measure.smallest_change)
         )
+        self.readings: dict[str, dict[int, Measurement]] = defaultdict(dict)
+        """Each person's linked measurements, by the study's turn."""
         self._excess, self._measured = float(_TRUST), _TRUST
 
-    def add(self, measured: dict[str, Measurement]) -> dict[str, dict[str, float]]:
+    def add(self, turn: int, measured: dict[str, Measurement]) -> dict[str, dict[str, float]]:
         """Takes in a study, and returns each person's figure and limit, as published."""
         inflation, shown, excess = max(self._excess / self._measured, 1.0), {}, []
         for person, measurement in self._linked(measured).items():
@@ -67,7 +69,8 @@ class _Follower:
                 f"study_{name}": self.measure.shown(measurement.value),
                 f"{name}_limit": self.measure.shown(track.limit(variance)),
             }
-            track.add(Measurement(measurement.value, variance))
+            self.readings[person][turn] = Measurement(measurement.value, variance)
+            track.add(self.readings[person][turn])
         self._excess += sum(excess)
         self._measured += len(excess)
         return shown
@@ -80,12 +83,28 @@ class _Follower:
         lo, hi = sorted(self.measure.shown(now.value + side * reach) for side in (-1, 1))
         return {name: self.measure.shown(now.value), f"{name}_lo": lo, f"{name}_hi": hi}
 
-    def change(self, person: str) -> tuple[float, float] | None:
-        """Before and since, while the person is worse than their own past."""
+    def change(self, person: str, other: "_Follower") -> tuple[float, float] | None:
+        """Before and since, while the person is worse than their own past.
+
+        Where the `other` measure has moved along, only the person's range has changed.
+        """
         track = self.tracks.get(person)
         if track is None or not track.episode:
             return None
-        return self.measure.shown(track.past.value), self.measure.shown(pooled(track.episode).value)
+        before, since = (self.measure.shown(x.value) for x in (track.past, pooled(track.episode)))
+        onset = list(self.readings[person])[-len(track.episode)]
+        # At least half of the change, on the log scale, must be lost discrimination.
+        moved, half = other._ratio(person, onset), math.sqrt(max(since, 0) / max(before, 0.1))
+        return None if 1 < half < moved or moved < half < 1 else (before, since)
+
+    def _ratio(self, person: str, onset: int) -> float:
+        """The measure from one turn on, over what it was before."""
+        readings = self.readings[person].items()
+        parts = [[x for turn, x in readings if (turn >= onset) == late] for late in (False, True)]
+        if not all(parts):
+            return 1.0
+        before, since = (self.measure.shown(pooled(part[-LONGEST_PAST:]).value) for part in parts)
+        return since / max(before, 0.1)
 
     def _linked(self, measured: dict[str, Measurement]) -> dict[str, Measurement]:
         """Noise is shifted, and scale use stretched, to agree with what returning people did."""
@@ -120,9 +139,10 @@ def panelist_history(measurements: pl.DataFrame) -> Iterator[dict[str, Any]]:
     """From one panel's `panelist_measurements`, with study and date, in order of date."""
     scale_use, noise = _Follower(SCALE_USE), _Follower(NOISE)
     signed = measurements.with_columns(-pl.col("scale_use"), pl.col("noise").log())
-    for (study, date), rows in signed.group_by("study", "date", maintain_order=True):
+    studies = signed.group_by("study", "date", maintain_order=True)
+    for turn, ((study, date), rows) in enumerate(studies):
         shown = [
-            follower.add(_measured(rows, follower.measure.name, error))
+            follower.add(turn, _measured(rows, follower.measure.name, error))
             for follower, error in ((scale_use, "scale_use_se"), (noise, "log_noise_se"))
         ]
         for person in rows["panelist"].unique().sort():
@@ -132,7 +152,7 @@ def panelist_history(measurements: pl.DataFrame) -> Iterator[dict[str, Any]]:
                 "panelist": person,
                 **scale_use.running(person),
                 **noise.running(person),
-                "alert": _alert(scale_use.change(person), noise.change(person)),
+                "alert": _alert(scale_use.change(person, noise), noise.change(person, scale_use)),
                 **shown[0].get(person, {}),
                 **shown[1].get(person, {}),
             }

@@ -8,7 +8,7 @@ from typing import NamedTuple
 ALERT_Z = 2.75
 # A change is looked for over at most this many latest studies, against this many before them.
 _LONGEST_CHANGE = 5
-_LONGEST_PAST = 12
+LONGEST_PAST = 12
 
 
 class Measurement(NamedTuple):
@@ -38,7 +38,7 @@ class Track:
 
     @property
     def past(self) -> Measurement:
-        return pooled(self.usual[-_LONGEST_PAST:])
+        return pooled(self.usual[-LONGEST_PAST:])
 
     def limit(self, variance: float) -> float:
         """Past which one measurement of this variance would alert by itself; NaN with no past."""
@@ -66,12 +66,12 @@ class Track:
     def _change(self) -> int:
         """How many of the latest studies are clearly worse than the earlier ones, if any."""
         # Running totals from the latest backwards: this is done for every person in every study.
-        latest_first = self.usual[: -_LONGEST_CHANGE - _LONGEST_PAST - 1 : -1]
+        latest_first = self.usual[: -_LONGEST_CHANGE - LONGEST_PAST - 1 : -1]
         weights = [0.0, *accumulate(1 / variance for _, variance in latest_first)]
         totals = [0.0, *accumulate(value / variance for value, variance in latest_first)]
         best = (ALERT_Z, 0)
         for length in range(1, min(_LONGEST_CHANGE, self._since_recovery, len(self.usual) - 1) + 1):
-            end = min(length + _LONGEST_PAST, len(latest_first))
+            end = min(length + LONGEST_PAST, len(latest_first))
             earlier = weights[end] - weights[length]
             before = (totals[end] - totals[length]) / earlier
             change = totals[length] / weights[length] - before

@@ -19,8 +19,8 @@ PANELIST_HISTORY = Table(
     text("alert", "How they have changed for the worse against their own past; else NULL."),
     number("study_scale_use", "Scale use in this study alone, unpooled, on the same footing."),
     number("study_noise", "Noise in this study alone, likewise."),
-    number("scale_use_limit", "Under this, this study alone would raise an alert."),
-    number("noise_limit", "Over this, this study alone would raise an alert."),
+    number("scale_use_limit", "Under this, and with no less noise, this study would alert."),
+    number("noise_limit", "Over this, and with no more scale use, this study would alert."),
 )
 
 PANEL_ATTENDANCE = Table(

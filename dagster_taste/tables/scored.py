@@ -18,6 +18,9 @@ PANELIST_PERFORMANCE = Table(
     "One row per panelist of a profiling study: how they did over all attributes.",
     ("panelist",),
     PANELIST,
+    *interval(
+        "discrimination", "How well they tell products apart: signal over error; 1 is typical."
+    ),
     *interval("scale_use", "How far they spread the products; the panel's mean is 1."),
     *interval("noise", "Scatter between repeats; 1 is typical, and lower is better."),
     *interval("disagreement", "Repeatable departure from the panel; 1 is typical."),
@@ -38,6 +41,7 @@ PANELIST_ATTRIBUTES = Table(
     *interval("disagreement", "Repeatable departure from the panel, in score units."),
     number("level", "How much higher than the panel they score, in score units."),
     number("p_reversed", "The probability that they score this attribute backwards."),
+    text("problem", "What to retrain: misses, reversed, noisy or disagrees; NULL for nothing."),
     *_KNOWN_ANSWERS,
 )
 
@@ -47,7 +51,7 @@ PRODUCT_MEANS = Table(
     ("attribute", "product"),
     ATTRIBUTE,
     PRODUCT,
-    *interval("estimate", "The mean score, adjusted for who tasted it and in which order."),
+    *interval("estimate", "The panel's mean score, adjusted for who tasted it and in which order."),
     number("raw_mean", "The plain average of the scores."),
     whole("n", "The number of scores."),
     text("letters", "Products that share no letter differ; a goes to the highest."),

@@ -10,7 +10,7 @@ from dagster_taste.history import history_tables
 from dagster_taste.tables.history import HISTORY_TABLES
 from dagster_taste.warehouse.connection import Connection
 
-HISTORY_VERSION = "1"
+HISTORY_VERSION = "2"
 """Raise it when the same stored results would give another history."""
 
 BY_PANEL = (*(f"main.{table.name}" for table in HISTORY_TABLES), "taste.histories")

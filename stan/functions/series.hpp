@@ -1,5 +1,5 @@
 // plain_log_likelihood of series.stan with its derivatives written out, so that the whole
-// likelihood takes a few nodes on the autodiff stack. The names S, c, q, v and d are those of that file.
+// likelihood takes a few nodes on the autodiff stack. The names are those of that file.
 #include <stan/math.hpp>
 
 #include <algorithm>
@@ -8,32 +8,13 @@
 
 namespace taste {
 
-// S, c and q under one set of variances, with the sum of their logs.
-struct Sums {
-  double S = 0, c = 0, q = 0, log_v = 0;
-};
+constexpr int BEHAVIOURS = 7;
+// A behaviour this much less likely than the best is left out.
+constexpr double NEGLIGIBLE = -12;
 
-// Neighbouring contrasts with equal d share a variance, so they need one logarithm between them.
-struct Stratum {
-  int begin, end;
-  double d, yy, my, mm;
-  double precision[2];  // Without and with the series' own disagreement.
-};
-
-// One mixture component: its multivariate t, less the normalising constant.
-struct Component {
-  double pull, posterior_slope, shrunk_q, narrowing, log_kernel, distance, log_density;
-
-  Component(const Sums& x, double slope, double spread2, double nu, int n) {
-    narrowing = 1 / (1 + spread2 * x.q);
-    const double gap = x.c - slope * x.q;
-    pull = gap * narrowing;
-    posterior_slope = slope + spread2 * pull;
-    shrunk_q = x.q * narrowing;
-    distance = x.S - 2 * slope * x.c + slope * slope * x.q - spread2 * gap * pull;
-    log_kernel = std::log(1 + distance / nu);
-    log_density = -0.5 * (x.log_v + (nu + n) * log_kernel);
-  }
+// One series under one behaviour. Its density is exp(exponent) × factor.
+struct Fit {
+  double per_between, my, mm, slope, spread, nu, narrowing, a, t, t2, log_t, flat, exponent, factor;
 };
 
 // Tells autodiff the derivative of `result` with respect to one operand.
@@ -47,152 +28,119 @@ void attach(stan::math::var result, const Operand& operand, const Gradient& grad
 
 }  // namespace taste
 
-template <typename T1, typename T2, typename T3, typename T4, typename T5, typename T6,
-          typename T7, typename T8, typename T9, typename Matrix, typename Vector>
-stan::return_type_t<T1, T2, T3, T4, T5, T6, T7, T8, T9> fused_log_likelihood(
-    const T1& effects_in, const T2& scale_use_in, const T3& attribute_noise_in,
-    const T4& panelist_noise_in, const T5& attribute_disagreement_in,
-    const T6& panelist_disagreement_in, const T7& spread_in, const T8& nu_in, const T9& p_own_in,
-    const std::vector<std::vector<int>>& series, const Matrix& design, const Vector& d,
-    const Vector& y, const Vector& padding, const Vector& noise_floor, const Vector& p_reversed,
-    double own_disagreement, double reversed_spread, std::ostream*) {
-  using Eigen::VectorXd;
+template <typename T1, typename T2, typename T3, typename Matrix>
+stan::return_type_t<T1, T2, T3> fused_log_likelihood(
+    const T1& by_panelist_in, const T2& by_attribute_in, const T3& spread_in,
+    const std::vector<std::vector<int>>& owner, const Matrix& sums, const Matrix& behaviours,
+    std::ostream*) {
+  using Eigen::MatrixXd;
   using stan::math::square;
   using stan::math::value_of;
-  using Result = stan::return_type_t<T1, T2, T3, T4, T5, T6, T7, T8, T9>;
+  constexpr bool wanted = !std::is_same_v<stan::return_type_t<T1, T2, T3>, double>;
 
-  const Eigen::MatrixXd effects = value_of(effects_in);
-  const VectorXd scale_use = value_of(scale_use_in);
-  const VectorXd noise_a = value_of(attribute_noise_in), noise_j = value_of(panelist_noise_in);
-  const VectorXd tau_a = value_of(attribute_disagreement_in);
-  const VectorXd tau_j = value_of(panelist_disagreement_in);
-  const double spread = value_of(spread_in), nu = value_of(nu_in), p_own = value_of(p_own_in);
-  const double spread2[3] = {square(spread), square(spread), square(reversed_spread)};
-  const int A = effects.cols(), J = scale_use.size();
+  // Transposed, and read through pointers, since Eigen checks every index.
+  const MatrixXd by_panelist = value_of(by_panelist_in).transpose();
+  const MatrixXd by_attribute = value_of(by_attribute_in).transpose(), ways = behaviours.transpose();
+  MatrixXd d_panelist = 0 * by_panelist, d_attribute = 0 * by_attribute;
+  const double spread = value_of(spread_in);
+  double total = 0, d_spread = 0, log_scale[taste::BEHAVIOURS];
+  for (int k = 0; k < taste::BEHAVIOURS; ++k) log_scale[k] = std::log(ways(3, k));
 
-  Eigen::MatrixXd d_effects = Eigen::MatrixXd::Zero(effects.rows(), A);
-  VectorXd d_scale_use = VectorXd::Zero(J), d_noise_j = d_scale_use, d_tau_j = d_scale_use;
-  VectorXd d_noise_a = VectorXd::Zero(A), d_tau_a = d_noise_a;
-  double total = 0, d_spread = 0, d_nu = 0, d_p_own = 0;
+  for (size_t i = 0; i < owner.size(); ++i) {
+    const int j = owner[i][0] - 1, at = owner[i][1] - 1;
+    const double *s = sums.data() + 11 * i, *own = &by_panelist(0, j), *usual = &by_attribute(0, at);
+    double *d_own = &d_panelist(0, j), *d_usual = &d_attribute(0, at);
+    const double gain = usual[0], noise = usual[1] * own[1], tau = usual[2] * own[2];
+    const double within = square(noise) + s[10], between = within + s[9] + s[8] * square(tau);
+    const double per_within = 1 / within, per_between = 1 / between, log_between = std::log(between);
 
-  int longest = 0;
-  for (const auto& row : series) longest = std::max(longest, row[4]);
-  std::vector<int> series_of_size(longest + 1, 0);
-  VectorXd m(longest), d_m(longest);
-  std::vector<taste::Stratum> strata;
-
-  for (const auto& row : series) {
-    const int j = row[0] - 1, a = row[1] - 1, first = row[2] - 1, n = row[4];
-    const double* y_i = &y.coeffRef(row[3] - 1);
-    const double noise = noise_a[a] * noise_j[j], tau = tau_a[a] * tau_j[j];
-    ++series_of_size[n];
-
-    m.head(n).noalias() = design.middleCols(first, n).transpose() * effects.col(a);
-    strata.clear();
-    for (int r = 0; r < n; ++r) {
-      if (r == 0 || d[first + r] != strata.back().d) strata.push_back({r, r, d[first + r]});
-      auto& g = strata.back();
-      ++g.end;
-      g.yy += y_i[r] * y_i[r] + padding[row[3] - 1 + r];
-      g.my += m[r] * y_i[r];
-      g.mm += m[r] * m[r];
+    taste::Fit fits[taste::BEHAVIOURS];
+    double top = -INFINITY, all = 0, mass[taste::BEHAVIOURS];
+    for (int k = 0; k < taste::BEHAVIOURS; ++k) {
+      auto& f = fits[k];
+      const double* how = ways.data() + 6 * k;
+      f.per_between = how[4] > 0 ? 1 / (between + s[8] * square(how[4])) : per_between;
+      const double yy = s[1] * per_within + s[5] * f.per_between;
+      f.my = s[2] * per_within + s[6] * f.per_between;
+      f.mm = s[3] * per_within + s[7] * f.per_between;
+      f.slope = gain * how[0] * own[0];
+      f.spread = gain * (square(how[0]) * spread + how[1]);
+      f.nu = how[2] > 0 ? how[2] : usual[3];
+      f.narrowing = 1 / (1 + square(f.spread) * f.mm);
+      const double cross = f.slope * f.my * f.narrowing, fit = square(f.slope) * f.mm * f.narrowing;
+      const double b = how[5] * cross, power = s[0] + s[4] + f.nu;
+      f.a = yy - square(f.spread * f.my) * f.narrowing + (1 - how[5]) * (fit - 2 * cross)
+            + f.nu * square(how[3]);
+      // Only t² matters to an uncoupled series, which saves a root.
+      f.t = how[5] == 0 ? 0 : (b + std::sqrt(square(b) + 4 * f.a * power)) / (2 * f.a);
+      f.t2 = how[5] == 0 ? power / f.a : square(f.t);
+      f.flat = 1 / (f.a * f.t2 + power);
+      f.exponent = b * f.t - f.a * f.t2 / 2 - how[5] * fit / 2 + f.nu * (log_scale[k] + 0.5);
+      f.factor = std::sqrt(2 * f.nu * f.narrowing * f.flat);
     }
+    // Logarithms have a loop of their own, so that the divisions above can overlap.
+    for (int k = 0; k < taste::BEHAVIOURS; ++k) {
+      auto& f = fits[k];
+      f.log_t = std::log(f.t2) / 2;
+      f.exponent += (s[0] + s[4] + f.nu) * f.log_t
+                    - s[4] * (f.per_between == per_between ? log_between : -std::log(f.per_between)) / 2;
+      if (usual[4 + k] > 0) top = std::max(top, f.exponent);
+    }
+    for (int k = 0; k < taste::BEHAVIOURS; ++k) {
+      const auto& f = fits[k];
+      const bool counts = usual[4 + k] > 0 && f.exponent - top > taste::NEGLIGIBLE;
+      mass[k] = counts ? std::exp(f.exponent - top) * f.factor : 0;
+      all += usual[4 + k] * mass[k];
+    }
+    total += top + std::log(all) - s[0] * std::log(within) / 2;
+    if constexpr (!wanted) continue;
 
-    taste::Sums sums[2];
-    for (auto& g : strata) {
-      double v = noise_floor[a] + square(noise) + square(tau) * g.d, log_v = std::log(v);
-      for (int own = 0; own < 2; ++own) {
-        if (own && own_disagreement * g.d > 0) {
-          v += square(own_disagreement) * g.d;
-          log_v = std::log(v);
-        }
-        g.precision[own] = 1 / v;
-        sums[own].S += g.yy * g.precision[own];
-        sums[own].c += g.my * g.precision[own];
-        sums[own].q += g.mm * g.precision[own];
-        sums[own].log_v += (g.end - g.begin) * log_v;
+    const double per_all = 1 / all;
+    double d_gain = 0, d_within = -s[0] * per_within / 2, d_between = 0;
+    for (int k = 0; k < taste::BEHAVIOURS; ++k) {
+      if (mass[k] == 0) continue;
+      const auto& f = fits[k];
+      const double* how = ways.data() + 6 * k;
+      const double share = usual[4 + k] * mass[k] * per_all, t2 = f.t2, flat = f.flat;
+      // The mode moves with a, b and k, which matters only through the curvature there.
+      const double moved = f.a * t2 * square(flat);
+      const double d_a = t2 * (moved - 0.5 - flat / 2);
+      const double d_cross = how[5] * f.t * (1 - moved) - 2 * (1 - how[5]) * d_a;
+      const double d_fit = (1 - how[5]) * d_a - how[5] / 2;
+      const double spread2 = square(f.spread), my = f.my * f.narrowing;
+      const double d_widening = d_a * spread2 * square(my) - f.narrowing / 2
+                                - f.narrowing * f.slope * (d_cross * my + d_fit * f.slope * f.mm * f.narrowing);
+      const double d_my = d_cross * f.slope * f.narrowing - 2 * d_a * spread2 * my;
+      const double d_mm = d_fit * square(f.slope) * f.narrowing + d_widening * spread2;
+      const double d_slope = share * (d_cross * my + 2 * d_fit * f.slope * f.mm * f.narrowing);
+      const double d_sd = share * 2 * f.spread * (d_widening * f.mm - d_a * f.my * my);
+
+      d_own[0] += d_slope * gain * how[0];
+      d_spread += d_sd * gain * square(how[0]);
+      d_gain += d_slope * f.slope + d_sd * f.spread;
+      d_usual[4 + k] += mass[k] * per_all;
+      if (how[2] == 0) {
+        d_usual[3] += share * (f.log_t - flat / 2 - moved + d_a * square(how[3])
+                                   + log_scale[k] + 0.5 + 0.5 / f.nu);
       }
+      d_within -= share * (d_a * s[1] + d_my * s[2] + d_mm * s[3]) * square(per_within);
+      d_between -= share * ((d_a * s[5] + d_my * s[6] + d_mm * s[7]) * f.per_between + s[4] / 2) * f.per_between;
     }
-
-    const taste::Component parts[3] = {{sums[0], scale_use[j], spread2[0], nu, n},
-                                       {sums[1], scale_use[j], spread2[1], nu, n},
-                                       {sums[0], -1, spread2[2], nu, n}};
-    const double forwards = 1 - p_reversed[a];
-    const double prior[3] = {forwards * (1 - p_own), forwards * p_own, p_reversed[a]};
-    const double top = std::max({parts[0].log_density, parts[1].log_density,
-                                 parts[prior[2] > 0 ? 2 : 0].log_density});
-    double mass[3] = {0, 0, 0}, all = 0;
-    for (int k = 0; k < 3; ++k) {
-      if (prior[k] > 0) {
-        mass[k] = prior[k] * std::sqrt(parts[k].narrowing) * std::exp(parts[k].log_density - top);
-      }
-      all += mass[k];
-    }
-    total += top + std::log(all);
-    if constexpr (std::is_same_v<Result, double>) continue;
-
-    // Derivatives with respect to each set of sums, weighted by the components' shares.
-    taste::Sums d_sums[2];
-    for (int k = 0; k < 3; ++k) {
-      const auto& part = parts[k];
-      const double share = mass[k] / all, weight = (nu + n) / (nu + part.distance);
-      auto& by = d_sums[k == 1];
-      by.S -= 0.5 * share * weight;
-      by.c += share * weight * part.posterior_slope;
-      by.q -= 0.5 * share * (weight * square(part.posterior_slope) + spread2[k] * part.narrowing);
-      by.log_v -= 0.5 * share;
-      d_nu += 0.5 * share * (weight * part.distance / nu - part.log_kernel);
-      if (k < 2) {
-        d_scale_use[j] += share * weight * part.pull;
-        d_spread += share * spread * (weight * square(part.pull) - part.shrunk_q);
-        d_p_own += share / (k == 1 ? p_own : p_own - 1);
-      }
-    }
-
-    double d_noise = 0, d_tau = 0;
-    for (const auto& g : strata) {
-      double d_v = 0, d_my = 0, d_mm = 0;
-      for (int own = 0; own < 2; ++own) {
-        const auto& by = d_sums[own];
-        const double p = g.precision[own];
-        d_v += p * (by.log_v * (g.end - g.begin) - p * (by.S * g.yy + by.c * g.my + by.q * g.mm));
-        d_my += by.c * p;
-        d_mm += by.q * p;
-      }
-      d_noise += 2 * noise * d_v;
-      d_tau += 2 * tau * g.d * d_v;
-      for (int r = g.begin; r < g.end; ++r) d_m[r] = d_my * y_i[r] + 2 * d_mm * m[r];
-    }
-    d_effects.col(a).noalias() += design.middleCols(first, n) * d_m.head(n);
-    d_noise_a[a] += d_noise * noise_j[j];
-    d_noise_j[j] += d_noise * noise_a[a];
-    d_tau_a[a] += d_tau * tau_j[j];
-    d_tau_j[j] += d_tau * tau_a[a];
+    const double d_noise = 2 * noise * (d_within + d_between), d_tau = 2 * tau * s[8] * d_between;
+    d_usual[0] += d_gain / gain;
+    d_own[1] += d_noise * usual[1];
+    d_usual[1] += d_noise * own[1];
+    d_own[2] += d_tau * usual[2];
+    d_usual[2] += d_tau * own[2];
   }
 
-  // The t's normalising constant depends on a series only through its size.
-  for (int n = 1; n <= longest; ++n) {
-    if (series_of_size[n] == 0) continue;
-    using stan::math::digamma;
-    using stan::math::lgamma;
-    total += series_of_size[n]
-             * (lgamma((nu + n) / 2) - lgamma(nu / 2) - 0.5 * n * std::log(nu * stan::math::pi()));
-    d_nu += 0.5 * series_of_size[n] * (digamma((nu + n) / 2) - digamma(nu / 2) - n / nu);
-  }
-
-  if constexpr (std::is_same_v<Result, double>) {
-    return total;
-  } else {
+  if constexpr (wanted) {
     const stan::math::var result(total);
-    taste::attach(result, effects_in, d_effects);
-    taste::attach(result, scale_use_in, d_scale_use);
-    taste::attach(result, attribute_noise_in, d_noise_a);
-    taste::attach(result, panelist_noise_in, d_noise_j);
-    taste::attach(result, attribute_disagreement_in, d_tau_a);
-    taste::attach(result, panelist_disagreement_in, d_tau_j);
+    taste::attach(result, by_panelist_in, MatrixXd(d_panelist.transpose()));
+    taste::attach(result, by_attribute_in, MatrixXd(d_attribute.transpose()));
     taste::attach(result, spread_in, d_spread);
-    taste::attach(result, nu_in, d_nu);
-    taste::attach(result, p_own_in, d_p_own);
     return result;
+  } else {
+    return total;
   }
 }

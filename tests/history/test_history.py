@@ -55,6 +55,12 @@ def test_a_change_for_the_worse_is_alerted_until_recovery(worse, words):
     )
 
 
+@pytest.mark.parametrize("factor", [1.8, 0.5])
+def test_a_wider_or_smaller_range_is_no_alert(factor):
+    changed = STEADY | {"A": (factor, factor)}
+    assert alerts(history(STEADY, STEADY, STEADY, changed, changed, changed)) == []
+
+
 def test_getting_better_or_being_steadily_poor_is_no_alert():
     poor = STEADY | {"A": (0.4, 2.5), "B": (0.4, 2.5)}
     assert alerts(history(poor, poor, poor, poor | {"A": (1.0, 1.0)})) == []

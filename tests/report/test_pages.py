@@ -15,8 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 from dagster_taste import kinds
 from dagster_taste.kinds.forced_choice.simulator import simulate_forced_choice
 from dagster_taste.kinds.preference.simulator import simulate_preference
-from dagster_taste.kinds.profile.report.problems import problems
-from dagster_taste.kinds.profile.settings import Limits
+from dagster_taste.kinds.profile.report.panel_charts import problem_grid
 from dagster_taste.kinds.same_different.simulator import simulate_same_different
 from dagster_taste.lab.folder import Lab
 from dagster_taste.pipeline import reports, steps
@@ -112,31 +111,17 @@ def test_file_names_are_safe_and_distinct():
     assert all(re.fullmatch(r"[^./][^/]*", n) and len(n.encode()) < 250 for n in given.values())
 
 
-def test_the_grid_tells_clear_problems_from_possible_ones():
-    usual = {"attribute": "a", "scale_use": 1, "scale_use_hi": 1.2, "noise": 1, "noise_lo": 0.8}
-    cases = {
-        "": {},
-        "N": {"noise": 2, "noise_lo": 1.5},
-        "n": {"noise": 1.5},
-        "S": {"scale_use": 0.3, "scale_use_hi": 0.6},
-        "B": {"scale_use": -1, "scale_use_hi": -0.5, "p_reversed": 0.9},
-        "F": {"noise": None},
-    }
+def test_the_grid_shows_the_published_problems():
+    cases = {"": (1, None), "M": (0, "misses"), "B": (-1, "reversed"), "–": (None, None)}
     rows = kinds.tables()["panelist_attributes"].frame(
-        usual | c | {"panelist": k} for k, c in cases.items()
+        {"panelist": mark, "attribute": "a", "scale_use": scale_use, "problem": problem}
+        for mark, (scale_use, problem) in cases.items()
     )
-    scores = pl.DataFrame(
-        {"panelist": who, "attribute": "a", "product": str(n), "score": n * (who != "F")}
-        for who in cases
-        for n in (1, 2)
-    )
-    tables = {"panelist_attributes": rows, "scores": kinds.tables()["scores"].frame(scores)}
-    for verdict, flat in (("different", "F"), ("similar", "")):
-        pairs = kinds.tables()["product_differences"].named(
-            [{"attribute": "a", "verdict": verdict}]
-        )
-        found = problems(tables | pairs, Limits())
-        assert dict(found.select("panelist", "marks").rows()) == {k: k for k in cases} | {"F": flat}
+    people = rows.select("panelist", verdict=pl.lit("ok"), discrimination=1.0)
+    cells = problem_grid(rows, people).data["cells"]
+    assert dict(cells.select("panelist", "marks").rows()) == {mark: mark for mark in cases}
+    # Results that were kept without a refit have no problems, which is not to say none was found.
+    assert "earlier model" in problem_grid(rows, people.with_columns(discrimination=None))
 
 
 def test_what_is_deleted_or_behind_is_mended_and_nothing_else(lab):

@@ -11,7 +11,7 @@ from .settings import ProfileSettings
 KIND = Kind(
     package=__name__,
     names=("profile",),
-    model_version="1",
+    model_version="2",
     rows=SCORES,
     row_columns=(*SCORES.key, "score"),
     suites=(SUITES / "profile.json",),

@@ -83,6 +83,7 @@ def power(kind: str, target: float, like: Tables | None, difference: float, **gi
 @click.option("--whole-numbers", is_flag=True, help="Round scores, and clip them to the scale.")
 @click.option("--heavy-tails", is_flag=True, help="Draw errors from a t with 5 degrees of freedom.")
 @click.option("--correlation", type=_SHARE, default=0.0, help="Of errors across attributes.")
+@click.option("--rough", is_flag=True, help="Add off-notes that not all perceive, and own ranges.")
 def simulate(kind: str, seed: int, like: Study | None, **given: Any) -> Simulated:
     scale, attributes = given["scale"], numbered("Attribute ", given["attributes"] or 12)
     if like:
@@ -95,13 +96,25 @@ def simulate(kind: str, seed: int, like: Study | None, **given: Any) -> Simulate
         servings = simulator.sized_design(*size)
     if scale and not scale[0] < scale[1]:
         raise UsageError("--scale takes the low end first.")
-    breaks = (given[name] for name in ("whole_numbers", "heavy_tails", "correlation", "drop"))
+    breaks = simulator.Breaks(
+        *(given[name] for name in ("whole_numbers", "heavy_tails", "correlation", "drop"))
+    )
+    variation = simulator.ROUGH_VARIATION if given["rough"] else simulator.Variation()
+    if given["rough"]:
+        breaks = replace(
+            breaks, clipped=True, off_notes=round(simulator.OFF_NOTE_SHARE * len(attributes))
+        )
+    sds = {
+        "product": given["product_sd"],
+        "noise": given["noise"],
+        "disagreement": given["disagreement"],
+    }
     return simulator.simulate_profile(
         servings,
         attributes,
         seed,
-        variation=simulator.Variation(given["product_sd"], given["noise"], given["disagreement"]),
-        breaks=simulator.Breaks(*breaks),
+        variation=replace(variation, **sds),
+        breaks=breaks,
         faults=given["fault"],
         scale=scale or (0, 10),
     )

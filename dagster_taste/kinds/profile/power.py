@@ -8,10 +8,16 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from scipy.special import stdtrit
+from scipy.linalg import helmert
+from scipy.special import ndtr, softmax, stdtrit
 
-_STUDIES, _SWEEPS, _BURN_IN = 1500, 500, 100
-_TAIL = 4
+from .model.consensus import Means
+from .model.effects import Shapes, product_shapes, shape_prior
+
+_TRIALS = 1500
+# The sd of an attribute's effects, in residual sds, and its log prior in profiling.stan.
+_SDS = np.geomspace(0.01, 30, 40)
+_SD_PRIOR = np.log(_SDS) - 2 * np.log1p((_SDS / 1.2) ** 2 / 3)
 _SLOPE_SPREAD = 0.15
 
 
@@ -28,9 +34,10 @@ class Variances:
         """Those of a past study's middling attribute."""
 
         def panel(column: str) -> float:
-            # The model weighs each panelist by precision, but lets none dominate.
-            own = pl.col(column).clip(0.65 * pl.col(column).quantile(0.7))
-            by_attribute = panelist_attributes.group_by("attribute").agg(own.log().mean().exp())
+            # The panel's means count quiet series and loud ones alike.
+            by_attribute = panelist_attributes.group_by("attribute").agg(
+                pl.col(column).pow(2).mean().sqrt()
+            )
             return by_attribute.select(pl.col(column).median()).item() or 0.0
 
         spread = product_means.group_by("attribute").agg(pl.col("estimate").std())
@@ -53,19 +60,34 @@ def chance_of_detection(
     """That a pair which differs so much on one attribute is called different.
 
     `alone`: one product departs from the rest, which are alike. Otherwise the rest vary as usual.
+    The other attributes are taken to say nothing about the pair, which is the harder case.
     """
     rng = np.random.default_rng(seed)
     unit = np.hypot(variances.noise, variances.disagreement)
     se = np.sqrt(_product_variance(size, variances) / size.panelists) / unit
-    true = rng.normal(0, 0 if alone else variances.product_sd, (_STUDIES, size.products))
-    true[:, :2] = (difference, 0) if alone else (difference / 2, -difference / 2)
-    means = true / unit + rng.normal(0, se, true.shape)
     # The model must estimate the error too, which widens its intervals as it does Student's.
     freedom = (size.panelists - 1) * (size.products - 1)
-    judged_se = se * stdtrit(freedom, 0.975) / 1.96
-    centred = means - means.mean(axis=1, keepdims=True)
-    first_is_higher = _probability_first_is_higher(centred, judged_se, rng)
-    return float(np.mean(first_is_higher > 0.975))
+    judged_se = np.full(size.products - 1, se * stdtrit(freedom, 0.975) / 1.96)
+    directions = helmert(size.products).T
+    found: list[bool] = []
+    while len(found) < _TRIALS:
+        true, pairs = planted(size, variances.product_sd, difference, alone, rng)
+        means = (true / unit + rng.normal(0, se, true.shape)) @ directions
+        shapes = product_shapes([Means(directions, own, judged_se) for own in means])
+        found += [
+            _probability_higher(own, *pair) > 0.975 for own, pair in zip(shapes, pairs, strict=True)
+        ]
+    return float(np.mean(found))
+
+
+def planted(
+    size: ProfileSize, product_sd: float, difference: float, alone: bool, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Attributes × products effects, and on each attribute the pair that has the difference."""
+    effects = rng.normal(0, 0 if alone else product_sd, (size.attributes, size.products))
+    pairs = rng.random(effects.shape).argsort()[:, :2]
+    np.put_along_axis(effects, pairs, difference * (np.array([1, 0]) - (not alone) / 2), axis=1)
+    return effects, pairs
 
 
 def scale_use_error(size: ProfileSize, variances: Variances) -> float:
@@ -82,38 +104,10 @@ def _product_variance(size: ProfileSize, variances: Variances) -> float:
     return variances.disagreement**2 + variances.noise**2 / size.replicates
 
 
-def _probability_first_is_higher(
-    means: np.ndarray, se: float, rng: np.random.Generator
-) -> np.ndarray:
-    """A Gibbs sampler for all simulated studies at once, with the t prior as a scale mixture."""
-    studies, products = means.shape
-    effects, sd = means.copy(), means.std(axis=1, keepdims=True) + se / 2
-    higher = np.zeros(studies)
-
-    def log_sd_prior(sd: np.ndarray) -> np.ndarray:
-        return np.log(sd) - 2 * np.log1p(sd**2 / 3)
-
-    def accepted(log_ratio: np.ndarray) -> np.ndarray:
-        return log_ratio > -rng.exponential(size=(studies, 1))
-
-    def total(terms: np.ndarray) -> np.ndarray:
-        return terms.sum(axis=1, keepdims=True)
-
-    for sweep in range(_SWEEPS):
-        weight = rng.chisquare(_TAIL + 1, means.shape) / (_TAIL + (effects / sd) ** 2)
-        # The sd moves once with the effects held, and once carrying them along.
-        step = np.exp(rng.normal(0, 0.6, (studies, 1)))
-        held = total(weight * (effects / sd) ** 2) * (1 - step**-2) / 2 - (products - 1) * np.log(
-            step
-        )
-        sd = np.where(accepted(held + log_sd_prior(sd * step) - log_sd_prior(sd)), sd * step, sd)
-        step = np.exp(rng.normal(0, 0.6, (studies, 1)))
-        carried = total((means - effects) ** 2 - (means - effects * step) ** 2) / (2 * se**2)
-        sd = np.where(accepted(carried + log_sd_prior(sd * step) - log_sd_prior(sd)), sd * step, sd)
-
-        variance = 1 / (weight / sd**2 + se**-2)
-        effects = rng.normal(variance * means / se**2, np.sqrt(variance))
-        effects -= variance * total(effects) / total(variance)
-        if sweep >= _BURN_IN:
-            higher += effects[:, 0] > effects[:, 1]
-    return higher / (_SWEEPS - _BURN_IN)
+def _probability_higher(shapes: Shapes, first: int, second: int) -> float:
+    """The posterior is a mixture of normals, one for each sd and shape."""
+    likelihood, trust = shapes.given(_SDS, np.ones(len(_SDS)))
+    prior = _SD_PRIOR[:, None] + np.log(shape_prior(shapes.to_effects.shape[1]))
+    contrast = shapes.to_effects[:, first] - shapes.to_effects[:, second]
+    mean, variance = (np.sum(trust * contrast * x, axis=-1) for x in (shapes.estimate, contrast))
+    return float(np.sum(softmax(prior + likelihood) * ndtr(mean / np.sqrt(variance))))

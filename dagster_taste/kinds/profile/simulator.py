@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 import polars as pl
+from scipy.special import ndtri
 
 from dagster_taste.errors import UsageError
 from dagster_taste.planning.serving import williams
@@ -13,10 +14,12 @@ from dagster_taste.stats.intervals import typical
 from dagster_taste.tables.records import SCORES
 from .settings import ProfileSettings
 
-Fault = Literal["narrow", "noisy", "random", "reversed"]
+Fault = Literal["narrow", "noisy", "random", "reversed", "wide", "small", "low", "blind"]
 
 NARROW_SCALE_USE = 0.3
 NOISY_FACTOR = 2.2
+RANGES = {"wide": 1.6, "small": 0.55}
+LOW_LEVEL, PERCEIVING_SHARE, OFF_NOTE_SHARE = -1.5, 0.6, 5 / 12
 _TAIL_DEGREES = 5
 SERVING = ["panelist", "session", "replicate", "position", "product"]
 
@@ -34,6 +37,8 @@ class Variation:
     scale_use: float = 0.2
     log_noise: float = 0.2
     per_attribute: float = 0.1
+    range: float = 0.0
+    """Of the log of a factor on signal and error alike: once per person, and once per series."""
 
 
 @dataclass(frozen=True)
@@ -44,9 +49,15 @@ class Breaks:
     heavy_tails: bool = False
     correlation: float = 0.0
     dropped: float = 0.0
+    clipped: bool = False
+    middle: float = 5.0
+    """Where scores centre, in tenths of the scale's range."""
+    off_notes: int = 0
+    """The last attributes lie about zero, and only some people perceive each."""
 
 
 REALISTIC = Breaks(whole_numbers=True, heavy_tails=True, correlation=0.3)
+ROUGH_VARIATION = Variation(scale_use=0.1, log_noise=0.1, range=0.15)
 
 
 def complete_design(panelists: list[str], products: list[str], replicates: int) -> pl.DataFrame:
@@ -95,17 +106,22 @@ def simulate_profile(
     sitting = design.select(pl.struct("panelist", "session").rle_id()).to_series().to_numpy()
     if len(faults) > len(panelists):
         raise UsageError(f"{len(faults)} faults need at least as many panelists.")
-    tenth, middle, count = (scale[1] - scale[0]) / 10, sum(scale) / 2, len(attributes)
+    tenth, count = (scale[1] - scale[0]) / 10, len(attributes)
+    # What only rough panels need has a stream of its own, so that it leaves other draws alone.
+    rough, off_note = rng.spawn(1)[0], np.arange(count) >= count - breaks.off_notes
 
     def normal(sd: float, *shape: int) -> np.ndarray:
         return rng.normal(0, sd, (*shape, count))
 
     if effects is None:
         effects = normal(tenth * variation.product, len(products))
-    effects = effects - effects.mean(axis=0)
+        effects[:, off_note] = 0
+        for tainted in np.flatnonzero(off_note)[: round(0.6 * off_note.sum())]:
+            effects[rough.integers(len(products)), tainted] = tenth * rough.uniform(3, 5)
+    effects = effects - effects.mean(axis=0) * ~off_note
     order = normal(tenth * variation.order, position.max() + 1)
     order -= order.mean(axis=0)
-    strongest = int(effects.std(axis=0).argmax())
+    strongest = int((effects.std(axis=0) * ~off_note).argmax())
 
     fault = np.full(len(panelists), "", dtype=object)
     fault[rng.choice(len(panelists), len(faults), replace=False)] = faults
@@ -114,26 +130,40 @@ def simulate_profile(
     slope[fault == "reversed", strongest] *= -1
     series_noise = noise[:, None] * np.exp(normal(variation.per_attribute, len(panelists)))
 
-    score = (
-        middle
-        + normal(tenth * variation.level, len(panelists))[j]
-        + normal(tenth * variation.sitting, sitting.max() + 1)[sitting]
-        + slope[j] * (effects[p] + order[position])
-        + normal(tenth * variation.disagreement, len(panelists), len(products))[j, p]
-        + tenth * variation.noise * series_noise[j] * _errors(len(j), count, breaks, rng)
+    slope[fault == "blind", strongest] = 0
+    perceives = ~off_note | (rough.random(slope.shape) < PERCEIVING_SHARE)
+    own_range = rough.lognormal(0, variation.range, len(panelists)) * [
+        RANGES.get(f, 1) for f in fault
+    ]
+    extent = (own_range[:, None] * rough.lognormal(0, variation.range, slope.shape))[j]
+    middle = (
+        np.where(perceives, breaks.middle * ~off_note, LOW_LEVEL)
+        + LOW_LEVEL * (fault == "low")[:, None]
     )
+
+    level = scale[0] + tenth * middle[j] + normal(tenth * variation.level, len(panelists))[j]
+    level += normal(tenth * variation.sitting, sitting.max() + 1)[sitting]
+    signal = (slope * perceives)[j] * (effects[p] + order[position])
+    signal += normal(tenth * variation.disagreement, len(panelists), len(products))[j, p]
+    expected, scatter = level + extent * signal, extent * tenth * variation.noise * series_noise[j]
+    score = expected + scatter * _errors(len(j), count, breaks, rng)
     at_random = (fault == "random")[j]
     score[at_random] = rng.uniform(*scale, (at_random.sum(), count))
     noise[fault == "random"] = 10 / np.sqrt(12) / variation.noise
-    # Unless scores are whole numbers the scale has no ends, so that the model holds exactly.
-    score = np.clip(score.round(), *scale) if breaks.whole_numbers else score.round(2)
+    # Unless it is told to clip, the scale has no ends, so that the model holds exactly.
+    bounded = breaks.whole_numbers or breaks.clipped
+    ends = scale if bounded else (-np.inf, np.inf)
+    score = np.clip(score.round(0 if breaks.whole_numbers else 2), *ends)
+    repeats = (np.clip(expected + z * scatter, *ends) for z in ndtri(np.arange(0.5, 50) / 50))
+    endless = np.where(at_random[:, None], sum(scale) / 2, sum(repeats) / 50)
 
     cells = design[np.repeat(np.arange(len(j)), count)].with_columns(
         attribute=pl.Series(attributes * len(j)), score=score.ravel() + 0.0
     )
     kept = np.repeat(rng.random(len(j)) >= breaks.dropped, count)
     # The truth is stated as the model states it: relative to this panel.
-    effects = effects * scale_use.mean()
+    scale_use, noise = scale_use * own_range, noise * own_range
+    effects = (effects - effects.mean(axis=0)) * scale_use.mean()
     truth = {
         "panelists": pl.DataFrame(
             {
@@ -141,22 +171,29 @@ def simulate_profile(
                 "scale_use": scale_use / scale_use.mean(),
                 "noise": noise / typical(noise[None]),
                 "fault": [each or None for each in fault],
-                "reversed": [attributes[strongest] if f == "reversed" else None for f in fault],
+                **{
+                    name: [attributes[strongest] if f == name else None for f in fault]
+                    for name in ("reversed", "blind")
+                },
+                "unperceived": [np.array(attributes)[~own].tolist() for own in perceives],
             },
-            schema_overrides={"fault": pl.String, "reversed": pl.String},
+            schema_overrides=dict.fromkeys(("fault", "reversed", "blind"), pl.String)
+            | {"unperceived": pl.List(pl.String)},
         ),
         "products": pl.DataFrame(
             {
                 "attribute": attributes * len(products),
                 "product": np.repeat(products, count).tolist(),
                 "effect": effects.ravel(),
-                "mean": middle + effects.ravel(),
+                "mean": np.ravel(
+                    [endless[p == each].mean(axis=0) for each in range(len(products))]
+                ),
             }
         ),
     }
     settings = (
         ProfileSettings(kind="profile", scale=scale)
-        if breaks.whole_numbers
+        if bounded
         else ProfileSettings(kind="profile", margin=tenth / 2)
     )
     return Simulated(settings, SCORES.frame(cells.filter(kept)), truth)

@@ -10,7 +10,13 @@ from polars.testing import assert_frame_equal
 
 from dagster_taste.analysis.fitting import fit as analyse
 from dagster_taste.analysis.reading import read_study
-from dagster_taste.kinds.profile.simulator import REALISTIC, simulate_profile, sized_design
+from dagster_taste.kinds.profile.simulator import (
+    REALISTIC,
+    ROUGH_VARIATION,
+    Breaks,
+    simulate_profile,
+    sized_design,
+)
 from dagster_taste.planning.simulated import numbered
 from tests.helpers import settings_of
 
@@ -46,9 +52,49 @@ def test_planted_faults_are_flagged_for_their_own_reason(faulty):
     panel = results.tables["panelist_performance"].join(simulated.truth["panelists"], on="panelist")
     rows = {row["fault"]: row for row in panel.filter(verdict="flag").iter_rows(named=True)}
     assert set(rows) == set(FAULTS)
-    assert "Separates the products only" in rows["narrow"]["reasons"]
-    assert "Scatters" in rows["noisy"]["reasons"]
+    assert "separates the products only" in rows["narrow"]["reasons"]
+    assert "scatters" in rows["noisy"]["reasons"]
     assert f"Scores {rows['reversed']['reversed']} backwards" in rows["reversed"]["reasons"]
+
+
+def test_the_figures_in_reasons_are_those_of_the_columns(faulty):
+    phrases = {
+        r"discrimination (-?[\d.]+),": ("discrimination", 1),
+        r"only (\d+)% as much": ("scale_use", 100),
+        r"catters ([\d.]+) times": ("noise", 1),
+    }
+    for phrase, (column, factor) in phrases.items():
+        said = pl.col("reasons").str.extract(phrase).cast(float) / factor
+        rows = faulty[1].tables["panelist_performance"].select(column, said=said).drop_nulls()
+        assert rows.height
+        np.testing.assert_allclose(rows["said"], rows[column], atol=0.005)
+
+
+def test_a_rough_panel_is_judged_on_discrimination_and_its_taints_are_found():
+    effects = np.random.default_rng(0).normal(0, 1, (6, 12))
+    effects[:, 0], effects[:, 7:] = np.linspace(-3, 3, 6), 4 * np.eye(6, 5) * [1, 1, 1, 0, 0]
+    simulated = simulate_profile(
+        sized_design(12, 6, 3),
+        numbered("A", 12),
+        0,
+        variation=ROUGH_VARIATION,
+        breaks=Breaks(clipped=True, off_notes=5),
+        faults=("wide", "small", "low", "blind"),
+        effects=effects,
+    )
+    tables = fitted(simulated.study()).tables
+    panel = tables["panelist_performance"].join(simulated.truth["panelists"], on="panelist")
+    rows = {row["fault"]: row for row in panel.to_dicts()}
+    assert "flag" not in {rows[fault]["verdict"] for fault in ("wide", "small", "low")}
+    assert rows["wide"]["scale_use"] > 1.5 * rows["small"]["scale_use"]
+    assert rows["blind"]["verdict"] != "ok"
+    assert "A01" in rows["blind"]["reasons"]
+    missed = tables["panelist_attributes"].filter(attribute="A01", problem="misses")
+    assert missed["panelist"].to_list() == [rows["blind"]["panelist"]]
+    means = tables["product_means"].join(simulated.truth["products"], on=["attribute", "product"])
+    taints = means.filter(pl.col("attribute") > "A07", pl.col("mean") > 1)
+    assert taints.height == 3
+    np.testing.assert_allclose(taints["estimate"], taints["mean"], atol=0.6)
 
 
 def test_the_truth_is_recovered(faulty):
@@ -149,6 +195,7 @@ def test_people_who_barely_perceive_an_attribute_do_not_erase_a_difference():
     own = results.tables["panelist_attributes"].filter(blind)
     assert own["noise"].max() < 0.1
     assert own["scale_use"].abs().max() < 0.15
+    assert set(own["problem"]) == {"misses"}
 
 
 def test_a_flat_liner_is_flagged_with_no_noise():
@@ -180,7 +227,30 @@ def test_the_chocolates_match_jags(shared):
     assert tables["panelist_attributes"]["noise_lo"].min() >= 12**-0.5 - 1e-9
 
 
-@pytest.mark.parametrize("name", ["bread", "wine", "tv", "chemosens", "coffee"])
+def test_the_off_notes_of_the_wine_are_found(shared):
+    pairs = fitted(read_study(shared / "data/wine")).tables["product_differences"]
+    found = set(pairs.filter(verdict="different")["attribute"])
+    assert len(found) >= 10
+    assert {"Band-aid", "Leather"} <= found
+
+
+def test_ballots_that_are_nearly_all_zeros_converge_near_their_raw_means(shared):
+    study = read_study(
+        shared / "data/defect-training/ballots.csv", given={"scale": [0, 3], "blank": 0}
+    )
+    means = fitted(study).tables["product_means"].drop_nulls("estimate")
+    np.testing.assert_allclose(means["estimate"], means["raw_mean"], atol=0.25)
+    assert means["estimate"].max() > 1
+
+
+def test_nobody_is_blamed_for_missing_a_difference_too_small_to_matter(shared):
+    study = read_study(shared / "data/coffee")
+    rows = study.rows.filter(pl.col("attribute").str.contains("thi|cold|light"))
+    tables = fitted(replace(study, rows=rows)).tables
+    assert not {"misses", "reversed"} & set(tables["panelist_attributes"]["problem"])
+
+
+@pytest.mark.parametrize("name", ["bread", "tv", "chemosens", "coffee"])
 def test_real_studies_converge_near_their_raw_means(shared, name):
     study = read_study(shared / "data" / name)
     # benchmarks/real_studies.py fits them whole, which takes minutes.

@@ -1,132 +1,86 @@
 """The fused likelihood against plain Stan, and both against a dense computation."""
 
-from dataclasses import replace
-
 import cmdstanpy
 import numpy as np
-import polars as pl
 import pytest
-from scipy import linalg, special, stats
+from scipy import special, stats
 
 from dagster_taste.inference.programs import compiled
 from dagster_taste.inference.toolchain import find_toolchain
-from dagster_taste.kinds.profile.model import contrasts, stan_data
-from dagster_taste.kinds.profile.model.least_squares import Padding
+from dagster_taste.kinds.profile.model.contrasts import reduce_scores
+from dagster_taste.kinds.profile.model.series import contrasts_and_pattern
 from dagster_taste.kinds.profile.model.series_posterior import draw_series
+from dagster_taste.kinds.profile.model.stan_data import Problem
 from dagster_taste.kinds.profile.simulator import Breaks, simulate_profile, sized_design
 
-SITTING_RATIO = 0.8
+
+def problem_of(replicates=3, dropped=0.0):
+    simulated = simulate_profile(
+        sized_design(6, 4, replicates),
+        ["a", "b"],
+        0,
+        breaks=Breaks(dropped=dropped),
+        faults=("reversed", "blind"),
+    )
+    return Problem.of(reduce_scores(simulated.rows, simulated.settings))
 
 
-def unbalanced(sittings, seed=0):
-    design = sized_design(4, 4, 3)
-    if sittings == "split":  # Two products a sitting, always the same two.
-        half = pl.col("product") > "Product 2"
-        design = design.with_columns(session=pl.col("session") + half.cast(pl.String))
-    simulated = simulate_profile(design, ["a", "b"], seed, breaks=Breaks(dropped=0.15))
-    return simulated.rows.sample(fraction=0.93, seed=seed), simulated.settings
+def random_parameters(data, seed):
+    rng = np.random.default_rng(seed)
 
+    def centred(*shape):
+        z = rng.normal(size=shape)
+        return z - z.mean(axis=-1, keepdims=True)
 
-def problem_of(scores, settings):
-    problem = stan_data.Problem.of(contrasts.reduce_scores(scores, settings))
-    for fitted in problem.attributes:  # The dense density knows no padding.
-        fitted.padding.update(dict.fromkeys(fitted.padding, Padding(0, 1)))
-    return problem
-
-
-def random_parameters(data, rng):
-    def centred(size):
-        z = rng.normal(size=size)
-        return z - z.mean()
-
-    panelists, attributes = data["J"], data["A"]
-    return {
-        "product_z": rng.normal(size=(data["P"] - 1, attributes)),
-        "order_z": rng.normal(size=(data["R"] - 1, attributes)),
-        "log_product_sd": rng.normal(0, 0.3, attributes),
-        "log_order_sd": rng.normal(-1, 0.3, attributes),
-        "log_attribute_noise": rng.normal(0, 0.3, attributes),
-        "log_disagreement": rng.normal(-0.5, 0.3),
-        "attribute_disagreement_z": centred(attributes),
-        "scale_z": centred(panelists),
-        "noise_z": centred(panelists),
-        "disagreement_z": centred(panelists),
-        "log_panelist_sd": rng.normal(-1, 0.3, 3),
-        "centre": rng.normal(0, 0.3, 3),
-        "log_spread": rng.normal(-1, 0.3),
-        "log_nu": rng.normal(2, 0.5),
-        "logit_own": rng.normal(-1, 1),
+    by_attribute = [
+        "log_product_sd",
+        "log_error",
+        "log_order_sd",
+        "log_attribute_noise",
+        "log_gain",
+        "nu_z",
+    ]
+    return {name: rng.normal(0, 0.3, data["A"]) for name in by_attribute} | {
+        "logit_missed": rng.normal(-1, 0.5, data["A"]),
+        "logit_quiet": rng.normal(-1, 0.5, data["A"]),
+        "attribute_disagreement_z": centred(data["A"]),
+        "panelist_z": centred(3, data["J"]),
+        "luck_z": centred(2, data["J"]),
+        "log_panelist_sd": rng.normal(-1.5, 0.3, 3),
+        "centre": rng.normal(0, 0.3, 2),
+        "log_disagreement": -0.5,
+        "log_spread": -1.5,
+        "log_nu": 2.5,
+        "logit_own": -1.0,
+        "coupling": 0.4,
     }
 
 
-def transformed(parameters, data):
-    """The transformed parameters block, worked out again."""
-
-    def pooled(z, guess, se, log_sd):
-        weight = 1 / (1 + (se / np.exp(log_sd)) ** 2)
-        return weight * guess + np.sqrt(weight) * se * z
-
-    values = dict(parameters)
-    for name in ("product", "order"):
-        along = pooled(
-            values[f"{name}_z"], data[f"{name}_guess"], data[f"{name}_se"], values[f"log_{name}_sd"]
-        )
-        values[f"{name}_effect"] = np.einsum("apk,ka->pa", data[f"{name}_directions"], along)
-    scale, noise, disagreement = (
-        pooled(values[f"{name}_z"], data.get(f"{name}_guess", 0), data[f"{name}_se"], log_sd)
-        for name, log_sd in zip(
-            ("scale", "noise", "disagreement"), values["log_panelist_sd"], strict=True
-        )
-    )
-    return values | {
-        "scale_use": 1 + scale,
-        "log_panelist_noise": noise,
-        "log_panelist_disagreement": disagreement,
-        "attribute_disagreement": np.exp(
-            values["log_disagreement"] + 0.4 * values["attribute_disagreement_z"]
-        ),
-    }
-
-
-def dense_components(scores, problem, values, a, j, sittings, normal=False):
-    """One series' mixture from its full covariance matrix: log masses, slopes and spreads."""
-    panel, fitted = problem.panel, problem.attributes[a]
-    own = scores.filter(attribute=fitted.attribute.name, panelist=panel.panelists[j])
-    products = own["product"].to_numpy()[:, None] == np.array(panel.products)
-    positions = own["position"].to_numpy()[:, None] == np.array(panel.positions)
-    same_product = products.astype(float) @ products.T
-    same_sitting = own["session"].to_numpy()[:, None] == own["session"].to_numpy()
-    m = products @ values["product_effect"][:, a] + positions @ values["order_effect"][:, a]
-    noise2 = fitted.noise_floor + np.exp(
-        2 * (values["log_attribute_noise"][a] + values["log_panelist_noise"][j])
-    )
-    tau2 = (
-        values["attribute_disagreement"][a] * np.exp(values["log_panelist_disagreement"][j])
-    ) ** 2
-    removed = np.ones((1, len(m))) if sittings == "split" else same_sitting.astype(float)
-    basis = linalg.null_space(removed)
-    y = basis.T @ own["score"].to_numpy() / fitted.rough.unit
-    p_own, spread = special.expit(values["logit_own"]), np.exp(values["log_spread"])
-    forwards = 1 - fitted.p_reversed
+def dense(problem, values, a, series, sign=1):
+    """Log masses by behaviour and by range, from full covariances; and the ranges."""
+    fit, ranges = problem.attributes[a], np.geomspace(0.05, 20, 300)
+    y, m = contrasts_and_pattern(fit, series, problem.rooms[series])
+    y = sign * (y - problem.rough.shared[series])
+    scale_use, own_noise, own_disagreement = values["by_panelist"][series.panelist]
+    gain, noise, disagreement, usual_nu, *priors = values["by_attribute"][a]
+    times, blur, rounding = problem.sums[a][8:, series.panelist]
     masses = []
-    for prior, slope, kappa, extra in [
-        (forwards * (1 - p_own), values["scale_use"][j], spread, 0),
-        (forwards * p_own, values["scale_use"][j], spread, stan_data.OWN_DISAGREEMENT**2),
-        (fitted.p_reversed, -1, stan_data.REVERSED_SPREAD, 0),
-    ]:
-        covariance = (
-            noise2 * (np.eye(len(m)) + SITTING_RATIO * same_sitting)
-            + (tau2 + extra) * same_product
-            + kappa**2 * np.outer(m, m)
+    for prior, (follows, width, nu, scale, extra, coupled) in zip(
+        priors, problem.behaviours, strict=True
+    ):
+        apart = (disagreement * own_disagreement) ** 2 + extra**2 + blur / times
+        spread = gain * (follows**2 * np.exp(values["log_spread"]) + width)
+        covariance = np.diag((noise * own_noise) ** 2 + rounding + apart * series.basis.d)
+        normal = stats.multivariate_normal(cov=covariance + spread**2 * np.outer(m, m))
+        means = np.outer(gain * follows * scale_use * ranges**coupled, m)
+        precision, half = (scale / ranges) ** 2, (nu or usual_nu) / 2
+        masses.append(
+            np.log(prior * precision)
+            + stats.gamma(half, scale=1 / half).logpdf(precision)
+            + normal.logpdf((y - means) / ranges[:, None])
+            - len(y) * np.log(ranges)
         )
-        moments = (basis.T @ (slope * m), basis.T @ covariance @ basis)
-        density = (
-            stats.multivariate_normal(*moments)
-            if normal
-            else stats.multivariate_t(*moments, df=np.exp(values["log_nu"]))
-        )
-        masses.append(np.log(prior) + density.logpdf(y))
-    return np.array(masses)
+    return np.array(masses), ranges
 
 
 @pytest.fixture(scope="module")
@@ -134,63 +88,63 @@ def model():
     return cmdstanpy.CmdStanModel(exe_file=compiled("profiling", find_toolchain()))
 
 
-@pytest.mark.parametrize("replicated", [0, 1])
-@pytest.mark.parametrize("sittings", ["whole", "split"])
-def test_the_fused_likelihood_and_its_gradient_equal_plain_stan(model, sittings, replicated):
-    data = problem_of(*unbalanced(sittings)).stan_data()
-    data |= {"replicated": replicated, "own_disagreement": 1.5 * replicated, "p_reversed": [0, 0.2]}
-    data["padding"] = np.linspace(0, 0.5, data["Y"])
-    parameters = random_parameters(data, np.random.default_rng(replicated))
+@pytest.fixture(scope="module")
+def point(model):
+    """A study, a point in its parameter space, and what Stan derives from that point."""
+    problem = problem_of()
+    data = problem.stan_data()
+    parameters = random_parameters(data, 2)
+    fit = model.sample(
+        data,
+        1,
+        inits=parameters,
+        fixed_param=True,
+        iter_sampling=1,
+        sig_figs=16,
+        show_progress=False,
+        adapt_engaged=False,
+    )
+    return problem, parameters, {name: x[0] for name, x in fit.stan_variables().items()}
+
+
+@pytest.mark.parametrize("replicates", [1, 3])
+def test_the_fused_likelihood_and_its_gradient_equal_plain_stan(model, replicates):
+    data = problem_of(replicates, dropped=0.15).stan_data() | {"p_reversed": [0, 0.2]}
     fused, plain = (
-        model.log_prob(parameters, data | {"fused": flag}, sig_figs=16).to_numpy()
+        model.log_prob(
+            random_parameters(data, replicates), data | {"fused": flag}, sig_figs=16
+        ).to_numpy()
         for flag in (1, 0)
     )
-    np.testing.assert_allclose(fused, plain, rtol=1e-9, atol=1e-9)
+    # The fused one leaves out behaviours that are all but impossible.
+    np.testing.assert_allclose(fused, plain, atol=5e-4)
 
 
-@pytest.mark.parametrize("normal", [False, True])
-@pytest.mark.parametrize("sittings", ["whole", "split"])
-def test_the_likelihood_equals_the_dense_density(model, sittings, normal, monkeypatch):
-    monkeypatch.setattr(contrasts, "_RATIOS", (SITTING_RATIO,))
-    scores, settings = unbalanced(sittings)
-    problem = problem_of(scores, settings)
-    plain = [
-        one.y / each.rough.unit for each in problem.attributes for one in each.attribute.series
-    ]
+def test_the_likelihood_is_near_the_dense_density(model, point):
+    problem, parameters, values = point
     data = problem.stan_data()
-    data |= {"y": np.concatenate(plain), "padding": np.zeros(data["Y"])}
-    parameters = random_parameters(data, np.random.default_rng(2))
-    if normal:
-        parameters["log_nu"] = 19.0
-    values = transformed(parameters, data)
-
-    # Priors and constants cancel between the real scores and the same scores negated.
-    stan, dense = [], []
-    for sign in (1, -1):
-        signed = scores.with_columns(pl.col("score") * sign)
-        stan.append(model.log_prob(parameters, data | {"y": sign * data["y"]}, sig_figs=16).lp__[0])
-        dense.append(
-            sum(
-                special.logsumexp(dense_components(signed, problem, values, a, j, sittings, normal))
-                for a in range(2)
-                for j in range(4)
-            )
-        )
-    assert abs(dense[0] - dense[1]) > 1
-    assert stan[0] - stan[1] == pytest.approx(dense[0] - dense[1], abs=1e-4 if normal else 1e-7)
+    # Priors and constants cancel between one series as it is and the same series negated.
+    as_given, gaps = model.log_prob(parameters, data, sig_figs=16).lp__[0], []
+    for i, series in enumerate(problem.attributes[0].attribute.varying):
+        sums = data["sums"].copy()
+        sums[[2, 6], i] *= -1
+        negated = model.log_prob(parameters, data | {"sums": sums}, sig_figs=16).lp__[0]
+        exact = [special.logsumexp(dense(problem, values, 0, series, s)[0]) for s in (1, -1)]
+        gaps.append(exact[0] - exact[1])
+        assert as_given - negated == pytest.approx(gaps[-1], abs=0.08)
+    assert np.abs(gaps).max() > 1
 
 
-def test_p_reversed_equals_the_dense_share_and_slopes_follow_it():
-    scores, settings = unbalanced("whole")
-    problem = problem_of(scores, settings)
-    data = problem.stan_data()
-    values = transformed(random_parameters(data, np.random.default_rng(3)), data)
-    draws = {name: np.array([value] * 4000) for name, value in values.items()}
-    backwards = scores.with_columns(-pl.col("score"))
-    for series in problem.attributes[0].attribute.varying:
-        negated = replace(series, scores=-series.scores)
-        problem.attributes[0].padding[negated] = Padding(0, 1)
-        drawn = draw_series(problem, 0, negated, draws, np.random.default_rng(0))
-        masses = dense_components(backwards, problem, values, 0, series.panelist, "whole")
-        assert drawn.p_reversed == pytest.approx(special.softmax(masses)[2], rel=1e-6)
-        assert np.mean(drawn.slope < 0) >= 0.9 * drawn.p_reversed - 0.01
+@pytest.mark.parametrize("a", [0, 1])
+def test_what_is_drawn_afterwards_follows_the_dense_posterior(point, a):
+    problem, _, values = point
+    draws = {name: np.array([value] * 800) for name, value in values.items()}
+    drawn, fit = draw_series(problem, a, draws, np.random.default_rng(0)), problem.attributes[a]
+    for j, series in enumerate(fit.attribute.varying):
+        masses, ranges = dense(problem, values, a, series)
+        share = special.softmax(masses)
+        assert drawn.p_reversed[j] == pytest.approx(share[4].sum(), abs=0.02)
+        assert drawn.p_missed[j] == pytest.approx(share[5:].sum(), abs=0.02)
+        noise = values["by_attribute"][a, 1] * values["by_panelist"][j, 1] * fit.unit
+        expected = noise * problem.rough.whole_error[a] * share.sum(axis=0) @ ranges
+        assert drawn.noise[:, j].mean() == pytest.approx(expected, rel=0.08)

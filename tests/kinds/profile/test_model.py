@@ -7,13 +7,18 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import linalg, stats
 
+from dagster_taste.kinds.profile.model.consensus import (
+    Means,
+    consensus,
+    panel_is_split,
+    unpooled_reach,
+)
 from dagster_taste.kinds.profile.model.contrasts import reduce_scores
-from dagster_taste.kinds.profile.model.least_squares import panel_is_split, unpooled_reach
+from dagster_taste.kinds.profile.model.effects import Shapes, product_shapes
 from dagster_taste.kinds.profile.model.levels import fit_levels
-from dagster_taste.kinds.profile.model.verdicts import Evidence, verdict
-from dagster_taste.kinds.profile.settings import Limits
+from dagster_taste.kinds.profile.model.series import room_on_the_scale
 from dagster_taste.kinds.profile.simulator import Breaks, Variation, simulate_profile, sized_design
 from dagster_taste.stats.intervals import letters, pair_verdict
 
@@ -101,37 +106,63 @@ def test_pair_verdicts():
     assert pair_verdict(lo, hi, 0.5).tolist() == expected
 
 
-def evidence(scale_use=1.0, noise=1.0, p_reversed=0.0, comparisons=100):
-    spread = stats.norm.ppf(np.linspace(0.005, 0.995, 100))
-    return Evidence(
-        scale_use + 0.1 * spread,
-        np.ones(100),
-        noise + 0.1 * spread,
-        1 + 0.1 * spread,
-        {"Sweet": p_reversed},
-        comparisons,
-        flat_liner=False,
+def test_the_consensus_is_the_plain_means_with_the_error_of_the_two_way_anova():
+    simulated = simulate_profile(sized_design(8, 4, 2), ["a"], 0, faults=("noisy",))
+    attribute = reduced(simulated, pl.lit(None, pl.Int64).alias("position")).attributes[0]
+    fit = consensus(attribute, 4, True, np.ones(8))
+    wide = simulated.rows.pivot(
+        "product", index="panelist", values="score", aggregate_function="mean", sort_columns=True
+    )
+    table = wide.drop("panelist").to_numpy()
+    effects = table.mean(axis=0) - table.mean()
+    interaction = table - table.mean(axis=1, keepdims=True) - effects
+    np.testing.assert_allclose(
+        fit.unit * fit.product.directions @ fit.product.estimate, effects, atol=1e-3
+    )
+    np.testing.assert_allclose(
+        fit.unit * fit.product.se, np.sqrt(np.sum(interaction**2) / 21 / 8), rtol=1e-3
     )
 
 
-@pytest.mark.parametrize(
-    ("given_evidence", "expected", "words"),
-    [
-        (evidence(scale_use=0.3), "flag", "Separates the products only 30% as much"),
-        (evidence(scale_use=0.68), "watch", "Possibly separates"),
-        (evidence(scale_use=-1), "flag", "opposite way"),
-        (evidence(noise=2.2), "flag", "Scatters 2.2 times as much"),
-        (evidence(p_reversed=0.99), "flag", "Scores Sweet backwards"),
-        (evidence(p_reversed=0.6), "watch", "Possibly scores Sweet backwards"),
-        (evidence(comparisons=3), "unknown", "too few scores"),
-    ],
-)
-def test_verdicts_give_their_reasons(given_evidence, expected, words):
-    found, reasons = verdict(given_evidence, Limits())
-    assert found == expected
-    assert words in reasons
+def test_effects_are_drawn_from_the_dense_normal_posterior():
+    rng, directions = np.random.default_rng(0), linalg.helmert(5).T
+    means, root = (
+        Means(directions, rng.normal(size=4), rng.uniform(0.3, 1, 4)),
+        rng.normal(size=(5, 5)),
+    )
+    ones = np.ones(20_000)
+    drawn = Shapes.of(means, (root @ root.T)[None]).draw(np.ones(1), 0.5 * ones, 1.2 * ones, rng)
+    prior, information = 0.25 * directions.T @ root @ root.T @ directions, (1.2 * means.se) ** -2
+    covariance = np.linalg.inv(np.linalg.inv(prior) + np.diag(information))
+    np.testing.assert_allclose(
+        drawn.mean(axis=0), directions @ covariance @ (information * means.estimate), atol=0.02
+    )
+    np.testing.assert_allclose(np.cov(drawn.T), directions @ covariance @ directions.T, atol=0.02)
 
 
-def test_limits_move_the_verdict():
-    assert verdict(evidence(noise=1.3), Limits()) == ("ok", None)
-    assert verdict(evidence(noise=1.3), Limits(noise=1.2))[0] == "flag"
+def test_a_faint_pattern_is_trusted_more_when_other_attributes_share_it():
+    directions, se = linalg.helmert(8).T, np.ones(7)
+    pattern, other = 3 * np.eye(7)[0], 3 * np.eye(7)[6]
+
+    def kept(elsewhere):
+        shapes = product_shapes([Means(directions, x, se) for x in (pattern, *[3 * elsewhere] * 5)])
+        ones = np.ones(4000)
+        drawn = shapes[0].draw(np.full(5, 0.2), ones, ones, np.random.default_rng(0))
+        return drawn.mean(axis=0) @ directions[:, 0] / 3
+
+    assert kept(other) < 0.55 < 0.7 < kept(pattern)
+
+
+def test_only_someone_whom_the_floor_cuts_off_gets_an_allowance():
+    simulated = simulate_profile(
+        sized_design(12, 6, 2),
+        list("abcdefgh"),
+        0,
+        breaks=Breaks(clipped=True, middle=1.5),
+        faults=("low",),
+    )
+    low = simulated.truth["panelists"]["fault"].is_not_null().arg_max()
+    rooms = room_on_the_scale(reduced(simulated).attributes)
+    assert all(
+        r.signal < 0.8 if one.panelist == low else r.signal > 0.8 for one, r in rooms.items()
+    )

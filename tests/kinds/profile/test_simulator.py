@@ -61,3 +61,20 @@ def test_the_command_copies_a_design_and_never_overwrites(tmp_path):
     assert truth["fault"].drop_nulls().to_list() == ["noisy"]
     again = CliRunner().invoke(main, command)
     assert (again.exit_code, "not empty" in again.output) == (2, True)
+
+
+def test_a_rough_panel_has_taints_that_only_some_perceive(tmp_path):
+    command = ["simulate", str(tmp_path / "rough"), "--rough", "--panelists", "200"]
+    assert CliRunner().invoke(main, command).exit_code == 0
+    rows, truth = (
+        read_study(tmp_path / "rough").rows,
+        json.loads((tmp_path / "rough/truth.json").read_text()),
+    )
+    assert 0.25 < (rows["score"] == 0).mean() < 0.4
+    assert np.mean([len(row["unperceived"]) for row in truth["panelists"]]) == pytest.approx(
+        2, abs=0.25
+    )
+    raw = rows.group_by("attribute", "product").agg(pl.mean("score"))
+    means = raw.join(pl.DataFrame(truth["products"]), on=["attribute", "product"])
+    np.testing.assert_allclose(means["score"], means["mean"], atol=0.2)
+    assert means.filter(pl.col("attribute") > "Attribute 07", pl.col("mean") > 1).height == 3

@@ -26,7 +26,7 @@ def analyse(study: Study[ProfileSettings]) -> Results:
     scores, settings = study.included, study.settings
     panel = reduce_scores(scores, settings)
     problem = Problem.of(panel)
-    if not problem.attributes:
+    if problem is None:
         raise FitError(
             "There is nothing to fit: on no attribute did two panelists each give different "
             "scores to different products. Check that the right columns were taken as attributes."
@@ -36,11 +36,11 @@ def analyse(study: Study[ProfileSettings]) -> Results:
     if fit.failure:
         return Results(tables, failure=fit.failure)
     posterior = fit.posterior
-    tables |= panelist_tables(panel, posterior.panel, posterior.attributes, settings.limits)
-    tables |= product_tables(scores, panel, posterior.attributes, settings)
+    tables |= product_tables(scores, problem, posterior.attributes, settings)
     tables |= order_effects(panel, posterior.attributes)
     tables |= PANELIST_MEASUREMENTS.named(measurements(problem, posterior))
     differences = tables[PRODUCT_DIFFERENCES.name]
+    tables |= panelist_tables(problem, posterior, differences, settings.limits)
     margins = differences.select("attribute", "margin").unique()
     for table in (PANELIST_PERFORMANCE, PANELIST_ATTRIBUTES):
         tables[table.name] = with_accuracy(

@@ -76,7 +76,7 @@ def caveats(
             "Too few products were tasted twice by the same person, so disagreement is NULL and "
             "counts as noise.",
         )
-    if fitted and overall.scale_information < _ENOUGH_SCALE_INFORMATION:
+    if np.median(problem.rough.scale_information) < _ENOUGH_SCALE_INFORMATION:
         yield Finding(
             "scale_use_uncertain",
             "note",

@@ -36,10 +36,6 @@ class ContrastBasis:
         return self.rotation @ self.indicators
 
     @cached_property
-    def unrotation(self) -> np.ndarray:
-        return np.linalg.pinv(self.rotation)
-
-    @cached_property
     def information(self) -> np.ndarray:
         return self.design.T @ self.design
 
@@ -70,6 +66,8 @@ class Attribute:
     series: list[Series]
     step: float
     """The finest step in which its scale was used."""
+    ends: tuple[float, float]
+    """Those of its scale or, if that is not given, the lowest and highest score on that scale."""
 
     @cached_property
     def compared(self) -> list[Series]:
@@ -111,7 +109,7 @@ def reduce_scores(scores: pl.DataFrame, settings: ProfileSettings) -> Panel:
     bases = _Bases(len(products), len(positions))
     steps = _steps(scores, settings)
     attributes = [
-        Attribute(name, _series(rows, bases), steps[name])
+        Attribute(name, _series(rows, bases), *steps[name])
         for (name,), rows in indexed.group_by("attribute", maintain_order=True)
     ]
     repeated = 1 - scores.n_unique(["panelist", "product", "attribute"]) / scores.height
@@ -126,17 +124,17 @@ def linked_products(series: list[Series], products: int) -> np.ndarray:
     return group == np.bincount(group).argmax()
 
 
-def _steps(scores: pl.DataFrame, settings: ProfileSettings) -> dict[str, float]:
-    """Attributes on one scale share a step, since a rare note may show only 0 and 5."""
+def _steps(scores: pl.DataFrame, settings: ProfileSettings) -> dict[str, tuple]:
+    """Each attribute's step and ends. One scale has one step: a rare note may show only 0 and 5."""
     by_scale: dict[object, list[str]] = {}
     for name in scores["attribute"].unique():
         by_scale.setdefault(settings.scale_of(name), []).append(name)
-    steps: dict[str, float] = {}
-    for names in by_scale.values():
+    steps: dict[str, tuple] = {}
+    for scale, names in by_scale.items():
         values = np.unique(scores.filter(pl.col("attribute").is_in(names))["score"].to_numpy())
         gaps = np.diff(values)
         step = gaps[gaps > _TINY * np.abs(values).max()].min(initial=np.ptp(values))
-        steps |= dict.fromkeys(names, float(step))
+        steps |= dict.fromkeys(names, (float(step), scale or (values[0], values[-1])))
     return steps
 
 
@@ -167,7 +165,7 @@ class _Bases:
             basis, log_whitening = (axes / np.sqrt(variance)).T @ basis, np.log(variance).sum()
         d, axes = np.linalg.eigh(basis @ products @ products.T @ basis.T)
         indicators = np.hstack([products, position == np.arange(self.positions)])
-        # Rounding makes equal d exactly equal, which the likelihood uses to save work.
+        # Rounding makes the d of a repeat exactly 0.
         return ContrastBasis(indicators, axes.T @ basis, np.abs(d).round(10), float(log_whitening))
 
 

@@ -8,9 +8,10 @@ from dagster_taste.stats.intervals import letters, pair_verdict, summarised
 from dagster_taste.tables.records import PRODUCT_DIFFERENCES
 from dagster_taste.tables.scored import ORDER_EFFECTS, PRODUCT_MEANS
 from ..settings import ProfileSettings
+from .consensus import leave_one_out, unpooled_reach
 from .contrasts import Panel
-from .least_squares import leave_one_out, unpooled_reach
 from .posterior import AttributePosterior
+from .stan_data import Problem
 
 MARGIN_SHARE = 0.05
 
@@ -23,16 +24,19 @@ def margin_of(attribute: str, settings: ProfileSettings, observed_range: float) 
 
 def product_tables(
     scores: pl.DataFrame,
-    panel: Panel,
+    problem: Problem,
     posteriors: list[AttributePosterior],
     settings: ProfileSettings,
 ) -> dict[str, pl.DataFrame]:
-    by_name = {each.fitted.attribute.name: each for each in posteriors}
+    panel = problem.panel
+    by_name = {each.fit.attribute.name: each for each in posteriors}
     observed_range = float(np.ptp(scores["score"].to_numpy()))
     means, differences = [], []
     for attribute in panel.attributes:
         posterior, name = by_name.get(attribute.name), pl.lit(attribute.name).alias("attribute")
-        pairs = _differences(panel, posterior, margin_of(attribute.name, settings, observed_range))
+        pairs = _differences(
+            problem, posterior, margin_of(attribute.name, settings, observed_range)
+        )
         differences.append(PRODUCT_DIFFERENCES.frame(pairs.with_columns(name)))
         estimates = _means(panel, posterior, pairs, settings.scale_of(attribute.name))
         means.append(estimates.with_columns(name))
@@ -46,7 +50,10 @@ def product_tables(
     return PRODUCT_MEANS.named(counted) | PRODUCT_DIFFERENCES.named(pl.concat(differences))
 
 
-def _differences(panel: Panel, posterior: AttributePosterior | None, margin: float) -> pl.DataFrame:
+def _differences(
+    problem: Problem, posterior: AttributePosterior | None, margin: float
+) -> pl.DataFrame:
+    panel, weights = problem.panel, problem.rough.weights
     products = np.array(panel.products)
     a, b = np.triu_indices(len(products), 1)
     pairs = pl.DataFrame({"product_a": products[a], "product_b": products[b]}).with_columns(
@@ -58,32 +65,21 @@ def _differences(panel: Panel, posterior: AttributePosterior | None, margin: flo
     summary = summarised(draws)
     verdict = pair_verdict(summary["lo"], summary["hi"], margin)
     # Pooling can hide a lone real change, so `similar` must also hold without it.
-    reach = unpooled_reach(posterior.fitted.attribute.compared, len(products))
+    reach = unpooled_reach(posterior.fit.attribute.compared, len(products))
     verdict[(verdict == "similar") & ~(reach < margin)] = "inconclusive"
     probability = np.where(np.isnan(draws[0]), np.nan, np.mean(draws > 0, axis=0))
     pairs = pairs.with_columns(**summary, probability=probability, verdict=verdict)
-    series = posterior.fitted.attribute.compared
-    _, shift, widening = leave_one_out(series, len(products), _weights(posterior))
+    series = posterior.fit.attribute.compared
+    _, shift, widening = leave_one_out(series, len(products), weights[[s.panelist for s in series]])
     return difference_survival(
         pairs, shift, widening, [panel.panelists[s.panelist] for s in series]
     )
 
 
-def _weights(posterior: AttributePosterior) -> np.ndarray:
-    """Roughly the say that the model gives each series, with mean 1."""
-    fitted, weights = posterior.fitted, []
-    for one in fitted.attribute.compared:
-        own = posterior.series[one.panelist]
-        variance = own.get("noise", 0) ** 2 + one.basis.d.max() * own.get("disagreement", 0) ** 2
-        padded = variance + fitted.padding[one].variance * fitted.rough.unit**2
-        weights.append((1.001 - own["p_reversed"]) / (padded + fitted.attribute.step**2 / 12))
-    return np.array(weights) / np.mean(weights)
-
-
 def order_effects(panel: Panel, posteriors: list[AttributePosterior]) -> dict[str, pl.DataFrame]:
     frames = [
         pl.DataFrame({"position": panel.positions, **summarised(each.order_effect)}).with_columns(
-            attribute=pl.lit(each.fitted.attribute.name)
+            attribute=pl.lit(each.fit.attribute.name)
         )
         for each in posteriors
     ]
@@ -100,7 +96,7 @@ def _means(
     if posterior is None:
         return products
     summary = summarised(posterior.levels.grand_mean[:, None] + posterior.product_effect)
-    ranked = [int(p) for p in np.argsort(-summary["estimate"]) if posterior.fitted.linked[p]]
+    ranked = [int(p) for p in np.argsort(-summary["estimate"]) if posterior.fit.linked[p]]
     a, b = np.triu_indices(len(panel.products), 1)
     different = (pairs["verdict"] == "different").to_numpy()
     lettered = letters(ranked, zip(a[different].tolist(), b[different].tolist(), strict=True))

@@ -1,4 +1,4 @@
-"""What the likelihood integrates out, drawn afterwards: a series' slope, noise and component."""
+"""What the likelihood integrates out, drawn afterwards: a series' behaviour, range and slope."""
 
 from dataclasses import dataclass
 
@@ -6,70 +6,69 @@ import numpy as np
 from scipy.special import softmax
 
 from dagster_taste.inference.sampling import Draws
-from .contrasts import Series
-from .stan_data import REVERSED_SPREAD, Problem
+from .stan_data import BEHAVIOURS, Problem
 
-_OWN, _REVERSED = 1, 2
 # A panelist whose overall scale use is below this runs backwards on every attribute.
 BACKWARDS = -0.5
+_MOST_DRAWS = 800
 
 
 @dataclass(frozen=True)
 class SeriesDraws:
-    """Noise and disagreement are in score units."""
+    """Draws × the series that vary on an attribute. Noise and disagreement are in score units."""
 
-    slope: np.ndarray
+    scale_use: np.ndarray
     noise: np.ndarray
     disagreement: np.ndarray
-    p_reversed: float
+    p_reversed: np.ndarray
+    p_missed: np.ndarray
 
 
-def draw_series(
-    problem: Problem, a: int, series: Series, draws: Draws, rng: np.random.Generator
-) -> SeriesDraws:
-    """The symbols are those of stan/functions/series.stan; arrays are components × draws."""
-    fitted, j = problem.attributes[a], problem.panelists[series.panelist]
-    unit, d, padding = fitted.rough.unit, series.basis.d, fitted.padding[series]
-    y, n = series.y / unit, len(d)
-    effects = np.hstack([draws["product_effect"][..., a], draws["order_effect"][..., a]])
-    m = effects @ series.basis.design.T
-    nu, spread = np.exp(draws["log_nu"]), np.exp(draws["log_spread"])
-    p_own = 1 / (1 + np.exp(-draws["logit_own"]))
-    log_noise = draws["log_attribute_noise"][:, a] + draws["log_panelist_noise"][:, j]
-    noise2 = fitted.noise_floor + np.exp(2 * log_noise)
-    tau = draws["attribute_disagreement"][:, a] * np.exp(draws["log_panelist_disagreement"][:, j])
+def draw_series(problem: Problem, a: int, draws: Draws, rng: np.random.Generator) -> SeriesDraws:
+    """The names are those of stan/functions/series.stan. Arrays are behaviours × draws × series."""
+    fit, s = problem.attributes[a], problem.sums[a]
+    some = slice(None, None, -(-len(draws["log_spread"]) // _MOST_DRAWS))
+    people = [problem.panelists[one.panelist] for one in fit.attribute.varying]
+    own = np.moveaxis(draws["by_panelist"][some][:, people], -1, 0)
+    usual = draws["by_attribute"][some, a].T[..., None]
+    follows, width, nu, scale, extra, coupled = problem.behaviours.T[..., None, None]
 
-    ones, scale_use, forwards = np.ones_like(nu), draws["scale_use"][:, j], 1 - fitted.p_reversed
-    prior = np.array([forwards * (1 - p_own), forwards * p_own, fitted.p_reversed * ones])
-    slope = np.array([scale_use, scale_use, -ones])
-    spread2 = np.array([spread, spread, REVERSED_SPREAD * ones]) ** 2
-    tau2 = np.array([tau**2, tau**2 + problem.own_disagreement**2, tau**2])
-
-    levels, stratum = np.unique(d, return_inverse=True)
-    member = (stratum[:, None] == np.arange(len(levels))).astype(float)
-    v = noise2[:, None] + tau2[..., None] * levels
-    big_s, c, q = (
-        np.sum(x @ member / v, axis=-1) for x in (y * y + padding.variance, m * y, m * m)
+    within, tau2 = (usual[1] * own[1]) ** 2 + s[10], (usual[2] * own[2]) ** 2 + extra**2
+    between = within + s[9] + s[8] * tau2
+    yy, my, mm = (s[i] / within + s[4 + i] / between for i in (1, 2, 3))
+    slope = usual[0] * follows * own[0]
+    spread = usual[0] * (follows**2 * np.exp(draws["log_spread"][some, None]) + width)
+    nu, widening = np.where(nu > 0, nu, usual[3]), 1 + spread**2 * mm
+    cross, match = slope * my / widening, slope**2 * mm / widening
+    big_a = yy - (spread * my) ** 2 / widening + (1 - coupled) * (match - 2 * cross) + nu * scale**2
+    b, k = coupled * cross, s[0] + s[4] + nu
+    t = (b + np.sqrt(b**2 + 4 * big_a * k)) / (2 * big_a)
+    curvature = big_a * t**2 + k
+    log_density = (
+        k * np.log(t) - big_a * t**2 / 2 + b * t - coupled * match / 2 + nu * (np.log(scale) + 0.5)
     )
-    widening, gap = 1 + spread2 * q, c - slope * q
-    distance = big_s - 2 * slope * c + slope**2 * q - spread2 * gap**2 / widening
-    log_density = -0.5 * (
-        np.log(v) @ member.sum(axis=0) + np.log(widening) + (nu + n) * np.log1p(distance / nu)
-    )
+    log_density -= (np.log(widening * curvature / (2 * nu)) + s[4] * np.log(between)) / 2
     with np.errstate(divide="ignore"):
-        share = softmax(np.log(prior) + log_density, axis=0)
+        share = softmax(np.log(usual[4:]) + log_density, axis=0)
 
-    u = rng.random(len(nu))
-    component = np.select([u < share[_REVERSED], u > 1 - share[_OWN]], [_REVERSED, _OWN], 0)
-    drawn = (component, np.arange(len(nu)))
-    multiplier = (nu + distance[drawn]) / rng.chisquare(nu + n)
-    # Padding only limits a series' say in the panel's pattern. Its own measures are without it.
-    real = padding.real_share**2
-    slope_variance = spread2[drawn] / (1 + (spread2 * q)[drawn] / real)
-    slope_mean = slope[drawn] + slope_variance * gap[drawn] / real
+    chosen = np.argmax(share.cumsum(axis=0) >= rng.random(share.shape[1:]), axis=0)[None]
+    t, curvature, slope, spread, widening, my, mm, tau2, coupled = (
+        np.take_along_axis(np.broadcast_to(x, share.shape), chosen, 0)[0]
+        for x in (t, curvature, slope, spread, widening, my, mm, tau2, coupled)
+    )
+    extent = np.exp(rng.normal(-np.log(t), curvature**-0.5))
+    expected = slope * extent**coupled
+    mean = expected + spread**2 * (my - expected * mm) / widening
+    rooms = [problem.rooms[one] for one in fit.attribute.varying]
+    signal, error = np.array([(room.signal, room.error) for room in rooms]).T
+    size, shares = (
+        fit.unit * problem.rough.whole_error[a] * error * extent,
+        dict(zip(BEHAVIOURS, share, strict=True)),
+    )
     return SeriesDraws(
-        slope=rng.normal(slope_mean, np.sqrt(multiplier * slope_variance)),
-        noise=unit * np.sqrt(np.maximum(real * multiplier * noise2, fitted.noise_floor)),
-        disagreement=unit * np.sqrt(real * multiplier * tau2[drawn]),
-        p_reversed=float(np.where(scale_use < BACKWARDS, 1, share[_REVERSED]).mean()),
+        scale_use=signal * rng.normal(mean, extent * spread / np.sqrt(widening)),
+        noise=np.maximum(size * np.sqrt(within), fit.attribute.step / np.sqrt(12)),
+        disagreement=size * np.sqrt(tau2) * (1 if problem.panel.replicated else np.nan),
+        p_reversed=np.where(own[0] < BACKWARDS, 1, shares["reversed"]).mean(axis=0),
+        p_missed=(shares["misses"] + shares["misses quietly"]).mean(axis=0),
     )

@@ -6,32 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from .contrasts import Attribute, Panel, Series, linked_products
-from .least_squares import Padding, RoughFit, paddings, panel_is_split, rough_fit
-from .shared_errors import Decorrelated, decorrelate
+from .consensus import Consensus, consensus
+from .contrasts import Panel, Series, linked_products
+from .effects import Shapes, product_shapes, shape_prior
+from .series import Room, RoughPanel, room_on_the_scale, rough_panel, series_sums
 
-P_REVERSED = 0.02
-REVERSED_SPREAD = 0.35
-OWN_DISAGREEMENT = 1.5
-_TYPICAL_SPREAD = 0.2
-
-
-@dataclass(frozen=True)
-class FittedAttribute:
-    attribute: Attribute
-    rough: RoughFit
-    linked: np.ndarray
-    """A mask of the products that can be compared on it."""
-    split: bool
-    padding: dict[Series, Padding]
-
-    @property
-    def noise_floor(self) -> float:
-        return (self.attribute.step / self.rough.unit) ** 2 / 12
-
-    @property
-    def p_reversed(self) -> float:
-        return 0.0 if self.split else P_REVERSED
+P_REVERSED = 0.03
+# The ways in which a series can behave. stan/functions/series.stan explains the columns.
+BEHAVIOURS = {
+    "usual": (1, 0, 0, 1, 0, 1),
+    "own pattern": (1, 0, 0, 1, 1.5, 0),
+    "noisy": (1, 0, 6, 1.8, 0, 0),
+    "quiet": (1, 0, 2, 0.25, 0, 1),
+    "reversed": (-1, 0.15, 0, 1, 0, 1),
+    "misses": (0, 0.1, 10, 0.95, 0, 0),
+    "misses quietly": (0, 0.1, 2, 0.2, 0, 0),
+}
 
 
 @dataclass(frozen=True)
@@ -39,111 +29,103 @@ class Problem:
     """The part of a panel that goes to Stan: the attributes on which scores vary."""
 
     panel: Panel
-    attributes: list[FittedAttribute]
+    attributes: list[Consensus]
+    rooms: dict[Series, Room]
+    rough: RoughPanel
 
     @classmethod
-    def of(cls, panel: Panel) -> "Problem":
-        products = len(panel.products)
-        attributes = []
-        for attribute in panel.attributes:
-            linked = linked_products(attribute.compared, products)
-            # One person's word is not a panel's.
-            if len(attribute.varying) >= 2 and linked.sum() >= 2:
-                rough = rough_fit(attribute, products, panel.replicated)
-                split = panel_is_split(attribute, products)
-                attributes.append(
-                    FittedAttribute(attribute, rough, linked, split, paddings(attribute, rough))
-                )
-        return cls(panel, attributes)
+    def of(cls, panel: Panel) -> "Problem | None":
+        products, equal = len(panel.products), np.ones(len(panel.panelists))
+        # One person's word is not a panel's.
+        usable = [
+            a
+            for a in panel.attributes
+            if len(a.varying) >= 2 and linked_products(a.compared, products).sum() >= 2
+        ]
+        if not usable:
+            return None
+        rooms = room_on_the_scale(usable)
+        first = rough_panel(
+            panel, [consensus(a, products, panel.replicated, equal) for a in usable], rooms
+        )
+        fits = [
+            consensus(a, products, panel.replicated, first.weights, first.stretch) for a in usable
+        ]
+        return cls(panel, fits, rooms, rough_panel(panel, fits, rooms))
 
     @cached_property
     def panelists(self) -> dict[int, int]:
         """From the panel's index to Stan's, counted from 0."""
-        present = {one.panelist for each in self.attributes for one in each.attribute.compared}
+        present = {one.panelist for fit in self.attributes for one in fit.attribute.varying}
         return {panelist: j for j, panelist in enumerate(sorted(present))}
 
     @cached_property
-    def decorrelated(self) -> dict[Series, Decorrelated]:
-        fits = [(each.attribute, each.rough) for each in self.attributes]
-        return decorrelate(fits, self.panel.servings)
+    def product_shapes(self) -> list[Shapes]:
+        return product_shapes([fit.product for fit in self.attributes])
+
+    @cached_property
+    def order_shapes(self) -> list[Shapes]:
+        independent = np.eye(len(self.panel.positions))[None]
+        return [Shapes.of(fit.order, independent) for fit in self.attributes]
+
+    @cached_property
+    def sums(self) -> list[np.ndarray]:
+        """For each attribute, a column for each series that varies."""
+        return [
+            np.array(
+                [
+                    series_sums(fit, one, self.rooms[one], self.rough.shared[one])
+                    for one in fit.attribute.varying
+                ]
+            ).T
+            for fit in self.attributes
+        ]
 
     @property
-    def own_disagreement(self) -> float:
-        return OWN_DISAGREEMENT * self.panel.replicated
+    def behaviours(self) -> np.ndarray:
+        table = np.array(list(BEHAVIOURS.values()))
+        table[:, 4] *= self.panel.replicated
+        return table
 
     def stan_data(self) -> dict[str, Any]:
-        rough = [each.rough for each in self.attributes]
-        data = {
-            "J": len(self.panelists),
-            "A": len(self.attributes),
+        fits, rough, present = self.attributes, self.rough, list(self.panelists)
+        owner = [
+            (self.panelists[one.panelist] + 1, a)
+            for a, fit in enumerate(fits, 1)
+            for one in fit.attribute.varying
+        ]
+        guess = np.column_stack([rough.scale_use, rough.log_noise, 0 * rough.log_noise])[present]
+        information = (
+            rough.scale_information,
+            rough.noise_information,
+            rough.disagreement_information,
+        )
+        return {
+            "J": len(present),
+            "A": len(fits),
             "P": len(self.panel.products),
             "R": len(self.panel.positions),
+            "N": len(owner),
+            "S": len(self.product_shapes[0].estimate),
+            "product_means": np.dstack([shapes.estimate for shapes in self.product_shapes]),
+            "product_variance": np.dstack([shapes.variance for shapes in self.product_shapes]),
+            "shape_prior": shape_prior(len(self.panel.products)),
+            "error_freedom": [fit.freedom for fit in fits],
+            "order_means": np.dstack([shapes.estimate for shapes in self.order_shapes])[0],
+            "order_variance": np.dstack([shapes.variance for shapes in self.order_shapes])[0],
+            "owner": np.array(owner),
+            "sums": np.hstack(self.sums),
+            "behaviours": self.behaviours,
             "replicated": int(self.panel.replicated),
-            "noise_floor": [each.noise_floor for each in self.attributes],
-            "p_reversed": [each.p_reversed for each in self.attributes],
-            "own_disagreement": self.own_disagreement,
-            "reversed_spread": REVERSED_SPREAD,
+            "p_reversed": [P_REVERSED * (not fit.split) for fit in fits],
+            "luck_sd": np.maximum(rough.luck, 0.005),
+            "blur": 0.25 / (1 + np.median(rough.scale_information[present]) / 4),
             "fused": 1,
-            "log_product_sd_guess": np.log([fit.product.sd for fit in rough]),
-            "log_noise_guess": np.log([0.9 * fit.noise for fit in rough]),
-            "log_disagreement_guess": np.log([fit.disagreement or 0.4 for fit in rough]).mean(),
-        }
-        for name in ("product", "order"):
-            guesses = [getattr(fit, name) for fit in rough]
-            data[f"{name}_directions"] = np.array([guess.directions for guess in guesses])
-            data[f"{name}_guess"] = np.array([guess.estimate for guess in guesses]).T
-            data[f"{name}_se"] = np.array([guess.se for guess in guesses]).T
-        return data | self._contrasts() | self._panelist_guesses()
-
-    def _contrasts(self) -> dict[str, Any]:
-        starts, series, y, padding = {}, [], [], []
-        columns = elements = 0
-        for a, each in enumerate(self.attributes):
-            for one in each.attribute.compared:
-                if one.basis not in starts:
-                    starts[one.basis] = columns
-                    columns += len(one.y)
-                j = self.panelists[one.panelist]
-                series.append([j + 1, a + 1, starts[one.basis] + 1, elements + 1, len(one.y)])
-                y.append(self.decorrelated[one].y)
-                padding.append(self.decorrelated[one].padding + each.padding[one].variance)
-                elements += len(one.y)
-        return {
-            "N": len(series),
-            "C": columns,
-            "Y": elements,
-            "series": series,
-            "design": np.vstack([basis.design for basis in starts]).T,
-            "d": np.concatenate([basis.d for basis in starts]),
-            "y": np.concatenate(y),
-            "padding": np.concatenate(padding),
-        }
-
-    def _panelist_guesses(self) -> dict[str, Any]:
-        projection, slope_information, log_noise, noise_information, tau_information = np.zeros(
-            (5, len(self.panelists))
-        )
-        for each in self.attributes:
-            fit = each.rough
-            effects = fit.product.shrunk
-            for one in each.attribute.compared:
-                j, y, d = self.panelists[one.panelist], one.y / fit.unit, one.basis.d
-                m = one.basis.design[:, : len(effects)] @ effects
-                v = fit.noise**2 + fit.disagreement**2 * d
-                c, q = np.sum(m * y / v), np.sum(m * m / v)
-                projection[j] += (c - q) / (1 + _TYPICAL_SPREAD**2 * q)
-                slope_information[j] += q / (1 + _TYPICAL_SPREAD**2 * q)
-                squares = (y - m) ** 2 + each.padding[one].variance
-                weight = 1 / (0.7 / len(y) + _TYPICAL_SPREAD**2)
-                log_noise[j] += weight * 0.5 * np.log(np.mean(squares / v) + 0.01)
-                noise_information[j] += weight
-                tau_information[j] += np.sum((fit.disagreement**2 * d / v) ** 2)
-        scale = projection / (slope_information + 0.1)
-        noise = log_noise / noise_information
-        return {
-            "scale_guess": scale - scale.mean(),
-            "scale_se": (np.median(slope_information) + 0.1) ** -0.5,
-            "noise_guess": noise - noise.mean(),
-            "noise_se": np.median(noise_information) ** -0.5,
-            "disagreement_se": (np.median(tau_information) + 0.1) ** -0.5,
+            "panelist_guess": guess - guess.mean(axis=0) + [1, 0, 0],
+            "panelist_se": (np.median(np.array(information)[:, present], axis=1) + 0.1) ** -0.5,
+            "log_product_sd_guess": np.log([fit.product.sd for fit in fits]),
+            "log_noise_guess": np.log([0.85 * fit.noise for fit in fits]),
+            "log_disagreement_guess": np.log(
+                [fit.disagreement / fit.noise or 0.4 for fit in fits]
+            ).mean(),
         }

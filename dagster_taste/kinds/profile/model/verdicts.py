@@ -1,28 +1,44 @@
 """A panelist's verdict, and its reasons in sentences that a panel leader can read aloud."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from dagster_taste.study import listed
 from ..settings import Limits
+from .problems import Trouble
 from .series_posterior import BACKWARDS
 
 # In independent comparisons between servings, over all attributes.
 ENOUGH_TO_CLEAR = 10
 ENOUGH_TO_CALL_FLAT = 5
+# A flag takes this many missed attributes, and this share of those on which products differ.
+_SEVERAL, _SEVERAL_SHARE = 3, 1 / 3
+
+
+@dataclass(frozen=True)
+class Standard:
+    """What the panel as a whole sets."""
+
+    scale_use: np.ndarray
+    """Draws of a typical panelist's. Poor panelists do not drag it down, as they do the mean."""
+    sizes: np.ndarray
+    """In margins: how far apart products usually lie, and a typical noise and disagreement."""
+    telling_attributes: int
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """Draws relative to the panel; NaN where they could not be estimated."""
+    """The first four are draws of the published columns; NaN where they could not be estimated."""
 
+    discrimination: np.ndarray
     scale_use: np.ndarray
-    typical_scale_use: np.ndarray
-    """Poor panelists do not drag this down, as they do the panel's mean."""
     noise: np.ndarray
     disagreement: np.ndarray
-    p_reversed: dict[str, float]
+    standard: Standard
+    troubles: Sequence[Trouble]
     comparisons: int
     flat_liner: bool
 
@@ -33,57 +49,96 @@ def verdict(evidence: Evidence, limits: Limits) -> tuple[str, str | None]:
             "Gave every product the same score on every attribute, so their accuracy cannot be "
             "measured."
         )
-    concerns = _concerns(evidence, limits)
-    clear = [
-        text.capitalize()[0] + text[1:] for p, text in concerns if p >= limits.flag_probability
-    ]
-    possible = [
-        f"Possibly {text}"
-        for p, text in concerns
-        if limits.watch_probability <= p < limits.flag_probability
-    ]
-    if clear:
-        return "flag", " ".join(clear + possible)
-    if evidence.comparisons < ENOUGH_TO_CLEAR or np.isnan(evidence.noise[0]):
+    concerns = sorted(_concerns(evidence, limits), key=lambda concern: concern[0])
+    reasons = " ".join(text[0].upper() + text[1:] for _, text in concerns) or None
+    if concerns and concerns[0][0] == "flag":
+        return "flag", reasons
+    if not concerns and (evidence.comparisons < ENOUGH_TO_CLEAR or np.isnan(evidence.noise[0])):
         return "unknown", "Has too few scores that tell the products apart to be judged."
-    return ("watch", " ".join(possible)) if possible else ("ok", None)
+    return "watch" if concerns else "ok", reasons
 
 
-def _concerns(evidence: Evidence, limits: Limits) -> list[tuple[float, str]]:
-    """Each way to pass a limit, with its probability."""
+def _concerns(evidence: Evidence, limits: Limits) -> Iterator[tuple[str, str]]:
+    """Each concern's verdict, and its sentence."""
+    if evidence.scale_use.mean() < BACKWARDS:
+        yield "flag", "ranks the products the opposite way to the panel; check the scale."
+        return
+    yield from _overall(evidence, limits)
+    missed = [t for t in evidence.troubles if t.problem == "misses" and not t.excused]
+    # The expected number, so that a few bare possibilities do not add up to a flag.
+    enough = max(_SEVERAL, _SEVERAL_SHARE * evidence.standard.telling_attributes)
+    several = round(sum(t.probability for t in missed)) >= enough
+    sentences = {
+        "reversed": (True, "scores {} backwards: high where the panel scores low."),
+        "misses": (several, "misses the differences that the panel finds in {}."),
+    }
+    for problem, (grave, sentence) in sentences.items():
+        own = [t for t in evidence.troubles if t.problem == problem]
+        sure = [t.attribute for t in own if t.probability >= limits.flag_probability]
+        if sure:
+            yield "flag" if grave else "watch", sentence.format(listed(sure, len(sure)))
+        if unsure := [t.attribute for t in own if t.attribute not in sure]:
+            yield "watch", "possibly " + sentence.format(listed(unsure, len(unsure)))
+
+
+class _Cause(NamedTuple):
+    """One way to discriminate poorly. Its arrays are draws."""
+
+    matters: np.ndarray
+    past_limit: np.ndarray
+    factor: np.ndarray
+    """How many times it cuts discrimination."""
+    words: str
+
+    @property
+    def holds(self) -> np.ndarray:
+        return self.matters & self.past_limit
+
+
+def _causes(evidence: Evidence, limits: Limits) -> list[_Cause]:
+    """Narrow scale use, noise and disagreement. A ratio matters from half a margin."""
+    scale_use, noise, disagreement = evidence.scale_use, evidence.noise, evidence.disagreement
     # The floor matters only in a split panel, whose median can be near zero.
-    relative = evidence.scale_use / np.maximum(evidence.typical_scale_use, 0.5)
-    scale_use, noise = relative.mean(), evidence.noise.mean()
-    if scale_use < BACKWARDS:
-        narrow = "ranks the products the opposite way to the panel; check the scale's direction."
-    elif scale_use < 0.15:
-        narrow = "does not follow the differences that the panel finds between the products."
-    else:
-        narrow = (
-            f"separates the products only {scale_use:.0%} as much as a typical panelist "
-            f"(the limit is {limits.scale_use:.0%})."
-        )
-    replicated = not np.isnan(evidence.disagreement[0])
-    scatter = "between repeats of a product" if replicated else "around the panel's scores"
-    concerns = [
-        (np.mean(relative < limits.scale_use), narrow),
-        (
-            np.mean(evidence.noise > limits.noise),
-            f"scatters {noise:.1f} times as much as a typical panelist {scatter} "
-            f"(the limit is {limits.noise:g}).",
-        ),
-        (
-            np.mean(evidence.disagreement > limits.disagreement),
-            f"departs from the panel {evidence.disagreement.mean():.1f} times as much as a typical "
-            f"panelist, the same way on each repeat (the limit is {limits.disagreement:g}).",
-        ),
+    relative = scale_use / np.maximum(evidence.standard.scale_use, 0.5)
+    gaps = np.broadcast_arrays(1 - relative, noise - 1, disagreement - 1)
+    matters = np.array(gaps) * evidence.standard.sizes[:, None] > 0.5
+    narrow = "does not follow the differences that the panel finds"
+    if scale_use.mean() > 0.15:
+        narrow = f"separates the products only {scale_use.mean():.0%} as much as the panel does"
+    where = "around the panel's scores" if np.isnan(disagreement[0]) else "between repeats"
+    noisy = f"scatters {noise.mean():.2f} times as much as a typical panelist {where}"
+    apart = (
+        f"departs from the panel {disagreement.mean():.2f} times as much as a typical panelist, "
+        "the same way on each repeat"
+    )
+    return [
+        _Cause(matters[0], relative < limits.scale_use, 1 / np.maximum(relative, 0.05), narrow),
+        _Cause(matters[1], noise > limits.noise, noise, noisy),
+        _Cause(matters[2], disagreement > limits.disagreement, np.sqrt(disagreement), apart),
     ]
-    if not scale_use < BACKWARDS:
-        for low, high in [
-            (limits.flag_probability, np.inf),
-            (limits.watch_probability, limits.flag_probability),
-        ]:
-            if names := [name for name, p in evidence.p_reversed.items() if low <= p < high]:
-                text = f"scores {listed(names)} backwards: high where the panel scores low."
-                concerns.append((np.float64(low), text))
-    return [(float(p), text) for p, text in concerns]
+
+
+def _overall(evidence: Evidence, limits: Limits) -> Iterator[tuple[str, str]]:
+    """Discrimination decides, and scale use, noise and disagreement say why."""
+    causes = narrow, noisy, apart = _causes(evidence, limits)
+    shortfall = (1 - evidence.discrimination) / (1 - limits.discrimination)
+    poor = (shortfall > 1) & (narrow.holds | apart.holds)
+    # Noise is measured well, but it blurs the discrimination of whoever has it.
+    poor |= (shortfall > 0.5) & noisy.holds
+    poor |= (shortfall > 2) & (narrow.matters | noisy.matters | apart.matters)
+    certain = [cause.words for cause in causes if cause.holds.mean() >= limits.flag_probability]
+    discrimination = evidence.discrimination.mean()
+    if poor.mean() >= limits.watch_probability:
+        factors = np.nan_to_num([np.median(cause.factor) for cause in causes])
+        why = " and ".join(
+            cause.words
+            for cause, factor in zip(causes, factors, strict=True)
+            if factor >= min(factors.max(), 1.25) or cause.words in certain
+        )
+        figure = f"discrimination {discrimination:.2f}, where 1 is typical"
+        text = f"tells the products apart poorly ({figure}): {why}."
+        sure = poor.mean() >= limits.flag_probability
+        yield ("flag", text) if sure else ("watch", f"possibly {text}")
+    elif certain:
+        harmless = " That is a matter of range: they tell the products apart well enough."
+        yield "watch", " and ".join(certain) + "." + harmless * (apart.words not in certain)

@@ -12,17 +12,17 @@ from dagster_taste.report.verdicts import verdict_listing
 from . import panel_charts, product_charts
 from .known_answers import known_answers
 from .private_page import private_pages
-from .problems import problems
 
 _PRODUCTS_ACROSS = 7
 _METHOD = (
     "One Bayesian model fits all attributes, with each panelist's level, scale use, disagreement "
-    "and noise. Nobody is dropped: poor panelists are weighed down. Estimates are posterior "
-    "means. A panelist is flagged when the probability of passing a limit is at least "
-    "{limits.flag_probability:.0%}, and watched from {limits.watch_probability:.0%}. Product "
-    "effects are pooled, which guards against chance differences among many comparisons. The "
-    "classical statistics, the maps and Tucker-1 use the scores directly, so they can disagree "
-    "with the model in close cases."
+    "and noise. Product means are the panel's own: nobody is dropped, and only a noisy panelist "
+    "counts for less. Estimates are posterior means. A panelist is flagged for poor discrimination "
+    "or a reversal when its probability is at least {limits.flag_probability:.0%}, and watched "
+    "from {limits.watch_probability:.0%}. One missed attribute means a watch, and several a flag. "
+    "Product effects are pooled, within and across attributes, which guards against chance "
+    "differences among many comparisons. The classical statistics, the maps and Tucker-1 use "
+    "the scores directly, so they can disagree with the model in close cases."
 )
 
 
@@ -32,9 +32,8 @@ def report(published: Published) -> Report:
     performance, means = tables["panelist_performance"], tables["product_means"]
     limits, names = settings.limits, file_names(performance["panelist"])
     links = {who: f"panelists/{name}.html" for who, name in names.items()}
-    found = problems(tables, limits)
     panel = [
-        panel_charts.problem_grid(found, performance, limits),
+        panel_charts.problem_grid(tables["panelist_attributes"], performance),
         panel_charts.scale_use_against_noise(performance, limits),
         _panelists(performance, tables["mam_panelists"], links),
         known_answers("Against known answers", performance, ["panelist"]),
@@ -88,11 +87,13 @@ def _panelists(performance: pl.DataFrame, mam: pl.DataFrame, links: Mapping[str,
     rows = in_order(performance.join(classical, on="panelist", how="left"), "panelist")
     return Listing(
         "Every panelist",
-        "1 is typical, and ranges are 95% intervals. The last two columns are classical. Each name "
+        "1 is typical, and ranges are 95% intervals. Discrimination is how well someone tells the "
+        "products apart: scale use over error. The last two columns are classical. Each name "
         "links to that person's private page, which names nobody else.",
         [
             "Panelist",
             "Verdict",
+            "Discrimination",
             "Scale use",
             "Noise",
             "Disagreement",
@@ -104,7 +105,10 @@ def _panelists(performance: pl.DataFrame, mam: pl.DataFrame, links: Mapping[str,
             [
                 Cell(row["panelist"], link=links[row["panelist"]]),
                 Cell(row["verdict"], TONES[row["verdict"]]),
-                *(ranged(row, name) for name in ("scale_use", "noise", "disagreement")),
+                *(
+                    ranged(row, name)
+                    for name in ("discrimination", "scale_use", "noise", "disagreement")
+                ),
                 number(row["level"], "+.2f"),
                 row["apart"] or "–",
                 number(row["r"]),

@@ -11,33 +11,42 @@ from dagster_taste.report.charts import BLUE, RED, SOFT, source, spec, upright
 from dagster_taste.report.page import Control, Figure
 from ..settings import Limits
 from .maps import tucker
-from .problems import KEY
 
 ATTRIBUTE = Control("attribute", "Attribute")
 _SMALLEST_P = 1e-4
-_STATES = {
-    "none found": "#eef2f5",
-    "possible problem": "#f7dfa8",
-    "clear problem": RED,
-    "not judged": "#ffffff",
+_STATES = {"none found": "#eef2f5", "to retrain": RED, "not judged": "#ffffff"}
+_PROBLEMS = {
+    "misses": ("M", "misses a difference that the panel finds"),
+    "reversed": ("B", "scores backwards"),
+    "noisy": ("N", "is noisy"),
+    "disagrees": ("D", "disagrees"),
 }
 
 
-def problem_grid(problems: pl.DataFrame, performance: pl.DataFrame, limits: Limits) -> Figure:
-    verdict = pl.col("verdict")
-    cells = (
-        performance.select("panelist", "verdict")
-        .join(problems.select("attribute").unique(), how="cross")
-        .join(problems, on=["panelist", "attribute"], how="left")
-        .with_columns(pl.col("state").fill_null("not judged"))
-    )
-    cells = in_order(cells, "panelist", "attribute").with_columns(
-        marks=pl.when(pl.col("state") == "not judged").then(pl.lit("–")).otherwise("marks"),
+def problem_grid(attributes: pl.DataFrame, performance: pl.DataFrame) -> Figure | str:
+    if performance["discrimination"].is_null().all():
+        return (
+            "There is no grid of problems, because an earlier model gave these results. They are "
+            "refitted once the study's files are back in the inbox."
+        )
+    problem, verdict = pl.col("problem"), pl.col("verdict")
+    letters = {name: letter for name, (letter, _) in _PROBLEMS.items()}
+    unjudged = problem.is_null() & pl.col("scale_use").is_null()
+    cells = attributes.join(performance.select("panelist", "verdict"), on="panelist").select(
+        "panelist",
+        "attribute",
+        state=pl.when(problem.is_not_null())
+        .then(pl.lit("to retrain"))
+        .when(unjudged)
+        .then(pl.lit("not judged"))
+        .otherwise(pl.lit("none found")),
+        marks=pl.when(unjudged).then(pl.lit("–")).otherwise(problem.replace(letters).fill_null("")),
         verdict=pl.when(verdict != "ok").then(verdict).otherwise(pl.lit("")),
     )
-    attributes = cells["attribute"].unique()
-    step = max(26, min(64, 760 // len(attributes)))
-    longest = max(map(len, attributes))
+    cells = in_order(cells, "panelist", "attribute")
+    names = cells["attribute"].unique()
+    step = max(26, min(64, 760 // len(names)))
+    longest = max(map(len, names))
     angle = 0 if longest * 7 < step else -40 if longest < 25 else -90
     axis = alt.Axis(
         orient="top", labelAngle=angle, labelLimit=0, ticks=False, domain=False, labelPadding=6
@@ -47,7 +56,7 @@ def problem_grid(problems: pl.DataFrame, performance: pl.DataFrame, limits: Limi
     fill = alt.Fill(
         "state:N", title=None, legend=alt.Legend(orient="bottom", symbolStrokeColor=charts.FAINT)
     )
-    ink = alt.when(alt.datum.state == "clear problem").then(alt.value("white"))
+    ink = alt.when(alt.datum.state == "to retrain").then(alt.value("white"))
     chart = alt.layer(
         base.mark_rect(stroke="white", strokeWidth=2).encode(
             fill=fill.scale(domain=list(_STATES), range=list(_STATES.values())),
@@ -58,15 +67,13 @@ def problem_grid(problems: pl.DataFrame, performance: pl.DataFrame, limits: Limi
         ),
         rows.transform_aggregate(groupby=["panelist", "verdict"])
         .mark_text(align="left", dx=8, fontWeight=600, fontSize=12)
-        .encode(x=alt.value(step * len(attributes)), text="verdict:N"),
-    ).properties(width=step * len(attributes), height=alt.Step(22))
-    key = "; ".join(f"{letter} {meaning}" for letter, meaning in KEY.items())
+        .encode(x=alt.value(step * len(names)), text="verdict:N"),
+    ).properties(width=step * len(names), height=alt.Step(22))
+    key = "; ".join(f"{letter} {meaning}" for letter, meaning in _PROBLEMS.values())
     return Figure(
         "Where the problems are",
-        f"{key}. A capital is clear; a small letter is only possible, and a few arise by chance. "
-        f"The limits are {limits.scale_use:g} for scale use, and {limits.noise:g} and "
-        f"{limits.disagreement:g} times the attribute's median for noise and disagreement. "
-        "The verdict on the right weighs all attributes together.",
+        f"{key}. A mark says that this attribute stands out, so someone who is a little off on "
+        "all of them may have none. The verdict on the right weighs all attributes together.",
         spec(chart),
         {"cells": cells},
     )
@@ -93,9 +100,9 @@ def scale_use_against_noise(performance: pl.DataFrame, limits: Limits) -> Figure
     titles = "Scale use (× the panel's mean)", "Noise (× a typical panelist's)"
     return Figure(
         "Scale use against noise",
-        "Lower right is best: products well apart, repeats close together. Bars are 95% intervals, "
-        "and dashed lines the limits (scale use is judged against a typical panelist, so its line "
-        "is a guide). Where names are crowded out, point at a mark.",
+        "Lower right is best: products well apart, repeats close together. Lower left and upper "
+        "right are a small and a wide range, which do no harm by themselves. Bars are 95% "
+        "intervals, and dashed lines the limits. Where names are crowded out, point at a mark.",
         spec(plane.chart(*titles, under, verdicts=True)),
         {"points": plane.placed(points.drop("reasons"), x, y)},
     )

@@ -17,24 +17,22 @@ from dagster_taste.study import listed
 from ..settings import Limits
 from .known_answers import known_answers
 from .panel_charts import ATTRIBUTE, profile_rows
-from .problems import problems
 
 # With one other panelist, the panel's mean would give their scores away.
 _SMALLEST_CROWD = 3
 _HEADLINES = {
-    "ok": "Your scores are within the panel's limits.",
-    "watch": "Something may be worth practising, though the evidence is not firm.",
+    "ok": "You tell the products apart well enough.",
+    "watch": "Something may be worth a look.",
     "flag": "Some practice would help.",
     "unknown": "There are too few scores to tell.",
 }
 _PRACTICE = {
-    "B": "Check which end of the scale means more, using the reference samples",
-    "F": "You gave every product the same score. Revisit the definition, and taste the references",
-    "S": "Taste weak and strong references side by side, and use more of the scale",
-    "N": "Score blind duplicates until they come out close, and rinse and rest between samples",
-    "D": "Go over the definition with the panel leader, as you may be judging something else",
+    "reversed": "Check which end of the scale means more, using the reference samples",
+    "misses": "Revisit the definition, and taste weak and strong references until they differ",
+    "narrow": "Taste weak and strong references side by side, and use more of the scale",
+    "noisy": "Score blind duplicates until they come out close, and rinse and rest between samples",
+    "disagrees": "Go over the definition with the panel leader: you may be judging something else",
 }
-_MEASURES = {"scale_use": "Scale use", "noise": "Noise", "disagreement": "Disagreement"}
 
 
 def private_pages(published: Published) -> Iterator[tuple[str, Page]]:
@@ -42,7 +40,6 @@ def private_pages(published: Published) -> Iterator[tuple[str, Page]]:
     scores = tables["scores"].filter(pl.col("excluded").is_null())
     performance = tables["panelist_performance"]
     attributes = in_order(tables["panelist_attributes"], "attribute")
-    found = in_order(problems(tables, settings.limits), "attribute")
     profiles = profile_rows(scores, tables["product_means"]).rename({"product": "label"})
     relative = attributes.with_columns(
         pl.col("noise", "noise_lo", "noise_hi") / pl.col("noise").median().over("attribute")
@@ -52,9 +49,9 @@ def private_pages(published: Published) -> Iterator[tuple[str, Page]]:
         over_time = history_charts.control_spec() if published.trends.height else {}
     for row in performance.to_dicts():
         who = row["panelist"]
-        marks, profile, own, past = (
+        profile, own, past = (
             frame.filter(panelist=who).drop("panelist")
-            for frame in (found, profiles, relative, published.trends)
+            for frame in (profiles, relative, published.trends)
         )
         figures = [
             Figure(
@@ -97,7 +94,7 @@ def private_pages(published: Published) -> Iterator[tuple[str, Page]]:
                         reasons,
                     ),
                     *_change(past),
-                    _practice(row, marks, settings.limits, past),
+                    _practice(row, own, settings.limits, past),
                 ],
                 [
                     Section("Your results", [_overall(row, settings.limits), *known, *shown]),
@@ -143,23 +140,21 @@ def _change(past: pl.DataFrame) -> list[Answer]:
 
 
 def _practice(
-    row: dict[str, Any], marks: pl.DataFrame, limits: Limits, past: pl.DataFrame
+    row: dict[str, Any], attributes: pl.DataFrame, limits: Limits, past: pl.DataFrame
 ) -> Answer:
-    """Merely possible problems count only for someone whose verdict gives cause."""
+    """Advice on all attributes at once is only for someone whose verdict gives cause."""
     concerned = row["verdict"] in ("flag", "watch")
     overall = {
-        "S": row["scale_use"] is not None and 0 <= row["scale_use"] < limits.scale_use,
-        "N": (row["noise"] or 0) > limits.noise,
-        "D": (row["disagreement"] or 0) > limits.disagreement,
+        "narrow": row["scale_use"] is not None and 0 <= row["scale_use"] < limits.scale_use,
+        "noisy": (row["noise"] or 0) > limits.noise * max(row["scale_use"] or 1, 1),
+        "disagrees": (row["disagreement"] or 0) > limits.disagreement,
     }
     advice = []
-    for letter, text in _PRACTICE.items():
-        pattern = f"(?i){letter}" if concerned else letter
-        names = marks.filter(pl.col("marks").str.contains(pattern))["attribute"]
-        if len(names):
-            advice.append(f"{listed(names, 8)}: {text[0].lower()}{text[1:]}.")
-        elif concerned and overall.get(letter):
+    for problem, text in _PRACTICE.items():
+        if concerned and overall.get(problem):
             advice.append(f"{text}.")
+        elif len(names := attributes.filter(problem=problem)["attribute"]):
+            advice.append(f"{listed(names, 8)}: {text[0].lower()}{text[1:]}.")
     if advice:
         headline = "A few things, with your panel leader."
     elif concerned or past["alert"].tail(1).count():
@@ -171,18 +166,25 @@ def _practice(
 
 def _overall(row: dict[str, Any], limits: Limits) -> Listing:
     meanings = {
+        "discrimination": ("How well you tell the products apart", "at least"),
         "scale_use": ("How far apart you put the products", "at least"),
         "noise": ("How much your repeats of a product scatter", "at most"),
         "disagreement": ("How far you depart from the panel, the same way each time", "at most"),
     }
     rows = [
-        [_MEASURES[name], meaning, ranged(row, name), f"{side} {getattr(limits, name):g}"]
+        [
+            name.replace("_", " ").capitalize(),
+            meaning,
+            ranged(row, name),
+            f"{side} {getattr(limits, name):g}",
+        ]
         for name, (meaning, side) in meanings.items()
     ]
     level = ["Level", "How much higher than the panel you score, in score units"]
     return Listing(
         "Over all attributes",
-        "Except for level, 1 is typical of the panel. Ranges are 95% intervals.",
+        "Except for level, 1 is typical of the panel. Ranges are 95% intervals. Discrimination "
+        "matters most, and the others explain it.",
         ["Measure", "Meaning", "You", "Aim"],
         [*rows, [*level, number(row["level"], "+.2f"), "none"]],
     )
