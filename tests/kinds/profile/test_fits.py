@@ -41,8 +41,9 @@ def with_true_differences(results, simulated):
 
 @pytest.fixture(scope="module")
 def faulty():
+    # Large enough that every fault shows. benchmarks/ measures how often they do in a usual study.
     simulated = simulate_profile(
-        sized_design(12, 6, 2), numbered("A", 12), 0, breaks=REALISTIC, faults=FAULTS
+        sized_design(12, 10, 3), numbered("A", 12), 0, breaks=REALISTIC, faults=FAULTS
     )
     return simulated, fitted(simulated.study())
 
@@ -92,7 +93,7 @@ def test_a_rough_panel_is_judged_on_discrimination_and_its_taints_are_found():
     missed = tables["panelist_attributes"].filter(attribute="A01", problem="misses")
     assert missed["panelist"].to_list() == [rows["blind"]["panelist"]]
     means = tables["product_means"].join(simulated.truth["products"], on=["attribute", "product"])
-    taints = means.filter(pl.col("attribute") > "A07", pl.col("mean") > 1)
+    taints = means.filter(pl.col("attribute") > "A07", pl.col("effect") > 1)
     assert taints.height == 3
     np.testing.assert_allclose(taints["estimate"], taints["mean"], atol=0.6)
 

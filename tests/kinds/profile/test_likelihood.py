@@ -96,7 +96,7 @@ def point(model):
     parameters = random_parameters(data, 2)
     fit = model.sample(
         data,
-        1,
+        chains=1,
         inits=parameters,
         fixed_param=True,
         iter_sampling=1,

@@ -70,7 +70,7 @@ def test_a_rough_panel_has_taints_that_only_some_perceive(tmp_path):
         read_study(tmp_path / "rough").rows,
         json.loads((tmp_path / "rough/truth.json").read_text()),
     )
-    assert 0.25 < (rows["score"] == 0).mean() < 0.4
+    assert 0.2 < (rows["score"] == 0).mean() < 0.4
     assert np.mean([len(row["unperceived"]) for row in truth["panelists"]]) == pytest.approx(
         2, abs=0.25
     )

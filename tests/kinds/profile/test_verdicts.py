@@ -1,5 +1,7 @@
 """From a panelist's measures to their verdict."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -67,3 +69,10 @@ def test_limits_move_the_verdict():
     assert verdict(evidence(noise=1.35), Limits()) == ("ok", None)
     assert verdict(evidence(noise=1.35), Limits(noise=1.2))[0] == "flag"
     assert verdict(evidence(noise=1.35), Limits(discrimination=0.92))[0] == "flag"
+
+
+def test_where_no_products_differ_only_great_noise_is_flagged():
+    alike = Standard(np.ones(100), np.array([0.2, 2, 1]), 0)
+    found, reasons = verdict(replace(evidence(noise=1.6), standard=alike), Limits())
+    assert (found, "range" in reasons) == ("watch", False)
+    assert verdict(replace(evidence(noise=3), standard=alike), Limits())[0] == "flag"

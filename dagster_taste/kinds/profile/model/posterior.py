@@ -1,6 +1,7 @@
 """Fitting the profiling model, and turning Stan's draws into the quantities we publish."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,9 +16,7 @@ from .levels import Levels, fit_levels
 from .series_posterior import SeriesDraws, draw_series
 from .stan_data import Problem
 
-EFFORTS = (Effort(120, 500, 0.75), Effort(300, 1000, 0.85), Effort(1000, 1000, 0.97, thin=4))
-# With many series that say much, the posterior is near enough to normal for a shorter first try.
-_SHORT, _MANY_SERIES, _LITTLE_BLUR = Effort(102, 340, 0.7), 300, 0.1
+RETRIES = (Effort(300, 1200, 0.85), Effort(1000, 1000, 0.97, thin=4))
 TRAITS = ("discrimination", "scale_use", "noise", "disagreement")
 
 
@@ -64,10 +63,18 @@ def fit_profile(problem: Problem, seed: int) -> Fit[Posterior]:
         return Posterior(_panel(problem, draws), attributes, draws), mixing(CHAINS, key, other)
 
     data = problem.stan_data()
-    easy = data["N"] >= _MANY_SERIES and data["blur"] < _LITTLE_BLUR
     return fit_model(
-        "profiling", data, summarise, (_SHORT, *EFFORTS[1:]) if easy else EFFORTS, seed, "profiling"
+        "profiling", data, summarise, (_first_effort(data), *RETRIES), seed, "profiling"
     )
+
+
+def _first_effort(data: dict[str, Any]) -> Effort:
+    """The more the scores say, the nearer the posterior is to normal, and the fewer draws do."""
+    if data["J"] < 10:
+        return Effort(120, 900, 0.75)
+    if data["N"] < 300 or data["blur"] > 0.1:
+        return Effort(120, 500, 0.75)
+    return Effort(102, 340, 0.7)
 
 
 def labelled_draws(panel: Panel, posterior: Posterior) -> dict[str, pl.DataFrame]:

@@ -125,6 +125,9 @@ def _overall(evidence: Evidence, limits: Limits) -> Iterator[tuple[str, str]]:
     poor = (shortfall > 1) & (narrow.holds | apart.holds)
     # Noise is measured well, but it blurs the discrimination of whoever has it.
     poor |= (shortfall > 0.5) & noisy.holds
+    # Where no product differs, more noise cannot be told from a wider range.
+    telling = evidence.standard.telling_attributes > 0
+    poor &= telling
     poor |= (shortfall > 2) & (narrow.matters | noisy.matters | apart.matters)
     certain = [cause.words for cause in causes if cause.holds.mean() >= limits.flag_probability]
     discrimination = evidence.discrimination.mean()
@@ -141,4 +144,7 @@ def _overall(evidence: Evidence, limits: Limits) -> Iterator[tuple[str, str]]:
         yield ("flag", text) if sure else ("watch", f"possibly {text}")
     elif certain:
         harmless = " That is a matter of range: they tell the products apart well enough."
-        yield "watch", " and ".join(certain) + "." + harmless * (apart.words not in certain)
+        yield (
+            "watch",
+            " and ".join(certain) + "." + harmless * (telling and apart.words not in certain),
+        )
