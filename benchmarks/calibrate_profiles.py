@@ -45,7 +45,9 @@ def simulated(name: str, seed: int) -> Simulated:
         # The same again, with the strongest attribute's product sd at twice the noise.
         effects = study.truth["products"]["effect"].to_numpy().reshape(PRODUCTS, -1).copy()
         usual = slice(ATTRIBUTES - given["breaks"].off_notes)
-        effects[:, usual.stop :] -= effects[:, usual.stop :].min(axis=0)
+        taints = effects[:, usual.stop :]
+        heights = np.random.default_rng(seed).uniform(3, 5, taints.shape[1])
+        taints[:] = (taints == taints.max(axis=0)) * heights * (np.arange(taints.shape[1]) < 3)
         sds = effects[:, usual].std(axis=0, ddof=1)
         effects[:, usual] *= np.where(sds == sds.max(), 2, np.minimum(sds, 1.9)) / sds
         study = simulate_profile(design, attributes, seed, effects=effects, **given)
@@ -128,7 +130,10 @@ def taints(pairs: pl.DataFrame) -> list[tuple[str, str]]:
     """Against the panel's own mean over endless repeats."""
     tainted = pairs.filter(pl.col("attribute").is_in(["A08", "A09", "A10"]))
     rows = []
-    for label, some in (("all pairs", tainted), ("its own", tainted.filter(pl.col("effect") != 0))):
+    for label, some in (
+        ("all pairs", tainted),
+        ("real differences", tainted.filter(pl.col("effect").abs() > MARGIN)),
+    ):
         errors = some.select(((pl.col("estimate", "raw_mean") - pl.col("mean")) ** 2).mean().sqrt())
         ratio = errors["estimate"][0] / errors["raw_mean"][0]
         covered = share(some, pl.col("mean").is_between("lo", "hi"))

@@ -20,6 +20,7 @@ _PEOPLE_SD = 0.3
 _LINK_SD = 1.0
 _DRIFT_SD = 0.02
 _HUBER = 1.5
+_DISCRIMINATION_KEPT = 0.7
 # The stated standard errors count as this many figures when the panel's own scatter is learned.
 _TRUST = 30
 
@@ -93,9 +94,11 @@ class _Follower:
             return None
         before, since = (self.measure.shown(x.value) for x in (track.past, pooled(track.episode)))
         onset = list(self.readings[person])[-len(track.episode)]
-        # At least half of the change, on the log scale, must be lost discrimination.
-        moved, half = other._ratio(person, onset), math.sqrt(max(since, 0) / max(before, 0.1))
-        return None if 1 < half < moved or moved < half < 1 else (before, since)
+        own, moved = since / max(before, 0.1), other._ratio(person, onset)
+        kept = moved / own if self.measure is NOISE else own / max(moved, 0.1)
+        # On the log scale, under half of the change is lost discrimination, and that is little.
+        only_range = own > 0 and kept > max(math.sqrt(min(own, 1 / own)), _DISCRIMINATION_KEPT)
+        return None if only_range else (before, since)
 
     def _ratio(self, person: str, onset: int) -> float:
         """The measure from one turn on, over what it was before."""

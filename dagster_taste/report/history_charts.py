@@ -49,7 +49,8 @@ def control_charts(
         title,
         "The blue line is the running estimate, with its 95% interval; 1 was typical in the "
         "panel's first study. One study beyond the dashed limit raises an alert, and so can "
-        "several near it. A triangle, on both charts, is a study with an alert of either kind.",
+        "several near it, unless both measures have moved together, which is only a change of "
+        "range. A triangle, on both charts, is a study with an alert of either kind.",
         chart,
         {"rows": marked},
         controls,

@@ -61,6 +61,11 @@ def test_a_wider_or_smaller_range_is_no_alert(factor):
     assert alerts(history(STEADY, STEADY, STEADY, changed, changed, changed)) == []
 
 
+@pytest.mark.parametrize("worse", [(0.1, 0.3), (0.3, 0.5), (2.05, 4.0)])
+def test_a_change_of_range_does_not_hide_lost_discrimination(worse):
+    assert alerts(history(STEADY, STEADY, STEADY, STEADY | {"A": worse})) == [("s3", "A")]
+
+
 def test_getting_better_or_being_steadily_poor_is_no_alert():
     poor = STEADY | {"A": (0.4, 2.5), "B": (0.4, 2.5)}
     assert alerts(history(poor, poor, poor, poor | {"A": (1.0, 1.0)})) == []

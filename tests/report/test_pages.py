@@ -117,11 +117,9 @@ def test_the_grid_shows_the_published_problems():
         {"panelist": mark, "attribute": "a", "scale_use": scale_use, "problem": problem}
         for mark, (scale_use, problem) in cases.items()
     )
-    people = rows.select("panelist", verdict=pl.lit("ok"), discrimination=1.0)
+    people = rows.select("panelist", verdict=pl.lit("ok"))
     cells = problem_grid(rows, people).data["cells"]
     assert dict(cells.select("panelist", "marks").rows()) == {mark: mark for mark in cases}
-    # Results that were kept without a refit have no problems, which is not to say none was found.
-    assert "earlier model" in problem_grid(rows, people.with_columns(discrimination=None))
 
 
 def test_what_is_deleted_or_behind_is_mended_and_nothing_else(lab):

@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from dagster_taste.kinds.profile.model.least_squares import leave_one_out
 
 from dagster_taste.analysis.fitting import fit as analyse
 from dagster_taste.kinds.forced_choice.simulator import simulate_forced_choice
+from dagster_taste.kinds.profile.model.consensus import leave_one_out
 from dagster_taste.kinds.profile.model.contrasts import reduce_scores
 from dagster_taste.kinds.profile.simulator import simulate_profile, sized_design
 from dagster_taste.kinds.same_different.simulator import simulate_same_different

@@ -1,5 +1,6 @@
 """A lab that a release stored opens whole and goes on running. write_lab.sh makes the archives."""
 
+import shutil
 import tarfile
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from dagster_taste.lab.folder import Lab
 from dagster_taste.orchestration.instance import lab_instance
 from dagster_taste.pipeline.backlog import backlog
 from dagster_taste.pipeline.digests import write_digest
+from dagster_taste.pipeline.reports import refresh_reports
 from dagster_taste.warehouse.query import query
 from dagster_taste.warehouse.store import study_states, study_tables
 from tests.helpers import trial
@@ -48,6 +50,13 @@ def test_every_stored_value_is_still_there(lab):
             assert now[name].select(own.columns).equals(own), name
     assert "Pat" in before["panelist_history"]["panelist"]
     assert taste(lab, "export", "liking", "--out", lab.root / "liking.xlsx").exit_code == 0
+
+
+def test_a_profile_whose_files_are_gone_keeps_its_results_and_says_which_model_gave_them(lab):
+    shutil.rmtree(lab.inbox)
+    assert refresh_reports(lab) == {}
+    page = (lab.reports / "week-2/index.html").read_text()
+    assert ("come from an earlier model" in page, "none found" in page) == (True, False)
 
 
 def test_it_goes_on_running_in_its_dagster_instance(lab, tmp_path):

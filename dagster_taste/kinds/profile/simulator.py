@@ -164,6 +164,8 @@ def simulate_profile(
     # The truth is stated as the model states it: relative to this panel.
     scale_use, noise = scale_use * own_range, noise * own_range
     effects = (effects - effects.mean(axis=0)) * scale_use.mean()
+    means = np.array([endless[p == each].mean(axis=0) for each in range(len(products))])
+    effects = np.where(off_note, means - means.mean(axis=0), effects)
     truth = {
         "panelists": pl.DataFrame(
             {
@@ -185,9 +187,7 @@ def simulate_profile(
                 "attribute": attributes * len(products),
                 "product": np.repeat(products, count).tolist(),
                 "effect": effects.ravel(),
-                "mean": np.ravel(
-                    [endless[p == each].mean(axis=0) for each in range(len(products))]
-                ),
+                "mean": means.ravel(),
             }
         ),
     }

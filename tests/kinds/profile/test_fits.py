@@ -93,8 +93,8 @@ def test_a_rough_panel_is_judged_on_discrimination_and_its_taints_are_found():
     missed = tables["panelist_attributes"].filter(attribute="A01", problem="misses")
     assert missed["panelist"].to_list() == [rows["blind"]["panelist"]]
     means = tables["product_means"].join(simulated.truth["products"], on=["attribute", "product"])
-    taints = means.filter(pl.col("attribute") > "A07", pl.col("effect") > 1)
-    assert taints.height == 3
+    taints = means.filter(pl.col("attribute") > "A07")
+    assert taints["mean"].max() > 2
     np.testing.assert_allclose(taints["estimate"], taints["mean"], atol=0.6)
 
 
@@ -197,6 +197,38 @@ def test_people_who_barely_perceive_an_attribute_do_not_erase_a_difference():
     assert own["noise"].max() < 0.1
     assert own["scale_use"].abs().max() < 0.15
     assert set(own["problem"]) == {"misses"}
+
+
+def test_a_chance_tie_is_no_miss():
+    effects = np.array([[1.0] * 8, [-1.0] * 8])
+    simulated = simulate_profile(
+        sized_design(30, 2, 1),
+        numbered("A", 8),
+        0,
+        breaks=Breaks(whole_numbers=True),
+        effects=effects,
+    )
+    tables = fitted(simulated.study()).tables
+    assert tables["panelist_attributes"]["noise"].null_count() > 10
+    assert tables["panelist_attributes"].filter(problem="misses")["panelist"].n_unique() <= 3
+
+
+def test_on_a_scale_of_0_and_1_reversals_and_misses_still_show():
+    simulated = simulate_profile(sized_design(12, 6, 3), numbered("A", 8), 0)
+    wrong = pl.Series(np.random.default_rng(0).random(simulated.rows.height) < 0.05)
+    backwards = (pl.col("panelist") == "P01") & (pl.col("attribute") == "A1")
+    flat = (pl.col("panelist") == "P02") & (pl.col("attribute") > "A1")
+    ticked = (pl.col("product") > "Product 3").xor(wrong).xor(backwards) & ~flat
+    rows = simulated.rows.with_columns(score=ticked.cast(float))
+    tables = fitted(
+        replace(simulated.study(), rows=rows, settings=settings_of(scale=(0, 1)))
+    ).tables
+    assert tables["panelist_attributes"].filter(backwards)["problem"].item() == "reversed"
+    assert set(tables["panelist_attributes"].filter(flat)["problem"]) == {"misses"}
+    panel = tables["panelist_performance"]
+    assert {"P01", "P02"} <= set(panel.filter(verdict="flag")["panelist"])
+    for table in (panel, tables["panelist_measurements"]):
+        assert table.filter(panelist="P02")["scale_use"].item() < 0.5
 
 
 def test_a_flat_liner_is_flagged_with_no_noise():

@@ -36,8 +36,8 @@ def missing(*attributes):
         (evidence(scale_use=-1), "flag", "opposite way"),
         (evidence(noise=2.2), "flag", "scatters 2.20 times as much"),
         (evidence(disagreement=4), "flag", "departs from the panel 4.00 times"),
-        (evidence(scale_use=1.6, noise=1.6), "watch", "a matter of range"),
-        (evidence(scale_use=0.55, noise=0.55), "watch", "a matter of range"),
+        (evidence(scale_use=1.6, noise=1.6), "watch", "a wide range"),
+        (evidence(scale_use=0.55, noise=0.55), "watch", "a small range"),
         (
             evidence(troubles=[Trouble(0, "Sweet", "reversed", 0.99)]),
             "flag",

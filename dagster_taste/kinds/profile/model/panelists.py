@@ -25,7 +25,7 @@ def panelist_tables(
     for each in posterior.attributes:
         attribute, own = each.fit.attribute, each.series
         pairs = differences.filter(attribute=attribute.name)
-        gap, margin = gap_that_matters(pairs, attribute.step), pairs["margin"][0]
+        gap, margin = gap_that_matters(pairs, attribute), pairs["margin"][0]
         found += troubles(problem, each, gap, margin, limits)
         series |= {(j, attribute.name): row for j, row in _series_rows(each).items()}
         apart = np.ptp(each.product_effect.mean(axis=0)[each.fit.linked])

@@ -10,13 +10,15 @@ from dagster_taste.inference.gate import Mixing, mixing
 from dagster_taste.inference.sampling import CHAINS, Draws, Effort, Fit, fit_model
 from dagster_taste.stats.intervals import draws_frame, typical
 from .consensus import Consensus
-from .contrasts import Panel
+from .contrasts import Panel, Series
 from .effects import shape_prior
 from .levels import Levels, fit_levels
-from .series_posterior import SeriesDraws, draw_series
+from .series_posterior import SeriesDraws, draw_series, p_constant_misses
 from .stan_data import Problem
 
 RETRIES = (Effort(300, 1200, 0.85), Effort(1000, 1000, 0.97, thin=4))
+# Products plainly differ on an attribute when this share of its means' spread is real.
+_PLAIN = 0.7
 TRAITS = ("discrimination", "scale_use", "noise", "disagreement")
 
 
@@ -29,6 +31,8 @@ class AttributePosterior:
     order_effect: np.ndarray
     levels: Levels
     series: SeriesDraws
+    p_missed: dict[Series, float]
+    """Of constant series too."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,8 @@ def fit_profile(problem: Problem, seed: int) -> Fit[Posterior]:
             other += [draws["by_attribute"][..., 2], draws["log_panelist_disagreement"]]
         if len(problem.panel.positions) > 1:
             other += [each.order_effect for each in attributes]
-        return Posterior(_panel(problem, draws), attributes, draws), mixing(CHAINS, key, other)
+        panel = _panel(problem, draws, followed(problem, attributes))
+        return Posterior(panel, attributes, draws), mixing(CHAINS, key, other)
 
     data = problem.stan_data()
     return fit_model(
@@ -91,7 +96,21 @@ def labelled_draws(panel: Panel, posterior: Posterior) -> dict[str, pl.DataFrame
     return {"product_means": pl.concat(means), "panelist_performance": people}
 
 
-def _panel(problem: Problem, draws: Draws) -> PanelPosterior:
+def followed(problem: Problem, attributes: list[AttributePosterior]) -> np.ndarray:
+    """A factor on each panelist's scale use, which Stan measures on what they do follow.
+
+    A few misses are a fault of their own. Beyond a third of the plain attributes, they count here.
+    """
+    missed, plain = np.zeros((2, len(problem.panel.panelists)))
+    for each in attributes:
+        if each.fit.product.trust.mean() > _PLAIN:
+            for one, p in each.p_missed.items():
+                missed[one.panelist] += p
+                plain[one.panelist] += 1
+    return np.minimum(1.5 * (1 - missed / (plain + 1)), 1)
+
+
+def _panel(problem: Problem, draws: Draws, factor: np.ndarray) -> PanelPosterior:
     traits = np.full((3, len(draws["log_nu"]), len(problem.panel.panelists)), np.nan)
     own = [
         draws["scale_use"],
@@ -100,6 +119,7 @@ def _panel(problem: Problem, draws: Draws) -> PanelPosterior:
     ]
     traits[..., list(problem.panelists)] = own
     scale_use, noise, disagreement = traits
+    scale_use *= factor / np.nanmean(scale_use * factor)
     variances = draws["by_attribute"][..., 1:3] ** 2
     share = np.mean(variances[..., 0] / variances.sum(axis=-1), axis=1, keepdims=True)
     discrimination = scale_use / np.sqrt(share * noise**2 + (1 - share) * disagreement**2)
@@ -141,4 +161,8 @@ def _attribute(
     who, means, variances = map(np.concatenate, zip(*sittings, strict=True))
     levels = fit_levels(who, means, variances, draws=len(sd), rng=rng)
     product[:, ~fit.linked] = np.nan
-    return AttributePosterior(fit, product, order, levels, series)
+    p_missed = dict(zip(fit.attribute.varying, series.p_missed, strict=True))
+    p_missed |= {
+        one: p_constant_misses(problem, a, one) for one in fit.attribute.compared if not one.varies
+    }
+    return AttributePosterior(fit, product, order, levels, series, p_missed)

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from ..settings import Limits
+from .contrasts import Attribute
 from .posterior import AttributePosterior
 from .stan_data import Problem
 
@@ -16,7 +17,7 @@ _PLAIN_GAP = 2.5
 
 @dataclass(frozen=True)
 class Trouble:
-    """A series' problem. It is `excused` where the scale's floor may have hidden the signal."""
+    """A series' problem. One that is `excused` does not count toward a flag."""
 
     panelist: int
     attribute: str
@@ -25,11 +26,16 @@ class Trouble:
     excused: bool = False
 
 
-def gap_that_matters(pairs: pl.DataFrame, step: float) -> float:
-    """The widest difference shown on an attribute, if it reaches the margin and a step; or 0."""
+def gap_that_matters(pairs: pl.DataFrame, attribute: Attribute) -> float:
+    """The widest difference shown on an attribute, if it is large enough to be missed; or 0."""
     size = pl.col("estimate").abs()
-    shown = pairs.filter(size >= pl.col("margin"), size >= step, verdict="different")
+    shown = pairs.filter(size >= _smallest_gap(attribute, pairs["margin"][0]), verdict="different")
     return shown.select(size.max()).item() or 0.0
+
+
+def _smallest_gap(attribute: Attribute, margin: float) -> float:
+    """On a scale with few steps, such as 0 or 1, means differ by much less than one."""
+    return max(margin, min(attribute.step, np.ptp(attribute.ends) / 5))
 
 
 def troubles(
@@ -61,11 +67,12 @@ def troubles(
     for i, one in enumerate(attribute.varying):
         if found := [(name, p[i]) for name, (p, least) in tests.items() if p[i] >= least]:
             yield Trouble(one.panelist, attribute.name, *found[0])
-    for one in attribute.compared:
-        # One score throughout misses whatever the panel finds among the products that they tasted.
-        served = one.basis.indicators[:, : len(each.fit.linked)].any(axis=0) & each.fit.linked
-        if gap and not one.varies and served.any():
-            own = min(gap, np.ptp(each.product_effect.mean(axis=0)[served]))
-            if own >= (smallest := max(margin, attribute.step)):
-                hidden = own * problem.rooms[one].signal < 2 * smallest
-                yield Trouble(one.panelist, attribute.name, "misses", 1.0, hidden)
+    smallest, effects = _smallest_gap(attribute, margin), each.product_effect.mean(axis=0)
+    for one, p in each.p_missed.items():
+        served = one.basis.indicators[:, : len(effects)].any(axis=0) & each.fit.linked
+        if not one.varies and p >= enough and served.any():
+            # One score throughout can only miss what differs among the products that they tasted.
+            own = min(gap, np.ptp(effects[served]))
+            if own >= smallest:
+                faint = own * problem.rooms[one].signal < 2 * smallest
+                yield Trouble(one.panelist, attribute.name, "misses", p, faint)

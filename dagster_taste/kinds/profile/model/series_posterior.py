@@ -3,14 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import ndtr, softmax
 
 from dagster_taste.inference.sampling import Draws
+from .contrasts import Series
+from .series import contrasts_and_pattern
 from .stan_data import BEHAVIOURS, Problem
 
 # A panelist whose overall scale use is below this runs backwards on every attribute.
 BACKWARDS = -0.5
 _MOST_DRAWS = 800
+# As in profiling.stan: the share of series that miss, and of those the share that is quiet.
+_MISSED, _QUIETLY = 0.025, 0.4
 
 
 @dataclass(frozen=True)
@@ -72,3 +76,15 @@ def draw_series(problem: Problem, a: int, draws: Draws, rng: np.random.Generator
         p_reversed=np.where(own[0] < BACKWARDS, 1, shares["reversed"]).mean(axis=0),
         p_missed=(shares["misses"] + shares["misses quietly"]).mean(axis=0),
     )
+
+
+def p_constant_misses(problem: Problem, a: int, one: Series) -> float:
+    """That one score throughout is a miss. A few whole numbers often tie by chance."""
+    fit, room = problem.attributes[a], problem.rooms[one]
+    _, pattern = contrasts_and_pattern(fit, one, room)
+    sd, reach = np.sqrt(fit.variance(one)), 0.4 * fit.attribute.step / fit.unit / room.error
+    follows, blind = (
+        np.prod(ndtr((reach - m) / sd) - ndtr((-reach - m) / sd)) for m in (np.abs(pattern), 0)
+    )
+    missed = _MISSED * (_QUIETLY + (1 - _QUIETLY) * blind)
+    return float(missed / (missed + (1 - _MISSED) * follows))

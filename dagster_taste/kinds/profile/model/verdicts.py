@@ -16,6 +16,8 @@ ENOUGH_TO_CLEAR = 10
 ENOUGH_TO_CALL_FLAT = 5
 # A flag takes this many missed attributes, and this share of those on which products differ.
 _SEVERAL, _SEVERAL_SHARE = 3, 1 / 3
+# Scale use and noise that are both off by this factor, the same way, show a wide or small range.
+_OFF_RANGE = 1.2
 
 
 @dataclass(frozen=True)
@@ -143,8 +145,11 @@ def _overall(evidence: Evidence, limits: Limits) -> Iterator[tuple[str, str]]:
         sure = poor.mean() >= limits.flag_probability
         yield ("flag", text) if sure else ("watch", f"possibly {text}")
     elif certain:
-        harmless = " That is a matter of range: they tell the products apart well enough."
-        yield (
-            "watch",
-            " and ".join(certain) + "." + harmless * (telling and apart.words not in certain),
+        scale_use, noise = evidence.scale_use.mean(), evidence.noise.mean()
+        wide, small = min(scale_use, noise) > _OFF_RANGE, max(scale_use, noise) < 1 / _OFF_RANGE
+        harmless = (
+            f" That comes of using a {'wide' if wide else 'small'} range of the scale: they tell "
+            "the products apart well enough."
         )
+        excused = telling and (wide or small) and apart.words not in certain
+        yield "watch", " and ".join(certain) + "." + harmless * bool(excused)

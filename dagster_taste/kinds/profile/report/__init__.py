@@ -24,6 +24,10 @@ _METHOD = (
     "differences among many comparisons. The classical statistics, the maps and Tucker-1 use "
     "the scores directly, so they can disagree with the model in close cases."
 )
+_EARLIER = (
+    "These results come from an earlier model, which judged scale use and noise apart, and had no "
+    "discrimination or grid of problems. To refit them, put the study's files back in the inbox."
+)
 
 
 def report(published: Published) -> Report:
@@ -32,8 +36,11 @@ def report(published: Published) -> Report:
     performance, means = tables["panelist_performance"], tables["product_means"]
     limits, names = settings.limits, file_names(performance["panelist"])
     links = {who: f"panelists/{name}.html" for who, name in names.items()}
+    earlier = performance["discrimination"].is_null().all()
     panel = [
-        panel_charts.problem_grid(tables["panelist_attributes"], performance),
+        _EARLIER
+        if earlier
+        else panel_charts.problem_grid(tables["panelist_attributes"], performance),
         panel_charts.scale_use_against_noise(performance, limits),
         _panelists(performance, tables["mam_panelists"], links),
         known_answers("Against known answers", performance, ["panelist"]),
@@ -75,7 +82,8 @@ def report(published: Published) -> Report:
         Section("Classical statistics", classical),
     ]
     pages = ((links[who], page) for who, page in private_pages(published))
-    return Report(sections, _METHOD.format(limits=limits), pages)
+    method = _EARLIER if earlier else _METHOD.format(limits=limits)
+    return Report(sections, method, pages)
 
 
 def _panelists(performance: pl.DataFrame, mam: pl.DataFrame, links: Mapping[str, str]) -> Listing:

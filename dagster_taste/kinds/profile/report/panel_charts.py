@@ -23,12 +23,7 @@ _PROBLEMS = {
 }
 
 
-def problem_grid(attributes: pl.DataFrame, performance: pl.DataFrame) -> Figure | str:
-    if performance["discrimination"].is_null().all():
-        return (
-            "There is no grid of problems, because an earlier model gave these results. They are "
-            "refitted once the study's files are back in the inbox."
-        )
+def problem_grid(attributes: pl.DataFrame, performance: pl.DataFrame) -> Figure:
     problem, verdict = pl.col("problem"), pl.col("verdict")
     letters = {name: letter for name, (letter, _) in _PROBLEMS.items()}
     unjudged = problem.is_null() & pl.col("scale_use").is_null()

@@ -158,7 +158,7 @@ def _practice(
     if advice:
         headline = "A few things, with your panel leader."
     elif concerned or past["alert"].tail(1).count():
-        headline = "No one attribute stands out. Go over the references with your panel leader."
+        headline = "Go over the references with your panel leader."
     else:
         headline = "Nothing stands out in this study."
     return Answer("What to practise", headline, "plain", advice)
@@ -183,8 +183,9 @@ def _overall(row: dict[str, Any], limits: Limits) -> Listing:
     level = ["Level", "How much higher than the panel you score, in score units"]
     return Listing(
         "Over all attributes",
-        "Except for level, 1 is typical of the panel. Ranges are 95% intervals. Discrimination "
-        "matters most, and the others explain it.",
+        "Except for level, 1 is typical of the panel. Ranges are 95% intervals."
+        + " Discrimination matters most, and the others explain it."
+        * (row["discrimination"] is not None),
         ["Measure", "Meaning", "You", "Aim"],
         [*rows, [*level, number(row["level"], "+.2f"), "none"]],
     )
