@@ -125,8 +125,8 @@ def _overall(evidence: Evidence, limits: Limits) -> Iterator[tuple[str, str]]:
     causes = narrow, noisy, apart = _causes(evidence, limits)
     shortfall = (1 - evidence.discrimination) / (1 - limits.discrimination)
     poor = (shortfall > 1) & (narrow.holds | apart.holds)
-    # Noise is measured well, but it blurs the discrimination of whoever has it.
-    poor |= (shortfall > 0.5) & noisy.holds
+    # Noise blurs the discrimination of whoever has it, so less is asked of both.
+    poor |= (shortfall > 0.5) & (noisy.holds.mean() > 0.5)
     # Where no product differs, more noise cannot be told from a wider range.
     telling = evidence.standard.telling_attributes > 0
     poor &= telling
