@@ -52,6 +52,7 @@ def write_demo(folder: Path) -> list[Path]:
 def _week(week: int) -> Simulated:
     scale_use, noise = np.random.default_rng(0).normal(1, 0.1, (2, len(_PANELISTS)))
     noise[_PANELISTS.index(_SLIPPING)] = _NOISE_BY_WEEK[week - 1]
+    scale_use[_PANELISTS.index(_SLIPPING)] = _NOISE_BY_WEEK[week - 1] ** -0.5
     present = [who for who in _PANELISTS if (who, week) != ("P03", 2)]
     simulated = simulate_profile(
         complete_design(present, _BARS, replicates=2),

@@ -28,8 +28,8 @@ class Room:
 def room_on_the_scale(attributes: list[Attribute]) -> dict[Series, Room]:
     """Scores at an end of the scale have been cut off there, as a low scorer's are by the floor.
 
-    A slope shrinks with the share of scores between the ends, and an sd with a power of it. The share
-    is that which the person's habit over all attributes predicts, so that it cannot excuse
+    A slope shrinks with the share of scores between the ends, and an sd with a power of it. The
+    share is that which the person's habit over all attributes predicts, so that it cannot excuse
     missing one of them.
     """
     excess: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(len(_HABITS)))
@@ -48,8 +48,8 @@ def room_on_the_scale(attributes: list[Attribute]) -> dict[Series, Room]:
             # The habit's own term keeps one stray score from counting for much.
             habit = np.interp(0, excess[one.panelist] + 2 * _HABITS, _HABITS)
             left = max(ndtr(ndtri(share) + habit) / share, 0.2)
-            # Near one end, scores are cut off in the middle of their scatter. From the middle of the
-            # scale only the tails are, and those hold much of the variance.
+            # Near one end, scores are cut off in the thick of their scatter. From the middle of
+            # the scale only the tails are, and those hold much of the variance.
             place = (one.scores.mean() - attribute.ends[0]) / np.ptp(attribute.ends)
             rooms[one] = Room(left, left ** (0.55 + 0.85 * (4 * place * (1 - place)) ** 4))
     return rooms
