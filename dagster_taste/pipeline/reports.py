@@ -52,15 +52,19 @@ def panel_paths(lab: Lab) -> dict[str, Path]:
 
 def write_report(lab: Lab, study: str) -> Path:
     """Writes the study's pages and those that list it, and returns the report's path."""
+    failures, paths = refresh_after(lab, study), report_paths(lab)
+    if study in failures or study not in paths:
+        raise TasteError(failures.get(study, f"'{study}' has not been run, so it has no report."))
+    return paths[study]
+
+
+def refresh_after(lab: Lab, study: str) -> dict[str, str]:
+    """Leaves other studies' pages to the last run, or a backfill would rewrite them many times."""
     states, waiting = study_states(lab), False
     with suppress(SettingsError):
         # A failed study stays in the backlog, and may not be run again soon.
         waiting = any(s not in states or states[s].status != "failed" for s in backlog(lab))
-    # Other studies' pages are left to the last run, or a backfill would rewrite them many times.
-    failures = refresh_reports(lab, study if waiting else None)
-    if study in failures or study not in states:
-        raise TasteError(failures.get(study, f"'{study}' has not been run, so it has no report."))
-    return report_paths(lab)[study]
+    return refresh_reports(lab, study if waiting else None)
 
 
 def refresh_reports(lab: Lab, only: str | None = None) -> dict[str, str]:

@@ -18,7 +18,7 @@ from dagster_taste.lab.fingerprint import fingerprint
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.inbox import inbox_studies
 from dagster_taste.lab.staging import Stage, StagedStudy, load_staged, save_staged
-from dagster_taste.pipeline.reports import keep_settings, refresh_reports
+from dagster_taste.pipeline.reports import keep_settings, refresh_after
 from dagster_taste.settings import LabSettings, StudySettings
 from dagster_taste.study import Finding, Results, Study, listed
 from dagster_taste.warehouse.store import Status, publish_study, record_unpublished
@@ -110,7 +110,7 @@ def _record(lab: Lab, staged: StagedStudy, status: Status, message: str) -> None
     """Stores the outcome and writes the report, whose own step the run will not reach."""
     record_unpublished(lab, staged, status, message)
     # A page that cannot be written must not hide what is wrong with the study.
-    for reason in set(refresh_reports(lab, staged.study.name).values()):
+    for reason in set(refresh_after(lab, staged.study.name).values()):
         log.warning("%s", reason)
 
 
