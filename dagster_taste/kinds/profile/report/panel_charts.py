@@ -7,14 +7,14 @@ import polars as pl
 
 from dagster_taste.report import charts, scatter
 from dagster_taste.report.cells import in_order
-from dagster_taste.report.charts import BLUE, RED, SOFT, source, spec, upright
+from dagster_taste.report.charts import BLUE, SOFT, source, spec, upright
 from dagster_taste.report.page import Control, Figure
 from ..settings import Limits
 from .maps import tucker
 
 ATTRIBUTE = Control("attribute", "Attribute")
 _SMALLEST_P = 1e-4
-_STATES = {"none found": "#eef2f5", "to retrain": RED, "not judged": "#ffffff"}
+_STATES = {"none found": "#eef2f5", "to retrain": "#f7dfa8", "not judged": "#ffffff"}
 _PROBLEMS = {
     "misses": ("M", "misses a difference that the panel finds"),
     "reversed": ("B", "scores backwards"),
@@ -51,15 +51,12 @@ def problem_grid(attributes: pl.DataFrame, performance: pl.DataFrame) -> Figure:
     fill = alt.Fill(
         "state:N", title=None, legend=alt.Legend(orient="bottom", symbolStrokeColor=charts.FAINT)
     )
-    ink = alt.when(alt.datum.state == "to retrain").then(alt.value("white"))
     chart = alt.layer(
         base.mark_rect(stroke="white", strokeWidth=2).encode(
             fill=fill.scale(domain=list(_STATES), range=list(_STATES.values())),
             tooltip=["panelist:N", "attribute:N", "state:N"],
         ),
-        base.mark_text(fontWeight=600).encode(
-            text="marks:N", color=ink.otherwise(alt.value(charts.INK))
-        ),
+        base.mark_text(fontWeight=600, color=charts.INK).encode(text="marks:N"),
         rows.transform_aggregate(groupby=["panelist", "verdict"])
         .mark_text(align="left", dx=8, fontWeight=600, fontSize=12)
         .encode(x=alt.value(step * len(names)), text="verdict:N"),
@@ -68,7 +65,8 @@ def problem_grid(attributes: pl.DataFrame, performance: pl.DataFrame) -> Figure:
     return Figure(
         "Where the problems are",
         f"{key}. A mark says that this attribute stands out, so someone who is a little off on "
-        "all of them may have none. The verdict on the right weighs all attributes together.",
+        "all of them may have none. An M or a B may be only possible, and then the panelist's "
+        "reasons say so. The verdict on the right weighs all attributes together.",
         spec(chart),
         {"cells": cells},
     )
