@@ -12,7 +12,7 @@ from dagster_taste.planning.simulated import numbered
 
 STUDIES, PANELISTS = 12, 12
 # Six people change, each from a study between the 7th and the 11th; the rest stay as they are.
-# A wider or a smaller range multiplies both measures, and should not be alerted.
+# A wider or a smaller range multiplies signal and error alike, and should not be alerted.
 RANGES = {"range × 1.6": 1.6, "range × 0.55": 0.55}
 CHANGES = [*RANGES, *["noise doubles", "scale use halves"] * 2] + [None] * (PANELISTS - 6)
 
@@ -31,13 +31,11 @@ def panel(seed: int) -> pl.DataFrame:
     measurements = []
     for turn in range(1, STUDIES + 1):
         change = pl.when(pl.col("onset") <= turn).then("change")
-        extent = change.replace_strict(RANGES, default=1.0)
         traits = people.select(
             "panelist",
-            scale_use=pl.col("true_scale_use")
-            / (1 + change.eq_missing("scale use halves"))
-            * extent,
-            noise=pl.col("true_noise") * (1 + change.eq_missing("noise doubles")) * extent,
+            scale_use=pl.col("true_scale_use") / (1 + change.eq_missing("scale use halves")),
+            noise=pl.col("true_noise") * (1 + change.eq_missing("noise doubles")),
+            range=change.replace_strict(RANGES, default=1.0),
         )
         design, attributes = sized_design(PANELISTS, 6, 2), numbered("A", 12)
         simulated = simulate_profile(
@@ -72,7 +70,7 @@ def figures(history: pl.DataFrame) -> list[tuple[str, str]]:
 
 
 if __name__ == "__main__":
-    chosen = options(__doc__, ["history"], runs=12)
+    chosen = options(__doc__, ["history"], runs=8)
     show(
         "History",
         ["Measure", "Result"],

@@ -40,7 +40,7 @@ class Trait:
 
 
 SCALE_USE = Trait("scale_use", typical=-1.0, wobble=0.03, smallest_change=0.2)
-NOISE = Trait("noise", typical=0.0, wobble=0.04, smallest_change=math.log(1.3))
+NOISE = Trait("noise", typical=0.0, wobble=0.07, smallest_change=math.log(1.3))
 
 
 class _Follower:

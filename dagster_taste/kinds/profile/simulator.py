@@ -95,8 +95,8 @@ def simulate_profile(
 ) -> Simulated:
     """Scores for each serving of `design`. Each fault goes to another panelist, drawn by lot.
 
-    `effects` (products × attributes, in score units) and `traits` (panelist, scale_use, noise)
-    fix what would otherwise be drawn. Products and panelists are in sorted order.
+    `effects` (products × attributes, in score units) and `traits` (panelist, scale_use, noise, and
+    perhaps range) fix what would otherwise be drawn. Products and panelists are in sorted order.
     """
     rng = np.random.default_rng(seed)
     design = design.select(SERVING).unique().sort(SERVING)
@@ -125,16 +125,14 @@ def simulate_profile(
 
     fault = np.full(len(panelists), "", dtype=object)
     fault[rng.choice(len(panelists), len(faults), replace=False)] = faults
-    scale_use, noise = _traits(panelists, fault, variation, traits, rng)
+    scale_use, noise, own_range = _traits(panelists, fault, variation, traits, rng)
     slope = scale_use[:, None] + normal(variation.per_attribute, len(panelists))
     slope[fault == "reversed", strongest] *= -1
     series_noise = noise[:, None] * np.exp(normal(variation.per_attribute, len(panelists)))
 
     slope[fault == "blind", strongest] = 0
     perceives = ~off_note | (rough.random(slope.shape) < PERCEIVING_SHARE)
-    own_range = rough.lognormal(0, variation.range, len(panelists)) * [
-        RANGES.get(f, 1) for f in fault
-    ]
+    own_range *= rough.lognormal(0, variation.range, len(panelists))
     extent = (own_range[:, None] * rough.lognormal(0, variation.range, slope.shape))[j]
     middle = (
         np.where(perceives, breaks.middle * ~off_note, LOW_LEVEL)
@@ -205,16 +203,18 @@ def _traits(
     variation: Variation,
     given: pl.DataFrame | None,
     rng: np.random.Generator,
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    own_range = np.array([RANGES.get(each, 1.0) for each in fault])
     scale_use = rng.normal(1, variation.scale_use, len(panelists))
     noise = rng.lognormal(0, variation.log_noise, len(panelists))
     if given is not None:
         present = given.filter(pl.col("panelist").is_in(panelists.tolist())).sort("panelist")
         scale_use, noise = (np.array(present[name]) for name in ("scale_use", "noise"))
+        own_range *= np.array(present.get_column("range", default=1.0))
     scale_use[fault == "narrow"] = NARROW_SCALE_USE
     scale_use[fault == "random"] = 0
     noise[fault == "noisy"] *= NOISY_FACTOR
-    return scale_use, noise
+    return scale_use, noise, own_range
 
 
 def _errors(servings: int, attributes: int, breaks: Breaks, rng: np.random.Generator) -> np.ndarray:
