@@ -17,7 +17,7 @@ def options(description: str | None, parts: Iterable[str], runs: int) -> argpars
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--only", nargs="+", choices=list(parts), default=list(parts))
     parser.add_argument("--runs", type=int, default=runs, help="simulations per scenario")
-    parser.add_argument("--seed", type=int, default=2000, help="of the first simulation")
+    parser.add_argument("--seed", type=int, default=4000, help="of the first simulation")
     chosen = parser.parse_args()
     chosen.seeds = range(chosen.seed, chosen.seed + chosen.runs)
     return chosen

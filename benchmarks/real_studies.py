@@ -77,7 +77,7 @@ def shuffled(seed: int) -> pl.DataFrame:
 
 
 if __name__ == "__main__":
-    chosen = options(__doc__, ["whole", "halves", "shuffled"], runs=8)
+    chosen = options(__doc__, ["whole", "halves", "shuffled"], runs=24)
     if "whole" in chosen.only:
         rows = over_seeds(whole, [*STUDIES, "coffee", "defect-training"], "whole")
         show("Whole studies", ["Study", *COLUMNS, "Attributes that differ", "Among them"], rows)

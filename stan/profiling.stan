@@ -108,7 +108,7 @@ model {
     for (a in 1 : A) {
       target += log_sum_exp(by_shape[ : , a]);
     }
-    target += student_t_lupdf(product_sd | 3, 0, 1.2) + sum(log_product_sd); // with its Jacobian
+    target += student_t_lupdf(product_sd | 3, 0, 2.5) + sum(log_product_sd); // with its Jacobian
     target += -dot_product(error_freedom, log_error + 0.5 ./ error2) - (P - 1) * sum(log_error);
     if (R > 1) {
       target += effects_log_density(order_means, order_variance, exp(log_order_sd), ones_vector(A));

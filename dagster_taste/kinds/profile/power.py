@@ -17,7 +17,7 @@ from .model.effects import Shapes, product_shapes, shape_prior
 _TRIALS = 1500
 # The sd of an attribute's effects, in residual sds, and its log prior in profiling.stan.
 _SDS = np.geomspace(0.01, 30, 40)
-_SD_PRIOR = np.log(_SDS) - 2 * np.log1p((_SDS / 1.2) ** 2 / 3)
+_SD_PRIOR = np.log(_SDS) - 2 * np.log1p((_SDS / 2.5) ** 2 / 3)
 _SLOPE_SPREAD = 0.15
 
 

@@ -32,7 +32,8 @@ def missing(*attributes):
     ("given", "expected", "words"),
     [
         (evidence(scale_use=0.3), "flag", "separates the products only 30% as much"),
-        (evidence(scale_use=0.69), "watch", "Possibly tells the products apart poorly"),
+        (evidence(scale_use=0.64), "watch", "Possibly tells the products apart poorly"),
+        (evidence(scale_use=1.25, noise=1.5, disagreement=1), "watch", "less well than others"),
         (evidence(scale_use=-1), "flag", "opposite way"),
         (evidence(noise=2.2), "flag", "scatters 2.20 times as much"),
         (evidence(disagreement=4), "flag", "departs from the panel 4.00 times"),

@@ -68,7 +68,7 @@ def product_shapes(attributes: list[Means]) -> list[Shapes]:
         # In standard errors, so that an attribute counts by how much it shows.
         scaled = means.directions * np.sqrt(np.mean(means.se**-2))
         shrunk = scaled @ (means.trust * means.estimate)
-        likeness.append(np.outer(shrunk, shrunk) + 0.3 * means.trust.mean() * identity)
+        likeness.append(np.outer(shrunk, shrunk) + 0.1 * means.trust.mean() * identity)
     shapes, everything = [], sum(likeness)
     for means, own in zip(attributes, likeness, strict=True):
         others = everything - own + 1e-6 * identity

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import digamma, polygamma
 
 from dagster_taste.stats.intervals import typical
-from .posterior import Posterior, followed
+from .posterior import Posterior
 from .stan_data import Problem
 
 
@@ -43,7 +43,7 @@ def measurements(problem: Problem, posterior: Posterior) -> list[dict[str, Any]]
     with np.errstate(divide="ignore", invalid="ignore"):
         noise = np.exp(log_noise / weights)
         columns = {
-            "scale_use": projection / information * followed(problem, posterior.attributes),
+            "scale_use": projection / information * posterior.followed,
             "scale_use_se": np.where(
                 information > 0, np.hypot(information**-0.5, shared[0]), np.nan
             ),

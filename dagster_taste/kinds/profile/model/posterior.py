@@ -49,6 +49,8 @@ class PanelPosterior:
 class Posterior:
     panel: PanelPosterior
     attributes: list[AttributePosterior]
+    followed: np.ndarray
+    """The factor that missed attributes put on each panelist's scale use."""
     draws: Draws
 
 
@@ -64,8 +66,9 @@ def fit_profile(problem: Problem, seed: int) -> Fit[Posterior]:
             other += [draws["by_attribute"][..., 2], draws["log_panelist_disagreement"]]
         if len(problem.panel.positions) > 1:
             other += [each.order_effect for each in attributes]
-        panel = _panel(problem, draws, followed(problem, attributes))
-        return Posterior(panel, attributes, draws), mixing(CHAINS, key, other)
+        followed = _followed(problem, attributes)
+        panel = _panel(problem, draws, followed)
+        return Posterior(panel, attributes, followed, draws), mixing(CHAINS, key, other)
 
     data = problem.stan_data()
     return fit_model(
@@ -96,7 +99,7 @@ def labelled_draws(panel: Panel, posterior: Posterior) -> dict[str, pl.DataFrame
     return {"product_means": pl.concat(means), "panelist_performance": people}
 
 
-def followed(problem: Problem, attributes: list[AttributePosterior]) -> np.ndarray:
+def _followed(problem: Problem, attributes: list[AttributePosterior]) -> np.ndarray:
     """A factor on each panelist's scale use, which Stan measures on what they do follow.
 
     A few misses are a fault of their own. Beyond a third of the plain attributes, they count here.

@@ -14,7 +14,7 @@ _TYPICAL_SPREAD = 0.2
 # How much more often than the panel someone's scores lie at the ends, as a normal deviate.
 _HABITS = np.linspace(-2.5, 0, 26)
 # Someone counts in full up to this multiple of the median panelist's error variance.
-_FULL_SAY = 1.3
+_FULL_SAY = 2.5
 
 
 @dataclass(frozen=True)
