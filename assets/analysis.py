@@ -12,7 +12,7 @@ from dagster_taste.assets.steps import asset_spec, check_spec, step_options, stu
 from dagster_taste.lab.inbox import input_files
 from dagster_taste.lab.staging import StagedStudy
 from dagster_taste.pipeline import steps
-from dagster_taste.validation.suites import CHECKS, by_check
+from dagster_taste.validation.suites import CHECKS, by_check, expectations
 
 
 def design_assets(lab: TasteLab) -> dg.AssetsDefinition:
@@ -34,9 +34,10 @@ def design_assets(lab: TasteLab) -> dg.AssetsDefinition:
         shown["findings"] = metadata.markdown_table(["severity", "message", "file", "row"], found)
         yield dg.MaterializeResult(asset_key=design.key, metadata=shown)
         suites = kinds.named(study.kind).suites if study.kind else ()
+        # Rows that could not be read were not checked, which is not the same as passing.
+        of_design = {each["meta"]["rule"] for each in expectations(suites)}
+        checked = all(error.rule in of_design for error in study.errors)
         for name, raised in by_check(study.findings, suites).items():
-            # Rows that could not be read were not checked, which is not the same as passing.
-            checked = not (study.blocked and study.rows.is_empty())
             yield metadata.design_check(design.key, name, raised, checked)
 
     return validate

@@ -81,7 +81,7 @@ def design_check(
         if problems
         else None
         if checked
-        else "Not checked: no rows were read.",
+        else "Not checked: some rows could not be read.",
         metadata={
             f"{finding.severity} {number}": dg.MetadataValue.text(str(finding))
             for number, finding in enumerate(shown[:_MOST_FINDINGS], 1)

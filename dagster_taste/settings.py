@@ -3,11 +3,15 @@
 import codecs
 import datetime
 import difflib
-from typing import Annotated, Any, Self
+import re
+from collections.abc import Collection, Mapping
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from dagster_taste.addresses import person, without_domains
 from dagster_taste.dates import readings
+from dagster_taste.spelling import matches
 
 STUDY_ONLY = "study only"
 """Annotates a setting that lab.toml cannot give for every study."""
@@ -42,6 +46,25 @@ def _known_encoding(name: str) -> str:
         raise ValueError(f"'{name}' is not an encoding; one example is cp1251") from error
 
 
+SLOTS = ("panelist", "product", "attribute", "session", "replicate", "position", "batch", "pair")
+
+
+def _pattern(text: str) -> str:
+    slots = re.findall(r"\{(.*?)\}", text)
+    if not slots or not set(slots) <= set(SLOTS):
+        raise ValueError(f"write roles in braces, as in {{product}}; they are {', '.join(SLOTS)}")
+    if re.search(r"[}*][{*]", text) or len(slots) + text.count("*") > 5:
+        raise ValueError("give at most five roles or stars, with some text between each two")
+    return text
+
+
+Pattern = Annotated[str, AfterValidator(_pattern)]
+Names = Annotated[
+    list[str], BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
+]
+NewName = Annotated[str, Field(pattern=r"\S")]
+
+
 class SettingsTable(BaseModel):
     """A TOML table in which an unknown key is an error that suggests the nearest one."""
 
@@ -60,8 +83,8 @@ class SettingsTable(BaseModel):
 class Exclusion(SettingsTable):
     """Rows that match every given label are kept and reported, but not fitted."""
 
-    reason: str
-    panelist: str | None = None
+    reason: Annotated[str, AfterValidator(without_domains)]
+    panelist: Annotated[str, AfterValidator(lambda label: person(label)[0])] | None = None
     product: str | None = None
     session: str | None = None
     replicate: str | None = None
@@ -89,12 +112,31 @@ class Columns(SettingsTable):
     position: str | None = None
     attribute: str | None = None
     score: str | None = None
-    product_a: str | None = None
-    product_b: str | None = None
-    correct: str | None = None
+    product_a: str | list[str] | None = None
+    product_b: str | list[str] | None = None
+    correct: str | list[str] | None = None
     batch: str | None = None
     pair: str | None = None
     count: str | None = None
+
+
+class Layout(SettingsTable):
+    """Where the roles are, if they are not columns, and which tables hold the data."""
+
+    headers: Pattern | None = None
+    paths: Pattern | None = None
+    sheets: Names = []
+    skip: Names = []
+    fill_down: list[Literal["panelist", "product", "session", "replicate", "batch", "pair"]] = []
+
+
+class Rename(SettingsTable):
+    """New names for labels. Labels that get one name are merged."""
+
+    product: dict[str, NewName] = {}
+    attribute: dict[str, NewName] = {}
+    panelist: dict[str, NewName] = {}
+    session: dict[str, NewName] = {}
 
 
 class StudySettings(SettingsTable):
@@ -108,15 +150,26 @@ class StudySettings(SettingsTable):
     margin: float | None = Field(default=None, gt=0)
     score_margin: Annotated[float | None, STUDY_ONLY] = Field(default=None, gt=0)
     blank: float | None = None
+    missing: Names = []
+    labels: dict[str, float] = {}
     ignore: list[str] = []
     attributes: list[str] = []
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
     seed: int = Field(default=1, ge=0, lt=2**31 - 100)
     columns: Columns = Columns()
+    layout: Layout = Layout()
+    rename: Rename = Rename()
     exclude: Annotated[list[Exclusion], STUDY_ONLY] = []
 
     def scale_of(self, attribute: str) -> tuple[float, float] | None:
         return self.scales.get(attribute, self.scale)
+
+    def spelt_out(self, labels: Mapping[str, Collection[str]]) -> Self:
+        """These settings with each wildcard replaced by the study's labels, given by role."""
+        if not self.scales:
+            return self
+        found = matches(self.scales, labels.get("attribute", ()))
+        return self.model_copy(update={"scales": {a: self.scales[n] for a, n in found.items()}})
 
 
 class Schedule(SettingsTable):

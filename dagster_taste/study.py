@@ -6,6 +6,7 @@ from typing import Generic, Literal, TypeVar
 
 import polars as pl
 
+from dagster_taste.addresses import without_domains
 from dagster_taste.settings import StudySettings
 
 Severity = Literal["error", "warning", "note"]
@@ -21,6 +22,13 @@ class Finding:
     message: str
     source_file: str | None = None
     source_row: int | None = None
+
+    def __post_init__(self) -> None:
+        # Messages quote users' cells, and findings are stored.
+        object.__setattr__(self, "message", without_domains(self.message))
+        if self.source_file:
+            stem, dot, suffix = self.source_file.rpartition(".")
+            object.__setattr__(self, "source_file", without_domains(stem) + dot + suffix)
 
     def __str__(self) -> str:
         """The message, led by its file and row unless it names them itself."""

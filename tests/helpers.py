@@ -1,7 +1,9 @@
 import re
 import tempfile
+import tomllib
 from pathlib import Path
 
+import polars as pl
 import tomlkit
 
 from dagster_taste.analysis.settings import load_lab_settings, study_settings
@@ -33,3 +35,23 @@ def examples(page):
     """The Python examples of a page of the manual."""
     text = (Path(__file__).parents[1] / "docs" / page).read_text(encoding="utf-8")
     return re.findall(r"```python\n(.*?)```", text, re.DOTALL)
+
+
+def offered(finding):
+    """The sets of study.toml lines that a finding prints."""
+    return list(map(tomllib.loads, re.findall(r"(?:\n    .*)+", finding.message)))
+
+
+CLEAN_FILE = Path(__file__).parent / "cases/clean.csv"
+CLEAN = pl.read_csv(CLEAN_FILE, infer_schema=False)
+
+
+def tidy(study):
+    """A study's rows without their places in the files."""
+    assert not study.blocked, study.findings
+    rows = study.rows.drop("source_file", "source_row")
+    return rows.sort(rows.columns).rows()
+
+
+def rules(study):
+    return {finding.rule: finding.severity for finding in study.findings}

@@ -21,6 +21,9 @@ def validate(study: Study) -> Study:
 
     kind = kinds.named(study.kind)
     findings = run_suite(expectations(kind.suites), kind.stage("checks").frames(study))
+    if study.blocked:
+        # Rows that could not be read leave gaps, which are no fault of the design.
+        findings = [f for f in findings if f.severity == "error" and f.source_row]
     return replace(study, findings=(*study.findings, *findings))
 
 

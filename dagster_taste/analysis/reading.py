@@ -1,26 +1,42 @@
 """Reading a study from its folder or lone file."""
 
+import re
 from collections.abc import Mapping
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from dagster_taste import kinds
+from dagster_taste.analysis.fitting import validate
+from dagster_taste.analysis.proposals import proposals
 from dagster_taste.analysis.settings import read_toml, study_settings
+from dagster_taste.analysis.unsupported import refuse_unsupported
+from dagster_taste.analysis.unused_settings import refuse_absent_columns, warn_of_unused
 from dagster_taste.errors import SettingsError
-from dagster_taste.ingest import names
-from dagster_taste.ingest.blocks import Block, find_blocks
+from dagster_taste.ingest.blocks import find_blocks
 from dagster_taste.ingest.contents import Claim, Contents
 from dagster_taste.ingest.entries import Entries, gather
-from dagster_taste.ingest.grids import read_grids
+from dagster_taste.ingest.folder import study_grids
+from dagster_taste.ingest.grids import Grid
 from dagster_taste.ingest.labels import mark_excluded
-from dagster_taste.ingest.limits import Meter
-from dagster_taste.ingest.log import Log, Unreadable, quoted
+from dagster_taste.ingest.layouts import laid_out
+from dagster_taste.ingest.log import Log, Unreadable, advice, quoted
 from dagster_taste.ingest.roles import Roles
-from dagster_taste.settings import STUDY_ONLY, StudySettings
-from dagster_taste.study import Study, listed
-from dagster_taste.study_files import SETTINGS_FILE, SUFFIXES, study_files, unread_entries
+from dagster_taste.settings import StudySettings
+from dagster_taste.study import Finding, Study, counted, labels_by_role, listed, size_of
+from dagster_taste.study_files import SETTINGS_FILE
+
+_MOST_TRIED, _MOST_OFFERED = 14, 4
+# A large study gets fewer tries, so that its refusal is still quick.
+_CELLS_TRIED = 2_000_000
+_SENSORY = re.compile(
+    "sweet|sour|bitter|salt|acid|aroma|odou?r|flavou?r|taste|textur|colou?r|lik|overall|intens|"
+    "fruit|crisp|firm|astring|appear",
+    re.IGNORECASE,
+)
 
 
 def read_study(
@@ -30,41 +46,60 @@ def read_study(
 
     Bad input never raises: it gives error findings.
     """
-    log, kind, rows = Log(), None, pl.DataFrame()
+    log, name = Log(), path.absolute().name if path.is_dir() else path.stem
     settings, lab = study_settings(), study_settings(defaults or {})
     try:
         settings = study_settings(defaults or {}, read_toml(path / SETTINGS_FILE), given or {})
-        kind, rows = _read(path, settings, lab, log)
+        grids = study_grids(path, settings, lab, _roles(settings), log)
     except SettingsError as error:
         log.add("bad_settings", "error", str(error), SETTINGS_FILE)
     except Unreadable as error:
         log.findings.append(error.finding)
     except OSError as error:
         log.add("unreadable_file", "error", f"{path.name} cannot be opened: {error}.")
-    name = path.absolute().name if path.is_dir() else path.stem
-    return Study(name, kind, settings, rows, tuple(log.findings), tuple(log.columns))
+    else:
+        study = _interpreted(name, grids, settings, lab, log)
+        return replace(
+            study, findings=tuple(_with_advice(f, grids, settings, lab) for f in study.findings)
+        )
+    return Study(name, None, settings, pl.DataFrame(), tuple(log.findings))
 
 
-def _read(
-    path: Path, settings: StudySettings, lab: StudySettings, log: Log
-) -> tuple[str, pl.DataFrame]:
-    roles = Roles(settings, {r: n for kind in kinds.registered() for r, n in kind.roles.items()})
-    contents = Contents(_blocks(path, settings, roles, log), roles)
-    _refuse_absent_columns(contents.blocks, roles, settings, lab)
-    kind = settings.kind or _recognised(contents)
-    row_format = kinds.named(kind).stage("reading").row_format(contents)
-    entries = gather(contents.blocks, row_format, roles, log)
-    rows = row_format.tidy(entries, settings, log)
+def _roles(settings: StudySettings) -> Roles:
+    return Roles(settings, {r: n for kind in kinds.registered() for r, n in kind.roles.items()})
+
+
+def _contents(grids: list[Grid], settings: StudySettings, log: Log) -> Contents:
+    roles = _roles(settings)
+    blocks = [block for grid in grids for block in find_blocks(grid, roles, log)]
+    return Contents(laid_out(blocks, settings, roles), roles)
+
+
+def _interpreted(
+    name: str, grids: list[Grid], settings: StudySettings, lab: StudySettings, log: Log
+) -> Study:
+    try:
+        contents = _contents(grids, settings, log)
+        refuse_absent_columns(contents, settings, lab)
+        kind = settings.kind or _recognised(contents)
+        row_format = kinds.named(kind).stage("reading").row_format(contents)
+        entries = gather(contents.blocks, row_format, settings, contents.roles, log)
+        rows = row_format.tidy(entries, settings, log)
+    except Unreadable as error:
+        return Study(
+            name, None, settings, pl.DataFrame(), (*log.findings, error.finding), tuple(log.columns)
+        )
     _log_empty_sources(entries, rows, row_format.noun, log)
     if len(rows):
-        _warn_of_unused_names(contents.blocks, rows, settings, lab, log)
-        _warn_of_other_kinds_settings(kind, settings, log)
+        warn_of_unused(kind, contents, entries, rows, settings, lab, log)
         rows = mark_excluded(rows, settings.exclude, log)
-    return kind, rows
+        settings = settings.spelt_out(labels_by_role(rows))
+    return Study(name, kind, settings, rows, tuple(log.findings), tuple(log.columns))
 
 
 def _recognised(contents: Contents) -> str:
     """The kind with the strongest claim to the files. No kind is the default."""
+    refuse_unsupported(contents)
     claims = {name: kind.stage("reading").claim(contents) for name, kind in kinds.names().items()}
     strongest = max(claims.values())
     tied = [name for name, claim in claims.items() if claim == strongest]
@@ -72,11 +107,14 @@ def _recognised(contents: Contents) -> str:
         return tied[0]
     block = contents.fullest
     message = (
-        f"The columns of {block.grid.source} ({block.shown_headers()}) do not tell which kind of "
-        f"study it is. Name it in study.toml: kind = {' or '.join(map(quoted, tied))}."
+        f"The columns of {block.grid.source}, row {block.header_row} ({block.shown_headers()}) do "
+        "not tell which kind of study it is."
     )
     if strongest == Claim.NONE:
-        message += ' Name its columns there too, under [columns], as in panelist = "its header".'
+        message += " Name the columns that are roles in study.toml, under [columns]."
+    else:
+        message += f" Choose kind = {' or '.join(map(quoted, tied))}."
+        message += advice((f"For {quoted(tied[0])}, for example", {"kind": tied[0]}))
     raise Unreadable("missing_kind", message, block.grid.source, block.header_row)
 
 
@@ -84,72 +122,69 @@ def _log_empty_sources(entries: Entries, rows: pl.DataFrame, noun: str, log: Log
     read = set(rows["source_file"].unique())
     empty = [source for source in entries.sources if source not in read]
     # After an error, rows are missing for a reason that has been given.
-    if empty and not any(finding.severity == "error" for finding in log.findings):
-        message = f"{listed(empty)} has no {noun}. Export it again with its data, or remove it."
-        log.add("no_data", "warning" if read else "error", message, empty[0])
-
-
-def _blocks(path: Path, settings: StudySettings, roles: Roles, log: Log) -> list[Block]:
-    types = listed(SUFFIXES, len(SUFFIXES))
-    files = study_files(path)
-    if not files:
-        raise Unreadable("no_data", f"{path.name} has no data files. These are read: {types}.")
-    if unread := unread_entries(path):
-        message = (
-            f"Not read: {listed(entry.name for entry in unread)}. A study's data must lie "
-            f"directly in its folder, as {types} files."
-        )
-        log.add("unread_files", "note", message)
-    blocks, meter = [], Meter(roles, settings.ignore)
-    for file in files:
-        grids = read_grids(file, settings.encoding, meter, log)
-        found = [block for grid in grids for block in find_blocks(grid, roles, log)]
-        if not found:
-            message = f"{file.name} is empty. Export it again, or remove it."
-            raise Unreadable("no_data", message, file.name)
-        blocks += found
-    return blocks
-
-
-def _refuse_absent_columns(
-    blocks: list[Block], roles: Roles, settings: StudySettings, lab: StudySettings
-) -> None:
-    """The lab's defaults need not fit every study, but a study's own settings must."""
-    for role, headers in roles.given.items():
-        own = getattr(settings.columns, role) != getattr(lab.columns, role)
-        if own and not any(roles.mapped(role, block.headers) for block in blocks):
-            block = max(blocks, key=lambda block: len(block.rows))
-            found = block.shown_headers()
-            message = (
-                f"study.toml takes the {role} from {listed(map(quoted, headers))}, but the "
-                f"columns of {block.grid.source} are {found}. Correct the line under [columns]."
+    if empty and not log.failed:
+        remedy = "Export it again with its data, or remove it."
+        if not read and len(entries.rows):
+            why = listed(
+                (f"{use.header} ({use.why})" for use in log.columns if use.taken_as == "left out"),
+                8,
             )
-            raise Unreadable("missing_role", message, block.grid.source, block.header_row)
-
-
-def _warn_of_unused_names(
-    blocks: list[Block], rows: pl.DataFrame, settings: StudySettings, lab: StudySettings, log: Log
-) -> None:
-    attributes = set(rows["attribute"].unique()) if "attribute" in rows else set()
-    unused = [name for name in settings.scales if name not in attributes | set(lab.scales)]
-    headers = {text for block in blocks for text in block.headers.values()}
-    known = {*headers, *map(names.without_question, headers), *lab.ignore, *lab.attributes}
-    folded = set(map(names.folded, known))
-    # In a long file, ignore also names attributes, which are gone from the rows by now.
-    if not any(use.taken_as == "score" for use in log.columns):
-        unused += [
-            n for n in (*settings.ignore, *settings.attributes) if names.folded(n) not in folded
-        ]
-    if unused:
-        message = (
-            f"study.toml names {listed(map(quoted, unused))}, which the files do not have. "
-            "Spell it as the files do."
+            remedy = f"These columns are left out: {why}." if why else "No column holds them."
+        log.add(
+            "no_data",
+            "warning" if read else "error",
+            f"{listed(empty)} has no {noun}. {remedy}",
+            empty[0],
         )
-        log.add("unused_setting", "warning", message, SETTINGS_FILE)
 
 
-def _warn_of_other_kinds_settings(kind: str, settings: StudySettings, log: Log) -> None:
-    for key in sorted(settings.model_fields_set - set(kinds.named(kind).settings.model_fields)):
-        if STUDY_ONLY in type(settings).model_fields[key].metadata:
-            message = f"study.toml gives `{key}`, which a {kind} study does not use."
-            log.add("unused_setting", "warning", message, SETTINGS_FILE)
+def _with_advice(
+    finding: Finding, grids: list[Grid], settings: StudySettings, lab: StudySettings
+) -> Finding:
+    """Where roles were not found, tries settings that may fit, and offers those that do."""
+    if finding.rule not in ("missing_role", "missing_kind", "ambiguous_layout", "unfit_layout"):
+        return finding
+    unsplit = settings.layout.model_copy(update={"headers": None, "paths": None})
+    base = (
+        settings.model_copy(update={"layout": unsplit})
+        if finding.rule.endswith("layout")
+        else settings
+    )
+    try:
+        contents = _contents(grids, base, Log())
+    except Unreadable:
+        return finding
+    cells = sum(grid.cells.height * grid.cells.width + 2_000 for grid in grids)
+    given, found = settings.model_dump(exclude_unset=True), []
+    for lines in islice(
+        proposals(contents, base, settings.layout), min(max(_CELLS_TRIED // cells, 2), _MOST_TRIED)
+    ):
+        study = _interpreted("", grids, study_settings(given, lines), lab, Log())
+        if len(study.rows) and not study.blocked:
+            found.append((lines, validate(study)))
+    # An error in the design may be the study's own, so it rules a reading out only beside a better.
+    found = [each for each in found if not each[1].blocked] or found[:1]
+    found.sort(key=lambda each: _plausibility(each[1]), reverse=True)
+    options = [(_described(study), lines) for lines, study in found[:_MOST_OFFERED]]
+    return replace(finding, message=finding.message + advice(*options))
+
+
+def _plausibility(study: Study) -> tuple[int, bool]:
+    """Attributes sound like attributes and other labels do not, and people outnumber products."""
+    labels = labels_by_role(study.rows)
+    sensory = sum(
+        (1 if role == "attribute" else -1) * any(map(_SENSORY.search, own))
+        for role, own in labels.items()
+    )
+    return sensory, len(labels.get("panelist", ())) >= len(labels.get("product", ()))
+
+
+def _described(study: Study) -> str:
+    labels = labels_by_role(study.rows)
+    parts = [
+        f"{counted(len(labels[role]), role)} ({listed((x[:30] for x in sorted(labels[role])), 3)})"
+        for role in ("panelist", "product", "attribute")
+        if role in labels
+    ]
+    size = f"To read {counted(*size_of(study.rows))}{' of ' * bool(parts)}{listed(parts)}"
+    return size + "".join(f", which then stops at {error.rule}" for error in study.errors[:1])

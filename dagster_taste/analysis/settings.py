@@ -21,11 +21,17 @@ def load_lab_settings(path: Path) -> LabSettings:
 
 def study_settings(*layers: Mapping[str, Any]) -> StudySettings:
     """Settings from the keys of study.toml. Each layer overrules those before it."""
-    merged: dict[str, Any] = {}
-    for key, value in (item for layer in layers for item in layer.items()):
-        both_tables = isinstance(value, dict) and isinstance(merged.get(key), dict)
-        merged[key] = merged[key] | value if both_tables else value
-    return _parse(_models(kinds.registered())[0], merged, SETTINGS_FILE)
+    return _parse(
+        _models(kinds.registered())[0], functools.reduce(_merged, layers, {}), SETTINGS_FILE
+    )
+
+
+def _merged(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(under)
+    for key, value in over.items():
+        both_tables = isinstance(value, Mapping) and isinstance(under.get(key), Mapping)
+        merged[key] = _merged(under[key], value) if both_tables else value
+    return merged
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Session files to tidy rows.
 
-A file becomes grids of text, a grid becomes blocks under a header, the blocks are joined by
-column role into entries, and the study's kind turns the entries into rows.
+A file becomes grids of text, and a grid becomes blocks under a header. A layout moves roles from
+headers and paths into columns. The blocks are then joined by column role into entries, and the
+study's kind turns the entries into rows.
 """

@@ -1,137 +1,255 @@
-"""Which of a wide file's remaining columns are attributes."""
+"""Which of a wide file's remaining columns are attributes. Their values decide."""
 
 import statistics
+from collections import defaultdict
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
 
 import polars as pl
 
 from dagster_taste.ingest import cells, names
 from dagster_taste.ingest.entries import OtherColumn
-from dagster_taste.ingest.log import Log, quoted
+from dagster_taste.ingest.log import Log, advice
 from dagster_taste.settings import StudySettings
-from dagster_taste.study import Severity, listed
+from dagster_taste.spelling import folded, matches
+from dagster_taste.study import listed
 
-_TEXT = "it holds text"
-_PART_TEXT = "it holds more text than numbers"
-_EMPTY = "it is empty"
-_CODES = "it holds whole numbers from 100 up, as codes do, unlike the other columns"
-_SUMMARY = "its name is that of a mean or a total"
-_NAMESAKE = "its name is that of a time or a detail, though it looks like scores"
-_PER = "it is fixed for each {}"
-
-# Reasons that are inferred from the cells could be wrong, so the user hears of them.
-_ANNOUNCED: dict[str, Severity] = {
-    _TEXT: "note",
-    _EMPTY: "note",
-    _PER.format("panelist"): "note",
-    _PART_TEXT: "warning",
-    _CODES: "warning",
-    _SUMMARY: "warning",
-    _NAMESAKE: "warning",
-    _PER.format("product"): "warning",
-    _PER.format("session"): "warning",
-}
-# "7 - strong" or "5..2" is a score written wrongly; a date or a time is not a score.
-_SCORE_LIKE = r"^[<>~]?\s*[0-9]+(?:[.,]+[0-9]+)?(?:\s+\D*|%)?$"
+# "7 - strong", "5-6" or "5..2" is a score written wrongly; a date or a time is not a score.
+_SCORE_LIKE = r"^[<>~≤≥]?\s*\d+(?:[.,]+\d+)?(?:\s*(?:[-–/]|to)\s*\d+(?:[.,]\d+)?|[\s=(+?-]\D*)?$"
+_TICKS = names.words("x ✓ ✔ yes y true checked")
+_LADDER = names.words(
+    "none no false n slight weak low light medium moderate high strong yes true y"
+)
+_SITTING = ["panelist", "session", "replicate", "block"]
+_TEXT, _VALUE = pl.col("text"), pl.col("value")
 
 
-def is_named(column: OtherColumn, headers: list[str]) -> bool:
-    wanted = set(map(names.folded, headers))
-    return names.folded(column.header) in wanted or names.folded(column.name) in wanted
+class Doubt(Enum):
+    """Why a column may or may not be an attribute."""
+
+    NAME = "varies like scores, but is named like a code or a detail"
+    UNNAMED = "holds numbers, but has no header"
+    DESIGN = "has the same values for everybody, as a serving order or a ranking has"
+    PRODUCT = "is 0 for some products and one number for the others, whoever tasted them"
+    WORDS = "holds answers in words"
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    why: str
+    announced: bool = False
+
+
+@dataclass(frozen=True)
+class _Values:
+    """One column's cells as `text` and `value`, beside the rows' labels."""
+
+    rows: pl.DataFrame
+    blanks_count: bool
+
+    @cached_property
+    def given(self) -> pl.DataFrame:
+        return self.rows.filter(~cells.is_missing(_TEXT))
+
+    @cached_property
+    def numbers(self) -> pl.Series:
+        return self.given["value"].drop_nulls()
+
+    @property
+    def evidence(self) -> pl.DataFrame:
+        # Where empty means "not perceived", the empty cells show that the scores vary.
+        return self.rows if self.blanks_count else self.given
+
+    def varies_within(self, *roles: str) -> bool:
+        return self.evidence.n_unique([*roles, "text"]) > self.evidence.n_unique(roles)
+
+    def is_fixed_per(self, role: str) -> bool:
+        # With few panelists or products, true scores can stay the same by chance.
+        rows = self.evidence
+        groups = rows[role].n_unique()
+        enough = len(rows) >= max(2 * groups, groups + 6) and rows["panelist"].n_unique() >= 3
+        return enough and rows["product"].n_unique() > 1 and not self.varies_within(role)
+
+    @cached_property
+    def varies_like_scores(self) -> bool:
+        several = self.evidence.n_unique([*_SITTING, "product"]) > self.evidence.n_unique(_SITTING)
+        person = _SITTING if several else ["panelist"]
+        return self.varies_within(*person) and self.varies_within("product")
+
+    @cached_property
+    def is_balanced(self) -> bool:
+        """Whether nearly everybody has every value equally often, as in a design."""
+        levels = self.given["text"].n_unique()
+        if not 1 < levels <= len(self.given) / 5 or len(self.given) < len(self.rows) / 2:
+            return False
+        counts = self.given.group_by("panelist", "text").len()
+        even = (pl.len() == levels) & (pl.col("len").n_unique() == 1)
+        people = counts.group_by("panelist").agg(even=even)["even"]
+        # Two values fall evenly by chance, or because two products plainly differ.
+        telling = levels > 2 or len(self.given) >= 4 * len(people)
+        return telling and len(people) >= 5 and people.sum() >= 0.8 * len(people)
+
+    @property
+    def counts_rows(self) -> bool:
+        steps = _VALUE.diff().over("block").drop_nulls()
+        # Sorting the rows shuffles a counter, but it still holds each number once.
+        each_once = (_VALUE.n_unique() == pl.len()) & (_VALUE.max() - _VALUE.min() + 1 == pl.len())
+        counter = (steps == 1).all() | ((_VALUE % 1 == 0).all() & each_once)
+        return bool(self.given.select(counter & (steps.len() >= 11)).item())
 
 
 def choose_attributes(
     rows: pl.DataFrame, others: dict[str, OtherColumn], settings: StudySettings, log: Log
 ) -> dict[str, OtherColumn]:
-    chosen: dict[str, OtherColumn] = {}
-    left_out: dict[str, list[str]] = {}
-    top = _typical_top(rows, others)
+    roles = dict.fromkeys([*_SITTING, "product"])
+    labels = rows.select(pl.col(role).rank("dense") for role in roles)
+    numbers = rows.select(cells.number(pl.col(key)) for key in others)
+    spellings = [name for column in others.values() for name in (column.header, column.name)]
+    forced, scales = matches(settings.attributes, spellings), matches(settings.scales, spellings)
+    tops = [numbers[key].quantile(0.95) for key, column in others.items() if _sounds_scored(column)]
+    usual_top = statistics.median_low([top for top in tops if top] or [100.0])
+    verdicts: dict[str, Doubt | LeftOut | None] = {}
+    columns = {}
     for key, column in others.items():
-        if is_named(column, settings.attributes):
-            reason, why = None, "listed under attributes"
-        else:
-            reason, why = _reason_against(rows, key, column, top, settings), "it holds numbers"
-        if reason:
-            left_out.setdefault(reason, []).append(column.header)
-            log.took(column.header, "left out", reason)
-        else:
-            chosen[key] = column
-            renamed = f"; named {column.name}" if column.name != column.header else ""
-            log.took(column.header, "attribute", why + renamed)
-    for reason, headers in left_out.items():
-        if reason in _ANNOUNCED:
-            setting = f"[{', '.join(map(quoted, headers[:5]))}]"
-            message = (
-                f"Not taken as an attribute, since {reason}: {listed(headers)}. In study.toml, "
-                f"ignore = {setting} confirms this, and attributes = {setting} overrules it."
-            )
-            log.add("column_left_out", _ANNOUNCED[reason], message)
-    return chosen
+        if column.header in forced or column.name in forced:
+            verdicts[key] = None
+            continue
+        scale = settings.scales[scales[column.name]] if column.name in scales else settings.scale
+        own = labels.with_columns(text=rows[key], value=numbers[key])
+        own = own.filter(rows["block"].is_in(column.blocks))
+        columns[key] = _Values(own, settings.blank is not None)
+        verdicts[key] = _verdict(column, columns[key], scale[1] if scale else max(usual_top, 10))
+    for key in [key for key in columns if not isinstance(verdicts[key], LeftOut)]:
+        if not _sounds_scored(others[key]) or folded(others[key].name) in (*names.SUMMARIES, "sum"):
+            parts = [
+                k
+                for k in verdicts
+                if verdicts[k] is None and k != key and _sounds_scored(others[k])
+            ]
+            parts = [k for k in parts if folded(others[k].name) not in (*names.SUMMARIES, "sum")]
+            if _sums_up(numbers[key], numbers.select(parts), folded(others[key].name)):
+                verdicts[key] = LeftOut("it is the mean or the sum of the attributes", True)
+    _report(verdicts, others, columns, settings, log)
+    return {key: others[key] for key, verdict in verdicts.items() if verdict is None}
 
 
-def _typical_top(rows: pl.DataFrame, others: dict[str, OtherColumn]) -> float:
-    """The highest number in a typical column that could be an attribute."""
-    keys = [key for key, column in others.items() if not names.is_bookkeeping(column.name)]
-    tops = rows.select(cells.number(pl.col(keys)).max()).row(0) if keys else ()
-    return statistics.median_low([top for top in tops if top is not None] or [0])
+def _sounds_scored(column: OtherColumn) -> bool:
+    unnamed = names.is_unnamed(column.name)
+    return not (column.ignored or column.is_detail or unnamed or names.is_bookkeeping(column.name))
 
 
-def _looks_scored(rows: pl.DataFrame, key: str, top: float) -> bool:
-    """Whether a column lies about the scale, and varies within a sitting and within a product."""
-    value = cells.number(pl.col(key))
-    numbers = rows.select("panelist", "session", "block", "product", value=value).drop_nulls(
-        "value"
-    )
-    groups = (["panelist", "session", "block"], ["product"])
-    return (
-        2 * len(numbers) > len(rows)
-        and numbers["value"].le(2 * top).all()
-        and all(numbers.n_unique([*group, "value"]) > numbers.n_unique(group) for group in groups)
-    )
-
-
-def _reason_against(
-    rows: pl.DataFrame, key: str, column: OtherColumn, top: float, settings: StudySettings
-) -> str | None:
-    if is_named(column, settings.ignore):
-        return "listed under ignore"
-    if names.folded(column.name) in (*names.MEANS, "total", "sum"):
-        return _SUMMARY
-    if names.key(column.name) in names.ALSO_ATTRIBUTES and _looks_scored(rows, key, top):
-        return _NAMESAKE
-    if names.is_bookkeeping(column.name):
-        return "its name is that of a code, a time, a comment or a personal detail"
-    text = pl.col("text")
-    rows = rows.select("panelist", "product", "session", "block", text=pl.col(key))
-    given = rows.filter(~cells.is_missing(text)).with_columns(value=cells.number(text))
+def _verdict(column: OtherColumn, values: _Values, top: float) -> Doubt | LeftOut | None:
+    """None for an attribute. `top` is about the highest that a score would be."""
+    if column.ignored:
+        return LeftOut("listed under ignore")
+    if column.is_detail:
+        return LeftOut("it does not fit the layout's headers", _is_plain(column.name))
+    plain, given, numbers = _is_plain(column.name), values.given, values.numbers
     if given.is_empty():
-        return _EMPTY if settings.blank is None else None
-    value = pl.col("value")
-    score_like = given.select((value.is_not_null() | text.str.contains(_SCORE_LIKE)).mean()).item()
-    if score_like < 0.5:
-        return _TEXT if score_like < 0.2 else _PART_TEXT
-    if given["text"].n_unique() == 1:
-        return None
-    steps = value.diff().over("block").drop_nulls()
-    # Sorting the rows shuffles a counter, but it still holds each number once.
-    whole = (value == value.floor()).all()
-    counts = (value.n_unique() == pl.len()) & (value.max() - value.min() + 1 == pl.len())
-    if given.select(((steps == 1).all() | (whole & counts)) & (steps.len() >= 11)).item():
-        return "it numbers the rows"
-    # Where empty means "not perceived", the empty cells show that the scores vary.
-    evidence = given if settings.blank is None else rows
-    for role in ("panelist", "product", "session"):
-        if _is_fixed_per(evidence, role):
-            return _PER.format(role)
-    scale = settings.scale_of(column.name)
-    small = top <= 100 and (scale is None or scale[1] <= 100)
-    if small and given.select(whole & (value.min() >= 100)).item():
-        return _CODES
-    return None
+        return None if plain and values.blanks_count else LeftOut("it is empty", plain)
+    distinct = given["text"].unique()
+    written_so = given["text"].str.contains(_SCORE_LIKE).sum()
+    score_like = 10 * len(numbers) >= len(given) or 2 * written_so >= len(given)
+    if values.evidence["text"].n_unique() > 1:
+        for role in ("panelist", "product", "session"):
+            if values.is_fixed_per(role):
+                spike = role == "product" and plain and score_like and _is_spike(values, top)
+                return Doubt.PRODUCT if spike else LeftOut(f"it is fixed for each {role}", plain)
+    if not score_like:
+        answers = len(distinct) <= min(15, len(given) / 3) and not values.is_balanced
+        ticks = (
+            len(distinct) == 1 and distinct[0].lower() in _TICKS and len(given) < len(values.rows)
+        )
+        worded = plain and (ticks or (answers and values.varies_like_scores))
+        return Doubt.WORDS if worded else LeftOut("it holds text", plain)
+    if len(numbers) and values.counts_rows:
+        return LeftOut("it numbers the rows")
+    whole = len(numbers) and (numbers % 1 == 0).all()
+    if whole and len(numbers) > 3 and numbers.ge(max(100, 1.5 * top)).all():
+        return LeftOut("it holds whole numbers from 100 up, as codes do", plain)
+    if plain:
+        return Doubt.DESIGN if whole and values.is_balanced else None
+    if names.is_unnamed(column.name):
+        row_names = column.name == names.unnamed(1) and len(distinct) == len(values.rows)
+        return LeftOut("it names the rows") if row_names else Doubt.UNNAMED
+    on_scale = not len(numbers) or 2 * numbers.abs().le(1.2 * top).sum() > len(numbers)
+    if not (on_scale and values.varies_like_scores) or values.is_balanced:
+        return LeftOut("its name and its values are those of a code, a time or a detail")
+    return None if names.may_be_attribute(column.name) else Doubt.NAME
 
 
-def _is_fixed_per(rows: pl.DataFrame, role: str) -> bool:
-    # With few panelists or products, true scores can stay the same by chance.
-    if rows["panelist"].n_unique() < 3 or rows["product"].n_unique() < 2:
+def _is_plain(name: str) -> bool:
+    return not (names.is_bookkeeping(name) or names.is_unnamed(name))
+
+
+def _is_spike(values: _Values, top: float) -> bool:
+    """A clear off-note can get the very same score from everybody, and nothing elsewhere."""
+    levels = set(values.numbers.unique()) | ({0.0} if values.blanks_count else set())
+    return len(levels) == 2 and 0 in levels and max(levels) <= top
+
+
+def _sums_up(column: pl.Series, parts: pl.DataFrame, name: str) -> bool:
+    if parts.width < 2 or not column.count():
         return False
-    groups = rows[role].n_unique()
-    return len(rows) >= max(2 * groups, groups + 6) and rows.n_unique([role, "text"]) == groups
+    # An overall score in whole numbers can follow the others closely, and still be a judgement.
+    rounding = 0.501 if name in names.MEANS and (column % 1 == 0).all() else 0.051
+    return any(
+        10 * ((column - summary).abs() <= rounding).sum() >= 9 * column.count()
+        for summary in (parts.mean_horizontal(), parts.sum_horizontal())
+    )
+
+
+def _report(
+    verdicts: dict[str, Doubt | LeftOut | None],
+    others: dict[str, OtherColumn],
+    columns: dict[str, _Values],
+    settings: StudySettings,
+    log: Log,
+) -> None:
+    alike: dict[Doubt | LeftOut, list[str]] = defaultdict(list)
+    for key, verdict in verdicts.items():
+        column = others[key]
+        if verdict is None:
+            why = "it holds numbers" if _is_plain(column.name) else "it varies like scores"
+            why = why if key in columns else "listed under attributes"
+            log.took(
+                column.header,
+                "attribute",
+                why + f"; named {column.name}" * (column.name != column.header),
+            )
+        else:
+            why = verdict.why if isinstance(verdict, LeftOut) else f"it {verdict.value}"
+            log.took(column.header, "left out", why)
+            alike[verdict].append(key)
+    for verdict, keys in alike.items():
+        headers = [others[key].header for key in keys]
+        if isinstance(verdict, LeftOut):
+            if verdict.announced:
+                message = f"Not taken as an attribute, since {verdict.why}: {listed(headers)}."
+                log.add("column_left_out", "note", message)
+            continue
+        options: list = [("If it holds scores", {"attributes": [*settings.attributes, *headers]})]
+        if verdict is Doubt.UNNAMED:
+            renames = {header: f"Attribute {n}" for n, header in enumerate(headers, 1)}
+            options = [
+                ("To read it under a name of your choice", {"rename": {"attribute": renames}})
+            ]
+        elif verdict is Doubt.DESIGN and len(keys) == 1:
+            options.insert(0, ("If it is the serving order", {"columns": {"position": headers[0]}}))
+        elif verdict is Doubt.WORDS:
+            said = pl.concat([columns[key].given["text"] for key in keys]).unique()
+            sentence = "To read them as scores, give each word its own number. For a start"
+            options = [(sentence, _labels(said))]
+        options.append(("To leave it out", {"ignore": [*settings.ignore, *headers]}))
+        message = f"A column {verdict.value}: {listed(headers, 12)}.{advice(*options)}"
+        log.add("ambiguous_column", "error", message)
+
+
+def _labels(said: pl.Series) -> dict[str, object]:
+    """Lines that number the words, in their usual order where that is known."""
+    words = sorted({folded(word) for word in said})
+    if len(words) == 1:
+        return {"blank": 0, "labels": {words[0]: 1}}
+    words.sort(key=lambda word: _LADDER.index(word) if word in _LADDER else len(_LADDER))
+    return {"labels": {word: number for number, word in enumerate(words[:60], int(len(words) > 2))}}

@@ -1,20 +1,23 @@
-"""The tables within a grid, apart from titles, preambles and footers."""
+"""The tables within a grid, apart from titles and preambles."""
 
-from dataclasses import dataclass
-from typing import Any
+import statistics
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import polars as pl
 
 from dagster_taste.ingest import cells, headers, names
 from dagster_taste.ingest.grids import CELLS, Grid
 from dagster_taste.ingest.limits import HEADER_SEARCH_ROWS
-from dagster_taste.ingest.log import Log
+from dagster_taste.ingest.log import Log, Unreadable, advice
 from dagster_taste.ingest.roles import Roles
+from dagster_taste.settings import StudySettings
 from dagster_taste.study import listed
 
-_FILLED = pl.sum_horizontal(CELLS.is_not_null())
-_FIRST_CELL = pl.coalesce(CELLS)
-_AFTER_GAP = pl.col("source_row").diff().fill_null(1) > 1
+FILLED = pl.sum_horizontal(CELLS.is_not_null())
+FIRST_CELL = pl.coalesce(CELLS)
+AFTER_GAP = pl.col("source_row").diff().fill_null(1) > 1
 
 
 @dataclass(frozen=True)
@@ -26,13 +29,46 @@ class Block:
     header_width: int
     headers: dict[str, str]
     rows: pl.DataFrame
+    details: frozenset[str] = frozenset()
+    """The columns that a layout repeats for each product or panelist in the headers."""
+    set_aside: dict[str, pl.DataFrame] = field(default_factory=dict)
+    """Rows that are not read, by the rule that reports them."""
 
     def located(self, rows: pl.DataFrame) -> pl.DataFrame:
         return rows.with_columns(source_file=pl.lit(self.grid.source))
 
     def shown_headers(self) -> str:
-        """The headers for a message. Findings are stored, so an e-mail address is withheld."""
-        return listed((text[:60] for text in self.headers.values() if "@" not in text), 40)
+        return listed((text[:60] for text in self.headers.values()), 40)
+
+    def with_column(self, header: str, values: pl.Expr) -> Self:
+        column = f"m{len(self.rows.columns)}"
+        rows = self.rows.with_columns(values.alias(column))
+        return replace(self, headers=self.headers | {column: header}, rows=rows)
+
+    def without(self, rule: str, which: pl.Expr, **noted: pl.Expr) -> Self:
+        """The block with some rows set aside."""
+        chosen = self.rows.with_columns(which.fill_null(False).alias("chosen"))["chosen"]
+        if not chosen.any():
+            return self
+        aside = self.located(self.rows.filter(chosen).select("source_row", **noted))
+        aside = pl.concat([self.set_aside.get(rule, aside.clear()), aside]).unique()
+        return replace(
+            self, rows=self.rows.filter(~chosen), set_aside=self.set_aside | {rule: aside}
+        )
+
+    def looks_like_data(self, roles: Roles) -> bool:
+        """Rather than like notes or a list of samples."""
+        numbers = pl.sum_horizontal(cells.number(CELLS).is_not_null())
+        scored = len(self.rows.head(HEADER_SEARCH_ROWS).filter(numbers >= 3)) >= 3
+        return scored or len(roles.offered(self.headers)) > 1
+
+    def repeated_header(self, header: str, settings: StudySettings) -> Unreadable:
+        message = (
+            f"{self.grid.source}, row {self.header_row} has more than one column called {header}. "
+            "Give each a name of its own."
+        )
+        message += advice(("If they are not needed", {"ignore": [*settings.ignore, header]}))
+        return Unreadable("repeated_header", message, self.grid.source, self.header_row)
 
 
 def find_blocks(grid: Grid, roles: Roles, log: Log) -> list[Block]:
@@ -41,13 +77,6 @@ def find_blocks(grid: Grid, roles: Roles, log: Log) -> list[Block]:
         return []
     starts = _header_indices(grid.cells, roles)
     preamble = grid.cells.head(starts[0])
-    if holds_numbers(preamble):
-        message = (
-            f"{grid.source} has rows of numbers above the header in row "
-            f"{grid.cells['source_row'][starts[0]]}, which are not read. If they are scores, "
-            "give them the same header."
-        )
-        log.add("rows_above_header", "warning", message, grid.source)
     blocks = []
     for start, end in zip(starts, [*starts[1:], None], strict=True):
         header = grid.cells.row(start, named=True)
@@ -56,103 +85,95 @@ def find_blocks(grid: Grid, roles: Roles, log: Log) -> list[Block]:
         if end is not None and len(preamble):
             body = _before_next_preamble(body, preamble)
         named = headers.texts(header)
-        if len(body) and headers.continues(header, below := _row(body, 0), roles):
+        if questions := headers.question_rows(header, body):
+            body = body[questions:]
+        elif len(body) and headers.continues(header, below := _row(body, 0), roles):
             named, body = headers.joined(header, below), body[1:]
-        elif start and grid.cells["source_row"][start - 1] == row - 1 and start <= starts[0] + 1:
-            named = headers.qualified(_row(grid.cells, start - 1), named)
+        elif start and grid.cells["source_row"][start - 1] == row - 1:
+            named = headers.under(_row(grid.cells, start - 1), named, roles)
+        named = {
+            column: named.get(column) or names.unnamed(place)
+            for place, column in enumerate(header, 1)
+            if column in named or (place <= width and body[column].count())
+        }
         blocks.append(Block(grid, row, width, named, body))
-    return [block for block in blocks if len(block.rows)] or blocks[:1]
+    blocks = [block for block in blocks if len(block.rows)] or blocks[:1]
+    _refuse_data_above(preamble, blocks[0], log)
+    return blocks
 
 
 def _row(rows: pl.DataFrame, index: int) -> headers.Row:
     return rows.slice(index, 1).select(CELLS).row(0, named=True)
 
 
-def holds_numbers(rows: pl.DataFrame) -> bool:
-    """Whether these rows look like scores rather than notes or a list of samples."""
-    numbers = pl.sum_horizontal(cells.number(CELLS).is_not_null())
-    return len(rows.head(HEADER_SEARCH_ROWS).filter(numbers >= 3)) >= 3
-
-
 def _header_indices(grid: pl.DataFrame, roles: Roles) -> list[int]:
-    def likeness(row: tuple[Any, ...]) -> tuple[int, int]:
-        words = {text for text in row if text and any(map(str.isalpha, text))}
-        # Past two roles the wider row wins, since a preamble may list the serving plan.
-        return min(sum(map(roles.knows, words)), 2), len(words)
-
     top = grid.head(HEADER_SEARCH_ROWS).select(CELLS).rows()
-    header = max(top, key=likeness)
-    known = {text.lower() for text in header if text and roles.knows(text)}
-    if not known:
-        return [top.index(header)]
-    if known <= {*names.RIGHT, *names.SAME, *names.DIFFERENT}:
-        # "Correct" is an answer as well as a header, so only the whole header is a repeat.
-        known = {text.lower() for text in header if text}
-        if len(known) == 1:
-            return [top.index(header)]
+    index = _likeliest_header(top, roles)
+    known = {text.lower() for text in top[index] if text and roles.knows(text)}
+    # "Correct" is an answer as well as a header, so only the whole header is a repeat.
+    if len(known) < 2 or known <= {*names.RIGHT, *names.SAME, *names.DIFFERENT}:
+        known = {text.lower() for text in top[index] if text}
+        if len(known) == 1 or not any(map(str.isalpha, "".join(known))):
+            return [index]
+        return _repeats(grid, dict(zip(grid.select(CELLS).columns, top[index], strict=True)))
     lower = grid.select(CELLS.str.to_lowercase())
     repeats = pl.all_horizontal(pl.any_horizontal(pl.all() == pl.lit(text)) for text in known)
-    return lower.select(repeats.arg_true()).to_series().to_list() or [top.index(header)]
+    return lower.select(repeats.arg_true()).to_series().to_list() or [index]
+
+
+def _repeats(grid: pl.DataFrame, header: headers.Row) -> list[int]:
+    same = (
+        pl.col(c).str.to_lowercase() == pl.lit(text).str.to_lowercase()
+        for c, text in header.items()
+        if text
+    )
+    return grid.select(pl.all_horizontal(same).fill_null(False).arg_true()).to_series().to_list()
+
+
+def _likeliest_header(top: list[tuple[str | None, ...]], roles: Roles) -> int:
+    """The row that names two roles or, failing that, the first that is as full as the table."""
+    sizes = [sum(text is not None for text in row) for row in top]
+    uses = Counter(use for row in dict.fromkeys(top) for use in enumerate(row))
+    usual, fullest, likeness = statistics.median(sizes), 0, {}
+    for index, (row, size) in enumerate(zip(top, sizes, strict=True)):
+        words = {text for text in row if text and any(map(str.isalpha, text))}
+        known = sum(map(roles.knows, words))
+        # A product may be called N or Wine, but then its name comes again.
+        unique = len(words) == size and all(uses[use] == 1 for use in enumerate(row) if use[1])
+        if known > 1 or size > fullest or (known and unique):
+            # Past two roles the wider row wins, since a preamble may list the serving plan.
+            likeness[index] = known > 1, 2 * size > usual, known > 0, size + len(words)
+        fullest = max(fullest, size + (row[0] is None))
+    return max(likeness, key=likeness.__getitem__)
 
 
 def _before_next_preamble(body: pl.DataFrame, preamble: pl.DataFrame) -> pl.DataFrame:
     """Stacked exports repeat their preamble, which starts as the file does."""
     opening = preamble.head(1).select(CELLS)
     same_row = pl.all_horizontal(pl.col(c.name).eq_missing(pl.lit(c[0])) for c in opening)
-    first, filled = opening.select(first=_FIRST_CELL, filled=_FILLED).row(0)
-    same_start = _AFTER_GAP & _FIRST_CELL.eq(pl.lit(first)) & _FILLED.eq(filled)
+    first, filled = opening.select(first=FIRST_CELL, filled=FILLED).row(0)
+    same_start = AFTER_GAP & FIRST_CELL.eq(pl.lit(first)) & FILLED.eq(filled)
     return body.filter((same_row | same_start).cum_sum() == 0)
 
 
-def split_remarks(block: Block, filled: dict[str, list[str]]) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """A block's data, and its rows that are subtitles, footers or summaries."""
-    rows = block.rows
-    lone = _FILLED == 1
-    seen = pl.any_horizontal(
-        pl.col(column).is_in(pl.col(column).filter(~lone).implode()).fill_null(False)
+def _refuse_data_above(preamble: pl.DataFrame, block: Block, log: Log) -> None:
+    """A row above the header is data if it has numbers and words where the table's rows do."""
+    if preamble.is_empty() or len(block.rows) < 2 or len(block.headers) < 3:
+        return
+    shape = pl.concat_str(
+        pl.when(pl.col(column).is_null())
+        .then(0)
+        .when(cells.number(pl.col(column)).is_null())
+        .then(1)
+        .otherwise(2)
         for column in block.headers
     )
-    # In a narrow trial file, one filled cell can be a whole answer or a taster with no choice.
-    narrow = "product" not in filled and len(filled) < 3
-    apart = (_AFTER_GAP | (pl.col("width") < block.header_width)) if narrow else pl.lit(True)
-    remark = lone & ~seen & apart & pl.lit(len(block.headers) > 1)
-
-    # "SD" and "Max" are people too, so they count only on a row that lacks a label.
-    roles = ("panelist", "product") if "product" in filled else ("product_a", "product_b")
-    labels = [c for role in roles for c in filled.get(role, []) if c in rows]
-    if labels:
-        unlabelled = pl.any_horizontal(pl.col(labels).is_null())
-        subtotal = _caption(_FIRST_CELL).str.contains(rf" ({'|'.join(names.SUMMARIES)})$")
-        caption = _says(_FIRST_CELL, names.SUMMARIES + names.SPREADS) | subtotal.fill_null(False)
-        remark |= unlabelled & caption
-    for role in ("panelist", "product", "session", "replicate"):
-        for column in filled.get(role, []):
-            if column in rows:
-                remark |= pl.col(column).is_in(_captions(rows[column], role)).fill_null(False)
-    is_remark = rows.select(remark).to_series()
-    return rows.filter(~is_remark), rows.filter(is_remark)
-
-
-def _caption(text: pl.Expr) -> pl.Expr:
-    return cells.folded(text).str.replace_all("[.:]", "")
-
-
-def _says(text: pl.Expr, words: tuple[str, ...]) -> pl.Expr:
-    return _caption(text).is_in(words).fill_null(False)
-
-
-def _captions(labels: pl.Series, role: str) -> list[str]:
-    """The labels that head a row of means, and those like SD that first appear after one."""
-    # Total is a brand of yoghurt and of cereal.
-    summary = _says(pl.first(), names.MEANS if role == "product" else names.SUMMARIES)
-    spread = _says(pl.first(), names.SPREADS) & (summary.cum_sum() > 0)
-    distinct = labels.unique(maintain_order=True).to_frame()
-    return distinct.filter(summary | spread).to_series().to_list()
-
-
-def is_ragged(block: Block) -> pl.Expr:
-    """Rows whose cells may have slipped. Exports do leave off an empty comment at the end."""
-    needed = [int(c[1:]) for c, text in block.headers.items() if not names.is_bookkeeping(text)]
-    beyond = block.rows.select(CELLS).columns[block.header_width :]
-    overflows = pl.any_horizontal(pl.lit(False), *(pl.col(c).is_not_null() for c in beyond))
-    return (pl.col("width") <= max(needed, default=0)) | overflows
+    shapes = block.rows.head(HEADER_SEARCH_ROWS).select(shape).to_series()
+    shapes = shapes.filter(shapes.str.contains("2") & (shapes.str.count_matches("[12]") > 2))
+    log.add_rows(
+        "rows_above_header",
+        "error",
+        block.located(preamble.filter(shape.is_in(shapes.unique().to_list()))),
+        f"Rows above the header in row {block.header_row} look like data",
+        "Move them under the header, as sorting may have moved it, or delete them.",
+    )

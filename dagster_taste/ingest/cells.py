@@ -10,10 +10,10 @@ def is_missing(text: pl.Expr) -> pl.Expr:
 
 
 def number(text: pl.Expr) -> pl.Expr:
-    """The finite number in a cell, with a decimal point or comma; otherwise null."""
+    """The finite number in a cell, with a decimal point or comma, and 52% as 52; otherwise null."""
     # A no-break space can only be grouping thousands.
     spelling = {",": ".", "−": "-", "–": "-", "\u00a0": "", "\u202f": ""}
-    value = text.str.replace_many(spelling).cast(pl.Float64, strict=False)
+    value = text.str.replace_many(spelling).str.strip_chars_end("% ").cast(pl.Float64, strict=False)
     return pl.when(value.is_finite()).then(value)
 
 

@@ -35,7 +35,6 @@ class Contents:
             word
             for block in self.blocks
             for column in self.roles.offered(block.headers).get(role, [])
-            if column in block.rows
             for word in block.rows.select(cells.word(pl.col(column)))
             .to_series()
             .drop_nulls()

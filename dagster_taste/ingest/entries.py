@@ -7,21 +7,30 @@ from typing import Any
 
 import polars as pl
 
+from dagster_taste.addresses import without_domains
 from dagster_taste.ingest import cells, names
-from dagster_taste.ingest.blocks import Block, is_ragged, split_remarks
-from dagster_taste.ingest.grids import CELLS, Grid
+from dagster_taste.ingest.appearance import NOT_CALCULATED
+from dagster_taste.ingest.blocks import Block
+from dagster_taste.ingest.copies import without_copies
+from dagster_taste.ingest.layouts import part_names
 from dagster_taste.ingest.log import Log, Unreadable
+from dagster_taste.ingest.remarks import log_set_aside
 from dagster_taste.ingest.roles import Roles
 from dagster_taste.ingest.tables import data_blocks
+from dagster_taste.settings import StudySettings
+from dagster_taste.spelling import folded, matches, new_names
 
 
 @dataclass
 class OtherColumn:
-    """A column with no role. `name` is the header without an export's question number."""
+    """A column with no role. `name` is the header as renamed, or without a question's number."""
 
     header: str
     name: str
     blocks: list[int] = field(default_factory=list)
+    ignored: bool = False
+    is_detail: bool = False
+    """Whether a layout repeats it for each product or panelist in the headers."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,8 @@ class Entries:
     others: dict[str, OtherColumn]
     blocks_with: dict[str, list[int]]
     sources: list[str]
+    headers: dict[str, list[str]]
+    """Of the columns that fill each role."""
 
     def has(self, role: str) -> pl.Expr:
         return pl.col("block").is_in(self.blocks_with[role])
@@ -58,74 +69,57 @@ class RowFormat:
         return (*self.required, *self.optional, *self.together)
 
 
-def gather(blocks: list[Block], row_format: RowFormat, roles: Roles, log: Log) -> Entries:
-    blocks = data_blocks(blocks, row_format.required, row_format.noun, roles, log)
-    blocks = _without_copies(blocks, roles, log)
-    parts = _part_names([block.grid for block in blocks])
+def gather(
+    blocks: list[Block], row_format: RowFormat, settings: StudySettings, roles: Roles, log: Log
+) -> Entries:
+    chosen = bool(settings.layout.sheets)
+    blocks = data_blocks(blocks, row_format.required, row_format.noun, roles, chosen, log)
+    apart_by = "session" if "session" in row_format.roles else "batch"
+    blocks = without_copies(blocks, apart_by, roles, log)
+    log_set_aside(blocks, log)
+    parts = part_names([block.grid for block in blocks])
     others: dict[str, OtherColumn] = {}
     blocks_with: dict[str, list[int]] = {role: [] for role in row_format.roles}
-    frames, remarks, ragged = [], [], []
+    frames, headers = [], {}
     for number, block in enumerate(blocks):
-        part = parts[block.grid.source]
         complete = set(row_format.together) <= set(roles.offered(block.headers))
         wanted = [role for role in row_format.roles if complete or role not in row_format.together]
-        rows, aside = split_remarks(block, roles.offered(block.headers))
-        remarks.append(block.located(aside.select("source_row")))
-        slipped = rows.filter(is_ragged(block)).select("source_row", "width")
-        ragged.append(block.located(slipped).with_columns(expected=block.header_width))
-        rows = rows.filter(~is_ragged(block))
-        filled = roles.assign(wanted, block.headers, rows, block.grid.source, log)
-        _log_unnamed(block, rows, log)
-        columns = {role: _label(found, part) for role, found in filled.items()}
-        for role in filled:
+        filled = roles.assign(wanted, block.headers, block.rows, block.grid.source, log)
+        columns = {role: _label(found, role, settings) for role, found in filled.items()}
+        for role, found in filled.items():
             blocks_with[role].append(number)
-        for column, other in _other_columns(block, filled, wanted, roles, log).items():
-            key = "x" + names.folded(other.name).encode().hex()
+            headers[role] = [block.headers[column] for column in found]
+        own = _other_columns(block, filled, wanted, settings, roles, log)
+        for column, other in own.items():
+            key = "x" + folded(other.name).encode().hex()
+            # Two columns of one table can share a name, if they are renamed or not read.
+            key += f"_{column}" * (key in columns)
             others.setdefault(key, other).blocks.append(number)
             columns[key] = pl.col(column)
-        rows = rows.select("source_row", **columns, block=pl.lit(number), part=pl.lit(part))
+        _log_unseen(block, {*(c for found in filled.values() for c in found), *own}, own, log)
+        # Files that their paths tell apart are no sessions.
+        part = "table" if settings.layout.paths else parts[block.grid.source]
+        rows = block.rows.select("source_row", **columns, block=pl.lit(number), part=pl.lit(part))
         frames.append(block.located(rows))
-    _log_odd_rows(pl.concat(remarks), pl.concat(ragged), log)
     every_role = pl.DataFrame(schema=dict.fromkeys(row_format.roles, pl.String))
-    rows = pl.concat([every_role, *frames], how="diagonal")
-    return Entries(rows, others, blocks_with, list(parts))
+    rows = pl.concat([every_role, *frames], how="diagonal", rechunk=True)
+    return Entries(rows, others, blocks_with, list(parts), headers)
 
 
-def _label(columns: list[str], part: str) -> pl.Expr:
-    pieces = [pl.lit(part) if c == names.FILE_NAME else pl.col(c) for c in columns]
+def _label(columns: list[str], role: str, settings: StudySettings) -> pl.Expr:
+    pieces = (
+        pl.col(columns).forward_fill() if role in settings.layout.fill_down else pl.col(columns)
+    )
     return pl.concat_str(pieces, separator=" ")
 
 
-def _without_copies(blocks: list[Block], roles: Roles, log: Log) -> list[Block]:
-    if any(names.FILE_NAME in headers for headers in roles.given.values()):
-        return blocks
-    originals: dict[object, list[Grid]] = {}
-    copies = set()
-    grids = {block.grid.source: block.grid for block in blocks}
-    # The shorter name is the original: "day2.csv", not "day2 - Copy.csv".
-    for grid in sorted(grids.values(), key=lambda grid: len(grid.source)):
-        text = grid.cells.select(CELLS)
-        alike = originals.setdefault((len(text), text.hash_rows().sum()), [])
-        original = next((g for g in alike if g.cells.select(CELLS).equals(text)), None)
-        if original is None:
-            alike.append(grid)
-            continue
-        copies.add(grid.source)
-        message = f"{grid.source} is a copy of {original.source}, and counts once."
-        log.add("duplicate_file", "note", message, grid.source)
-    return [block for block in blocks if block.grid.source not in copies]
-
-
-def _part_names(grids: list[Grid]) -> dict[str, str]:
-    """The shortest way of naming files and sheets that tells them all apart."""
-    sheets = Counter(grid.file for grid in {grid.source: grid for grid in grids}.values())
-    short = {g.source: g.sheet if g.sheet and sheets[g.file] > 1 else g.file.stem for g in grids}
-    distinct = len(set(map(names.folded, short.values()))) == len(short)
-    return short if distinct else {source: source for source in short}
-
-
 def _other_columns(
-    block: Block, filled: dict[str, list[str]], wanted: list[str], roles: Roles, log: Log
+    block: Block,
+    filled: dict[str, list[str]],
+    wanted: list[str],
+    settings: StudySettings,
+    roles: Roles,
+    log: Log,
 ) -> dict[str, OtherColumn]:
     headers = dict(block.headers)
     for role in wanted:
@@ -134,46 +128,42 @@ def _other_columns(
                 log.took(headers.pop(column), "left out", f"another column is the {role}")
     used = {column for columns in filled.values() for column in columns}
     headers = {column: text for column, text in headers.items() if column not in used}
-    short = Counter(names.folded(names.without_question(text)) for text in headers.values())
-    full = Counter(map(names.folded, headers.values()))
+    short = {text: names.without_question(text) for text in headers.values()}
+    uses = Counter(map(folded, short.values()))
+    short = {text: name if uses[folded(name)] == 1 else text for text, name in short.items()}
+    renamed = new_names(settings.rename.attribute, [*short, *short.values()])
+    final = {text: renamed.get(name) or renamed.get(text, name) for text, name in short.items()}
+    ignored = matches(settings.ignore, [*short, *short.values(), *final.values()])
+    repeats = Counter(map(folded, headers.values()))
     others = {}
     for column, text in headers.items():
-        if full[names.folded(text)] > 1 and not names.is_bookkeeping(text):
-            message = (
-                f"{block.grid.source}, row {block.header_row} has more than one column called "
-                f"{text}. Give each a name of its own."
-            )
-            raise Unreadable("repeated_header", message, block.grid.source, block.header_row)
-        name = names.without_question(text)
-        others[column] = OtherColumn(text, name if short[names.folded(name)] == 1 else text)
+        other = OtherColumn(text, without_domains(final[text]), is_detail=column in block.details)
+        other.ignored = any(name in ignored for name in (text, short[text], final[text]))
+        numeric = (
+            repeats[folded(text)] > 1
+            and block.rows.select(cells.number(pl.col(column)).count()).item()
+        )
+        if numeric and not (other.ignored or other.is_detail or names.is_bookkeeping(text)):
+            raise block.repeated_header(text, settings)
+        others[column] = other
     return others
 
 
-def _log_unnamed(block: Block, rows: pl.DataFrame, log: Log) -> None:
-    for place, column in enumerate(rows.select(CELLS), start=1):
-        if column.name in block.headers or not column.count():
-            continue
-        log.took(f"(column {place})", "left out", "it has no header")
-        row_names = place == 1 and column.n_unique() == len(column)
-        if not row_names and rows.select(cells.number(pl.col(column.name)).count()).item():
+def _log_unseen(block: Block, used: set[str], others: dict[str, OtherColumn], log: Log) -> None:
+    """What a sheet holds and does not show, and what it would show and does not hold."""
+    source = block.grid.source
+    if block.grid.hidden:
+        message = (
+            f"{source} has {block.grid.hidden}. They are read, since a filter hides real data "
+            "too. Delete them if they are not wanted."
+        )
+        log.add("hidden_cells", "warning", message, source)
+    for column, header in block.headers.items() if block.grid.sheet else ():
+        unused = column in others and (others[column].ignored or folded(header) in names.SUMMARIES)
+        if column in used and not unused and (block.rows[column] == NOT_CALCULATED).any():
+            row = block.rows.filter(pl.col(column) == NOT_CALCULATED)["source_row"][0]
             message = (
-                f"Column {place} of {block.grid.source} holds numbers but has no header, and is "
-                "left out. Give it a header to have it read."
+                f"{source}, row {row}, column {header} holds a formula that was never calculated, "
+                "so it has no value. Open the workbook in a spreadsheet program, and save it."
             )
-            log.add("unnamed_column", "warning", message, block.grid.source)
-
-
-def _log_odd_rows(remarks: pl.DataFrame, ragged: pl.DataFrame, log: Log) -> None:
-    problem = "Rows that hold a remark or a summary are not read"
-    log.add_rows("remark_rows", "note", remarks, problem, "Nothing needs doing.")
-    log.add_rows(
-        "ragged_row",
-        "error",
-        ragged,
-        "A row does not fit its header",
-        "The file may be cut off, or a cell may hold the separator: export it again.",
-        lambda row: (
-            f" is {'shorter' if row['width'] < row['expected'] else 'longer'} than the header "
-            f"({row['width']} cells for {row['expected']})"
-        ),
-    )
+            raise Unreadable("formula_without_value", message, source, row)

@@ -1,23 +1,27 @@
 """A file of any supported format as grids of text, one per sheet."""
 
+import codecs
 import csv
 import datetime
 import io
+import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from xml.etree.ElementTree import ParseError
 
-import charset_normalizer
 import clevercsv
 import polars as pl
+from bs4.dammit import UnicodeDammit
 from python_calamine import CalamineError, CellError
 
+from dagster_taste.addresses import without_domains
 from dagster_taste.ingest import limits, workbooks
-from dagster_taste.ingest.log import Log, Unreadable
+from dagster_taste.ingest.log import Log, Unreadable, quoted
+from dagster_taste.settings import StudySettings
 from dagster_taste.study_files import TEXT_SUFFIXES, WORKBOOK_SUFFIXES
 
 _BATCH_CELLS = 200_000
@@ -32,59 +36,96 @@ CELLS = pl.exclude("source_row", "width")
 class Grid:
     """`cells` has `source_row`, `width` and columns c0, c1…, for the rows that are not empty."""
 
-    file: Path
+    place: PurePosixPath
+    """Its file's path within the study."""
     sheet: str | None
     cells: pl.DataFrame
+    delimiter: str | None = None
+    hidden: str = ""
+    """In words, the rows and columns that its sheet hides."""
+
+    @property
+    def file(self) -> str:
+        return shown_name(self.place)
 
     @property
     def source(self) -> str:
-        return self.file.name if self.sheet is None else f"{self.file.name} [{self.sheet}]"
+        return self.file if self.sheet is None else f"{self.file} [{without_domains(self.sheet)}]"
 
 
-def read_grids(file: Path, encoding: str | None, meter: limits.Meter, log: Log) -> list[Grid]:
-    suffix = file.suffix.lower()
+def shown_name(place: PurePosixPath) -> str:
+    return without_domains(str(place.with_suffix(""))) + place.suffix
+
+
+def read_grids(
+    file: Path, place: PurePosixPath, settings: StudySettings, meter: limits.Meter, log: Log
+) -> list[Grid]:
+    suffix, name = file.suffix.lower(), shown_name(place)
     try:
         limits.refuse_bytes(file, file.stat().st_size)
         if suffix in TEXT_SUFFIXES:
-            return [Grid(file, None, _cells(file, _records(file, _utf8(file, encoding)), meter))]
+            text = _utf8(file, name, settings.encoding, log)
+            delimiter = _delimiter(text)
+            return [
+                Grid(place, None, _cells(file, _records(name, text, delimiter), meter), delimiter)
+            ]
         if suffix in WORKBOOK_SUFFIXES:
             return [
-                Grid(file, name, _cells(file, map(_as_texts, rows), meter))
-                for name, rows in workbooks.sheets(file, log)
+                Grid(place, title, _cells(file, map(_as_texts, rows), meter), hidden=hidden)
+                for title, rows, hidden in workbooks.sheets(file, name, settings.layout.sheets, log)
             ]
-        return [Grid(file, None, _cells(file, _parquet_records(file), meter))]
+        return [Grid(place, None, _cells(file, _parquet_records(file), meter))]
     except (*_DAMAGE, pl.exceptions.PolarsError) as error:
         message = (
-            f"{file.name} cannot be opened as a {suffix} file ({error}). "
+            f"{name} cannot be opened as a {suffix} file ({error}). "
             "Save it again, without a password, as CSV or XLSX."
         )
-        raise Unreadable("unreadable_file", message, file.name) from error
+        raise Unreadable("unreadable_file", message, name) from error
 
 
-def _utf8(file: Path, encoding: str | None) -> bytes:
-    # Given a free choice of code pages, the library garbles Western names.
-    allowed = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
-    match = charset_normalizer.from_bytes(file.read_bytes(), cp_isolation=allowed).best()
-    if match is None:
+def _utf8(file: Path, name: str, encoding: str | None, log: Log) -> bytes:
+    raw, page = file.read_bytes(), encoding or "cp1252"
+    if len(raw) <= len(codecs.BOM_UTF8):
+        return b""
+    # Without its byte order mark, UTF-16 can pass for UTF-8.
+    known = [page] if page.startswith(("utf-16", "utf-32")) else []
+    decoded = UnicodeDammit(raw, known, user_encodings=["utf-8", page])
+    taken = decoded.original_encoding or "utf-8"
+    if decoded.contains_replacement_characters or not taken.startswith(("utf", page)):
         message = (
-            f"{file.name} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. Save it "
-            'as CSV UTF-8, or name its code page in study.toml, as in encoding = "cp1251".'
+            f"{name} is not text in UTF-8, UTF-16 or {encoding or 'Windows-1252'}. Save it as CSV "
+            'UTF-8, or name its code page in study.toml, as in encoding = "cp1251".'
         )
-        raise Unreadable("unknown_encoding", message, file.name)
-    return str(match).encode()
+        raise Unreadable("unknown_encoding", message, name)
+    text = decoded.unicode_markup or ""
+    if taken == page and not encoding and (word := re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", text)):
+        message = (
+            f"{name} is read as Windows-1252, in which it holds {quoted(word[0])}. If that is "
+            'garbled, name its code page in study.toml, as in encoding = "cp1251".'
+        )
+        log.add("code_page", "note", message, name)
+    return text.encode()
 
 
-def _records(file: Path, text: bytes) -> Iterator[list[str]]:
+def _delimiter(text: bytes) -> str:
+    sample = "\n".join(
+        text[:_DIALECT_SAMPLE].replace(b"\0", b"").decode(errors="ignore").splitlines()
+    )
+    dialect = clevercsv.Detector().detect(sample, delimiters=",;\t|") if sample else None
+    return (dialect and dialect.delimiter) or ","
+
+
+def _records(name: str, text: bytes, delimiter: str) -> Iterator[list[str]]:
     if b"\0" in text:
         row = text.count(b"\n", 0, text.index(b"\0")) + 1
-        message = f"{file.name}, row {row} holds a NUL byte, so it may be damaged. Export it again."
-        raise Unreadable("unreadable_file", message, file.name, row)
-    sample = "\n".join(text[:_DIALECT_SAMPLE].decode(errors="ignore").splitlines())
-    dialect = clevercsv.Detector().detect(sample, delimiters=",;\t|") if sample else None
-    delimiter = (dialect and dialect.delimiter) or ","
+        message = (
+            f"{name}, row {row} holds a NUL byte, so it may be damaged. Export it again or, if it "
+            'is UTF-16, write encoding = "utf-16-le" in study.toml.'
+        )
+        raise Unreadable("unreadable_file", message, name, row)
     # Strict, so that a quote left open is an error and does not swallow the rows after it.
     records = csv.reader(
-        _lines(file, text), delimiter=delimiter, skipinitialspace=True, strict=True
+        _lines(name, text), delimiter=delimiter, skipinitialspace=True, strict=True
     )
     row = 1
     try:
@@ -93,18 +134,18 @@ def _records(file: Path, text: bytes) -> Iterator[list[str]]:
             row += 1
     except csv.Error as error:
         message = (
-            f"{file.name}, row {row} cannot be split into cells ({error}). "
+            f"{name}, row {row} cannot be split into cells ({error}). "
             "Look there for a stray or unclosed quotation mark."
         )
-        raise Unreadable("broken_quotes", message, file.name, row) from error
+        raise Unreadable("broken_quotes", message, name, row) from error
 
 
-def _lines(file: Path, text: bytes) -> Iterator[str]:
+def _lines(name: str, text: bytes) -> Iterator[str]:
     stream = io.TextIOWrapper(io.BytesIO(text), encoding="utf-8", newline="")
     while line := stream.readline(_LONGEST_LINE):
         if len(line) == _LONGEST_LINE:
-            message = f"{file.name} has a line too long to be a row. Export it again."
-            raise Unreadable("too_large", message, file.name)
+            message = f"{name} has a line too long to be a row. Export it again."
+            raise Unreadable("too_large", message, name)
         yield line
 
 

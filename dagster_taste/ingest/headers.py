@@ -1,10 +1,14 @@
-"""Headers that take two rows, such as Aroma and Taste above their attributes."""
+"""Headers that take several rows, such as Aroma and Taste above their attributes."""
 
 import re
 from collections import Counter
 
-from dagster_taste.ingest import names
+import polars as pl
+
+from dagster_taste.ingest import cells, names
+from dagster_taste.ingest.grids import CELLS
 from dagster_taste.ingest.roles import Roles
+from dagster_taste.spelling import folded
 
 Row = dict[str, str | None]
 
@@ -19,7 +23,28 @@ def continues(header: Row, below: Row, roles: Roles) -> bool:
     labelled = any(column in lower for columns in offered.values() for column in columns)
     scored = any(re.fullmatch(r"\W?[\d.,]+", text) for text in lower.values())
     worded = any(text.lower() not in names.MISSING for text in lower.values())
-    return {"panelist", "product"} <= set(offered) and worded and not labelled and not scored
+    return bool({"panelist", "product"} & set(offered)) and worded and not labelled and not scored
+
+
+def question_rows(header: Row, body: pl.DataFrame) -> int:
+    """How many rows a survey's export has under its header: the questions, and their ids."""
+    top = body.head(2).select(CELLS).rows(named=True)
+    for count, row in enumerate(top, 1):
+        if any(text and text.startswith('{"ImportId"') for text in row.values()):
+            return count
+    if len(body) < 4 or texts(top[0]).keys() != texts(header).keys():
+        return 0
+    # Over columns of numbers, each question is another text. A ballot in words repeats itself.
+    numeric = body[1:50].select(cells.number(CELLS).count() > 0.8 * pl.len()).row(0, named=True)
+    asked = [text for column, text in texts(top[0]).items() if numeric[column]]
+    worded = all(sum(map(str.isalpha, text)) > 3 for text in asked)
+    return int(worded and len(set(asked)) == len(asked) > 2)
+
+
+def under(upper: Row, headers: dict[str, str], roles: Roles) -> dict[str, str]:
+    """The headers, with what the row above adds: roles, and the headings of repeated ones."""
+    above = {c: text for c, text in texts(upper).items() if roles.knows(text) and c not in headers}
+    return above | qualified(upper, headers)
 
 
 def joined(upper: Row, lower: Row) -> dict[str, str]:
@@ -33,12 +58,12 @@ def joined(upper: Row, lower: Row) -> dict[str, str]:
 
 def qualified(upper: Row, headers: dict[str, str]) -> dict[str, str]:
     """Headers that occur twice, told apart by the heading that stands above or to the left."""
-    counts = Counter(map(names.folded, headers.values()))
+    counts = Counter(map(folded, headers.values()))
     group, longer = "", {}
     for column, text in upper.items():
         group = " ".join((text or group).split())
         header = headers.get(column)
-        if header and group not in ("", header) and counts[names.folded(header)] > 1:
+        if header and group not in ("", header) and counts[folded(header)] > 1:
             longer[column] = f"{group} {header}"
     distinct = len(set(longer.values())) == len(longer)
     return headers | longer if distinct and len(texts(upper)) > 1 else headers

@@ -6,12 +6,16 @@ import polars as pl
 
 from dagster_taste.ingest import cells, names
 from dagster_taste.ingest.log import Unreadable
+from dagster_taste.ingest.patterns import slots
 from dagster_taste.ingest.roles import Roles
+from dagster_taste.settings import StudySettings
+from dagster_taste.spelling import matches
 
 MAX_BYTES = 100_000_000
 MAX_SCORES = 2_000_000
 MAX_ATTRIBUTES = 500
 MAX_COLUMNS = 2_000
+MAX_FILES = 2_000
 # These two bound the memory that labels, comments and empty cells take.
 MAX_CELLS = 25_000_000
 MAX_TEXT = 300_000_000
@@ -41,6 +45,21 @@ def refuse_extent(file: Path, rows: int, columns: int, besides: int = 0) -> None
         raise Unreadable("too_large", message, file.name)
 
 
+def refuse_cells(count: int) -> None:
+    if count > MAX_CELLS:
+        message = (
+            f"Laid out with a row for each serving, a table has over {MAX_CELLS:,} cells. Remove "
+            "the columns that are not needed, or split it into smaller studies."
+        )
+        raise Unreadable("too_large", message)
+
+
+def refuse_files(count: int) -> None:
+    if count > MAX_FILES:
+        message = f"The folder holds {count:,} data files; the limit is {MAX_FILES:,} a study."
+        raise Unreadable("too_large", message)
+
+
 def refuse_scores(scores: int, attributes: int) -> None:
     if scores > MAX_SCORES or attributes > MAX_ATTRIBUTES:
         message = (
@@ -53,9 +72,13 @@ def refuse_scores(scores: int, attributes: int) -> None:
 class Meter:
     """What a study's files have held so far."""
 
-    def __init__(self, roles: Roles, ignore: list[str]) -> None:
-        self._roles = roles
-        self._ignored = set(map(names.folded, ignore))
+    def __init__(self, roles: Roles, settings: StudySettings) -> None:
+        self._roles, self._ignore = roles, settings.ignore
+        self._laid_out = {
+            *slots(settings.layout.headers),
+            *slots(settings.layout.paths),
+            *roles.given,
+        }
         self._cells = self._text = self._scores = 0
 
     def count_cells(self, file: Path, count: int) -> None:
@@ -83,18 +106,18 @@ class Meter:
         """The columns that may hold a profile's scores, going by the first rows of a grid."""
         for row in top.head(HEADER_SEARCH_ROWS).iter_rows(named=True):
             headers = {column: text for column, text in row.items() if text}
-            if not any(map(self._roles.knows, headers.values())):
+            if not (self._laid_out or any(map(self._roles.knows, headers.values()))):
                 continue
             offered = self._roles.offered(headers)
             if {"attribute", "score"} <= set(offered):
                 return offered["score"]
-            if {"panelist", "product"} <= set(offered):
+            if {"panelist", "product"} <= {*offered, *self._laid_out}:
                 found = [column for column, text in headers.items() if self._may_be_scored(text)]
-                if found:
+                if found and 2 * len(headers) > len(row):
                     return found
         return []
 
     def _may_be_scored(self, header: str) -> bool:
         name = names.without_question(header)
-        ignored = {names.folded(header), names.folded(name)} & self._ignored
+        ignored = matches(self._ignore, [header, name])
         return not (ignored or self._roles.knows(header) or names.is_bookkeeping(name))

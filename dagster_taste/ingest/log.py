@@ -1,12 +1,15 @@
 """What reading has to tell the user: findings, and how each column was taken."""
 
 import json
-from collections.abc import Callable
+import textwrap
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
+import tomlkit
 
+from dagster_taste.addresses import person, without_domains
 from dagster_taste.study import ColumnUse, Finding, Severity
 
 SHOWN = 3
@@ -48,13 +51,17 @@ class Log:
         places = [f"{row['source_file']}, row {row['source_row']}{detail(row)}" for row in first]
         if len(rows) > SHOWN:
             places.append(f"and {len(rows) - SHOWN} more")
-        message = f"{problem}: {'; '.join(places)}. {remedy}"
+        message = f"{problem}: {'; '.join(places)}. {remedy}".replace(" \n", "\n")
         self.findings.append(
             Finding(rule, severity, message, first[0]["source_file"], first[0]["source_row"])
         )
 
+    @property
+    def failed(self) -> bool:
+        return any(finding.severity == "error" for finding in self.findings)
+
     def took(self, header: str, taken_as: str, why: str) -> None:
-        use = ColumnUse(header, taken_as, why)
+        use = ColumnUse(without_domains(header), taken_as, why)
         if use not in self.columns:
             self.columns.append(use)
 
@@ -65,5 +72,17 @@ def quoted(text: str) -> str:
 
 
 def cell(text: str) -> str:
-    """A cell as a message shows it. Findings are stored, so an e-mail address is withheld."""
-    return "an e-mail address" if "@" in text else quoted(text[:40])
+    """A cell as a message shows it."""
+    return quoted(person(text)[0][:40])
+
+
+def advice(*options: tuple[str, Mapping[str, Any]]) -> str:
+    """Ways to settle a finding: for each, a sentence and the lines of study.toml that it means."""
+    return "".join(
+        f"\n{sentence}, write in study.toml:\n{textwrap.indent(_toml(lines), '    ')}"
+        for sentence, lines in options
+    )
+
+
+def _toml(lines: Mapping[str, Any]) -> str:
+    return "\n".join(filter(None, tomlkit.dumps(lines).splitlines()))

@@ -41,8 +41,15 @@ ROLE_NAMES: dict[str, tuple[str, ...]] = {
     "pair": each("pair", _NUMBERED),
     "count": words("count counts n frequency freq votes"),
 }
+# These may also be attributes or details, so they are the product only where nothing else is.
+OTHER_PRODUCT_NAMES = each(
+    "treatment tratamiento traitement brand marque marca juice wine beer food cheese coffee "
+    "variety cultivar formulation formula recipe stimulus prototype amostra campione prodotto "
+    "produto echantillon",
+    "name - code id",
+)
 
-# Whole headers, and last words of headers, that are never attributes. "Green notes" and
+# Whole headers, and last words of headers, that suggest bookkeeping. "Green notes" and
 # "Melting time" are attributes, so "notes" and "time" count only on their own.
 NOT_ATTRIBUTES = frozenset(
     words(
@@ -50,15 +57,19 @@ NOT_ATTRIBUTES = frozenset(
         "week month year booth block row index test study project panel site location status "
         "starttime endtime completiontime timetaken durationinseconds blindingcode blindcode "
         "samplesetnumber sampletype testname duration responsetime servingtime sessiontime "
-        "elapsedtime ageyears obs observation"
+        "elapsedtime ageyears obs observation comment comments remark remarks progress finished "
+        "ipaddress locationlatitude locationlongitude distributionchannel userlanguage "
+        "externalreference recipientfirstname recipientlastname"
     )
     + ROLE_NAMES["batch"]
 )
 NOT_ATTRIBUTE_ENDINGS = frozenset(
     words("id code email comment comments remark remarks timestamp date datetime number no nr")
 )
-# Dates are a fruit, and wine has age: under these headers, what looks like scores is queried.
-ALSO_ATTRIBUTES = words("date age time note notes")
+# Dates are a fruit, wine has age, and an aftertaste has a duration.
+ALSO_ATTRIBUTES = words("date age time note notes duration")
+COMMENTS = words("comment comments remark remarks note notes")
+SITTINGS = words("day date week visit round time month occasion block tag jour dia")
 
 MISSING = words("na n/a #n/a n.a. nan null - – — .")
 MEANS = words("mean means average avg median mittelwert moyenne promedio") + tuple(
@@ -94,8 +105,8 @@ OPPOSITES = {
 }
 TOTAL_ROWS = (*words("total totals sum subtotal"), "grand total")
 
-# In [columns], this stands for the name of the file or sheet.
-FILE_NAME = "(file)"
+# In [columns], these stand for the name of the file or sheet, and for a label for each row.
+FILE_NAME, EACH_ROW = "(file)", "(row)"
 
 _QUESTION_PREFIX = re.compile(r"Q\d+(?:_\d+)*__(?=.)")
 
@@ -105,11 +116,6 @@ def key(header: str) -> str:
     """A header without case, accents, spaces or punctuation."""
     plain = unicodedata.normalize("NFKD", without_question(header)).casefold()
     return "".join(filter(str.isalnum, plain))
-
-
-def folded(label: str) -> str:
-    """A label without case or stray spaces: labels that fold alike are the same label."""
-    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
 
 
 def without_question(header: str) -> str:
@@ -123,3 +129,19 @@ def is_bookkeeping(header: str) -> bool:
     parts = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))
     ends_so = bool(parts) and parts[-1].lower() in NOT_ATTRIBUTE_ENDINGS
     return ends_so or key(header) in NOT_ATTRIBUTES or "email" in key(header)
+
+
+def may_be_attribute(header: str) -> bool:
+    """Whether a header that sounds like bookkeeping is also a usual name for an attribute."""
+    whole = key(header)
+    is_code = whole in NOT_ATTRIBUTES or whole.endswith(("id", "code", "timestamp"))
+    return whole in ALSO_ATTRIBUTES or not is_code
+
+
+def unnamed(place: int) -> str:
+    """What a column with no header is called, in messages and in study.toml."""
+    return f"(column {place})"
+
+
+def is_unnamed(header: str) -> bool:
+    return header.startswith("(column ")

@@ -5,9 +5,13 @@ from collections.abc import Iterable, Mapping
 import polars as pl
 
 from dagster_taste.ingest import cells, names
-from dagster_taste.ingest.log import Log, Unreadable, quoted
+from dagster_taste.ingest.log import Log, Unreadable, advice
 from dagster_taste.settings import StudySettings
+from dagster_taste.spelling import folded
 from dagster_taste.study import listed
+
+# Several columns for one of these make one label.
+_JOINED = ("panelist", "product", "session")
 
 
 class Roles:
@@ -15,33 +19,51 @@ class Roles:
 
     def __init__(self, settings: StudySettings, extra: Mapping[str, tuple[str, ...]]) -> None:
         self._names = {**names.ROLE_NAMES, **extra}
-        given = settings.columns.model_dump(exclude_none=True)
-        self.given: dict[str, list[str]] = {
-            role: [value] if isinstance(value, str) else value for role, value in given.items()
+        given = {
+            role: [value] if isinstance(value, str) else value
+            for role, value in settings.columns.model_dump(exclude_none=True).items()
+            if value
         }
-        self._mapped = {names.folded(h) for headers in self.given.values() for h in headers}
-        self._spoken_for = self._mapped | {
-            names.folded(header) for header in (*settings.ignore, *settings.attributes)
-        }
+        self.repeated = {r: h for r, h in given.items() if len(h) > 1 and r not in _JOINED}
+        """The roles that have several answers in a row. A layout stacks them under the first."""
+        self.given: dict[str, list[str]] = given | {r: h[:1] for r, h in self.repeated.items()}
+        self._mapped = {folded(header) for headers in given.values() for header in headers}
+        self._spoken_for = self._mapped | set(map(folded, (*settings.ignore, *settings.attributes)))
         self._usual = {name for usual in self._names.values() for name in usual}
+        self._say_the_product = {
+            name
+            for role in ("product", "product_a", "correct", *extra)
+            for name in self._names[role]
+        }
 
     def knows(self, header: str) -> bool:
-        return names.key(header) in self._usual or names.folded(header) in self._mapped
+        key = names.key(header)
+        return key in self._usual or key in names.OTHER_PRODUCT_NAMES or self.is_mapped(header)
+
+    def is_mapped(self, header: str) -> bool:
+        return folded(header) in self._mapped
 
     def mapped(self, role: str, headers: dict[str, str]) -> list[str]:
         """The columns that [columns] names for the role, if they are all here."""
-        columns = {names.folded(text): column for column, text in headers.items()}
-        columns[names.FILE_NAME] = names.FILE_NAME
-        wanted = [names.folded(header) for header in self.given.get(role, [])]
+        if role not in self.given:
+            return []
+        columns = {folded(text): column for column, text in headers.items()}
+        wanted = list(map(folded, self.given[role]))
         return [columns[h] for h in wanted] if all(h in columns for h in wanted) else []
 
-    def usual(self, role: str, headers: dict[str, str]) -> list[str]:
+    def usual(self, role: str, headers: dict[str, str], surely: bool = False) -> list[str]:
         """The columns with a usual name for the role, best first."""
         usual = self._names[role]
+        if role == "product" and not surely and not self.mapped(role, headers):
+            told = any(names.key(text) in self._say_the_product for text in headers.values())
+            if not (
+                told or set(self.given) - {*_JOINED, "replicate", "position", "attribute", "score"}
+            ):
+                usual = names.OTHER_PRODUCT_NAMES
         found = [
             column
             for column, text in headers.items()
-            if names.key(text) in usual and names.folded(text) not in self._spoken_for
+            if names.key(text) in usual and folded(text) not in self._spoken_for
         ]
         return sorted(found, key=lambda column: usual.index(names.key(headers[column])))
 
@@ -67,6 +89,7 @@ class Roles:
                 usual = [column for column in usual if rows[column].count()] or usual[:1]
                 _refuse_rivals(role, usual, headers, rows, source)
                 filled[role], why = usual[:1], "a usual name"
+                why = "from [layout]" if headers[usual[0]] == f"{{{role}}}" else why
             else:
                 continue
             for column in filled[role]:
@@ -82,9 +105,14 @@ def _refuse_rivals(
     labels = rows.select(cells.folded(pl.col(rivals))).unique()
     if all(column.n_unique() == len(labels) for column in labels):
         return
-    lines = " or ".join(f"{role} = {quoted(headers[column])}" for column in rivals)
     message = (
         f"In {source}, {listed(headers[column] for column in rivals)} could each be the {role}, "
-        f"and they group the rows differently. Choose in study.toml, under [columns]: {lines}."
+        "and they group the rows differently."
     )
-    raise Unreadable("ambiguous_role", message, source)
+    choices = dict.fromkeys(headers[column] for column in rivals)
+    if len(choices) == 1:
+        raise Unreadable("repeated_header", f"{message} Give each a name of its own.", source)
+    options = [(f"If it is {header}", {"columns": {role: header}}) for header in choices]
+    if role in _JOINED:
+        options.append((f"If together they are the {role}", {"columns": {role: list(choices)}}))  # type: ignore[dict-item]
+    raise Unreadable("ambiguous_role", message + advice(*options), source)

@@ -31,7 +31,7 @@ def fill_sessions(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
 
 def _table_names(rows: pl.DataFrame) -> pl.Expr:
     """A repeated header starts a session if the same servings come again; else it is a page."""
-    serving = ["part", *_SERVED, "replicate", "attribute"]
+    serving = ["part", *_SERVED, "replicate", "attribute", "as_served"]
     if rows["block"].n_unique() == rows["part"].n_unique():
         return pl.col("part")
     tastings = rows.group_by(serving).agg(again=pl.col("block").n_unique() > 1)
@@ -46,6 +46,12 @@ def fill_replicates(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
 
     Two rows that nothing tells apart get the same number, so that validation blocks them.
     """
+    given = [*_SERVED, "replicate"]
+    if rows["as_served"].n_unique() > 1:
+        # Merged products that share a replicate become replicates 1.1, 1.2 and so on.
+        merged = pl.col("as_served").n_unique().over(given) > 1
+        number = pl.format("{}.{}", "replicate", pl.col("as_served").rank("dense").over(given))
+        rows = rows.with_columns(replicate=pl.when(merged).then(number).otherwise("replicate"))
     if not rows["replicate"].null_count():
         return rows
     log.took("(none)", "replicate", "each panelist's servings of a product are counted in order")
@@ -60,7 +66,7 @@ def fill_replicates(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
     place = pl.when(unknown).then(0).otherwise("position")
     counted = pl.col("moment").rank("dense").over(_SERVED).cast(pl.String)
     return (
-        rows.with_columns(moment=sitting * 10**9 + place)
+        rows.with_columns(moment=pl.struct(sitting, place.alias("place"), "as_served"))
         .with_columns(pl.col("replicate").fill_null(counted))
         .drop("moment")
     )

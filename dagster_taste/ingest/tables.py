@@ -1,51 +1,124 @@
 """Which tables hold the study's data, as opposed to notes, plans and summaries."""
 
+from typing import Any
+
 from dagster_taste.ingest import names
-from dagster_taste.ingest.blocks import Block, holds_numbers
-from dagster_taste.ingest.log import Log, Unreadable, quoted
+from dagster_taste.ingest.blocks import Block
+from dagster_taste.ingest.log import Log, Unreadable, advice
 from dagster_taste.ingest.roles import Roles
+from dagster_taste.spelling import folded
 from dagster_taste.study import listed
 
 _OUTCOMES = {"score", "choice", "answer", "same", "different", "correct"}
 
 
 def data_blocks(
-    blocks: list[Block], required: tuple[str, ...], noun: str, roles: Roles, log: Log
+    blocks: list[Block], required: tuple[str, ...], noun: str, roles: Roles, chosen: bool, log: Log
 ) -> list[Block]:
-    """Notes and summary sheets are passed over; data that lack a role are not."""
+    """Notes and summary sheets are passed over; data that lack a role are not.
+
+    `chosen` says that study.toml lists the sheets, so that none is taken for a summary.
+    """
     usable = [b for b in blocks if set(required) <= set(roles.offered(b.headers))]
-    if raw := [block for block in usable if not _is_named_summary(block)]:
-        for source in dict.fromkeys(b.grid.source for b in usable if _is_named_summary(b)):
-            message = f"{source} is taken for a summary. If it holds new {noun}, rename the sheet."
-            log.add("no_table", "warning", message, source)
     complete = {block.grid.source for block in usable}
-    usable = raw or usable
+    summaries = [] if chosen else [block for block in usable if _is_named_summary(block)]
+    if len(summaries) < len(usable):
+        usable = [block for block in usable if not any(block is each for each in summaries)]
+        for block in summaries:
+            _pass_over_summary(block, usable, noun, log)
     rest = [block for block in blocks if block.grid.source not in complete]
     for block in sorted(rest, key=lambda block: -len(block.rows)):
-        source, offered = block.grid.source, roles.offered(block.headers)
-        absent = [role for role in required if role not in offered]
-        like_data = holds_numbers(block.rows) or len(offered) > 1
-        if not usable or (like_data and block.grid.sheet is None):
+        source = block.grid.source
+        absent = [role for role in required if role not in roles.offered(block.headers)]
+        if not usable:
             raise _missing_role(block, absent)
         summary = _is_named_summary(block) or _is_table_of_means(block, roles)
-        if len(block.rows) and not summary and any(_is_like(block, b, roles) for b in usable):
-            raise _missing_role(block, absent, f" If the sheet holds no {noun}, hide it.")
-        message = f"{source} is not read, as it has no {listed(absent)} column."
-        doubtful = like_data and not _is_named_summary(block)
-        if doubtful:
-            message += f" If it holds {noun}, give it the same header as the others."
-        log.add("no_table", "warning" if doubtful else "note", message, source)
-    return usable
+        alike = len(block.rows) and not summary and any(_is_like(block, b, roles) for b in usable)
+        if alike or (block.looks_like_data(roles) and (chosen or block.grid.sheet is None)):
+            other = (f"If it holds no {noun}", leaving_out(block, usable))
+            raise _missing_role(block, absent, advice(other))
+        log.add(
+            "no_table",
+            "note",
+            f"{source} is not read, as it has no {listed(absent)} column.",
+            source,
+        )
+    return usable if chosen or "score" not in noun else _without_side_tables(usable, roles, log)
+
+
+def leaving_out(block: Block, blocks: list[Block]) -> dict[str, Any]:
+    """The lines of study.toml that leave out a block's sheet or file, and read the other blocks."""
+    others = [each.grid for each in blocks if each.grid.source != block.grid.source]
+    if any(grid.place == block.grid.place for grid in others):
+        return {"layout": {"sheets": list(dict.fromkeys(g.sheet for g in others if g.sheet))}}
+    return {"layout": {"skip": [block.grid.file]}}
+
+
+def _pass_over_summary(block: Block, data: list[Block], noun: str, log: Log) -> None:
+    """A summary lacks a column of the data, such as the session that it averages over."""
+    source, own = block.grid.source, set(map(names.key, block.headers.values()))
+    if any(set(map(names.key, each.headers.values())) <= own for each in data):
+        sheets = list(dict.fromkeys(b.grid.sheet for b in (*data, block) if b.grid.sheet))
+        message = f"{source} is named like a summary, but has all the columns of the {noun}."
+        message += advice(
+            ("If it is a summary", leaving_out(block, data)),
+            (f"If it holds new {noun}", {"layout": {"sheets": sheets}}),
+        )
+        raise Unreadable("ambiguous_table", message, source)
+    log.add("no_table", "note", f"{source} is a summary, and is not read.", source)
+
+
+def _without_side_tables(blocks: list[Block], roles: Roles, log: Log) -> list[Block]:
+    """Leaves out what shares no panelist and no attribute with the largest table's group."""
+    if len(blocks) == 1:
+        return blocks
+    left = sorted(
+        ((b, _subjects(b, roles)) for b in blocks),
+        key=lambda x: x[0].rows.height * len(x[0].headers),
+    )
+    known = left.pop()[1]
+    while joined := [subjects for _, subjects in left if subjects & known]:
+        left = [each for each in left if not each[1] & known]
+        known = known.union(*joined)
+    for block, _ in left:
+        source = block.grid.source
+        message = f"{source} shares no panelist and no attribute with the scores."
+        if block.grid.sheet is None:
+            other = ("To leave it out", leaving_out(block, blocks))
+            message += f" If it is another study, give it a folder of its own.{advice(other)}"
+            raise Unreadable("ambiguous_table", message, source)
+        log.add("no_table", "note", f"{message} It is not read.", source)
+    return [block for block in blocks if not any(block is side for side, _ in left)]
+
+
+def _subjects(block: Block, roles: Roles) -> set[tuple[str, str]]:
+    offered = roles.offered(block.headers)
+    found = {
+        (role, folded(label))
+        for role in ("panelist", "attribute")
+        for column in offered.get(role, [])
+        for label in block.rows[column].drop_nulls().unique()
+    }
+    return found | {("attribute", folded(text)) for text in _measured(block, roles)}
+
+
+def _measured(block: Block, roles: Roles) -> list[str]:
+    """The headers that may be attributes."""
+    return [
+        names.without_question(text)
+        for text in block.headers.values()
+        if names.key(text) == "score" or not (roles.knows(text) or names.is_bookkeeping(text))
+    ]
 
 
 def _is_named_summary(block: Block) -> bool:
-    return bool(set(names.folded(block.grid.sheet or "").split()) & set(names.SUMMARY_SHEETS))
+    return bool(set(folded(block.grid.sheet or "").split()) & set(names.SUMMARY_SHEETS))
 
 
 def _is_table_of_means(block: Block, roles: Roles) -> bool:
     """One row for each product, and no other role."""
     offered = roles.offered(block.headers)
-    labels = [column for column in offered.get("product", []) if column in block.rows]
+    labels = offered.get("product", [])
     return len(offered) == 1 and bool(labels) and block.rows.n_unique(labels) == len(block.rows)
 
 
@@ -55,24 +128,19 @@ def _is_like(block: Block, data: Block, roles: Roles) -> bool:
     if offered & set(roles.offered(data.headers)) & _OUTCOMES:
         return True
     ours, theirs = (set(map(names.key, b.headers.values())) for b in (block, data))
-    measured = {
-        names.key(text)
-        for text in data.headers.values()
-        if not roles.knows(text) and not names.is_bookkeeping(text)
-    }
+    measured = set(map(names.key, _measured(data, roles)))
     if 2 * len(measured & ours) > len(measured):
         return True
     renamed = len(theirs - ours) == 1 and len(offered) > 1
-    headless = not offered and holds_numbers(block.rows)
+    headless = not offered and block.looks_like_data(roles)
     return len(block.headers) == len(data.headers) and (renamed or headless)
 
 
 def _missing_role(block: Block, absent: list[str], more: str = "") -> Unreadable:
-    source, found = block.grid.source, block.shown_headers()
-    lines = " and ".join(f'{role} = "its header"' for role in absent)
+    source = block.grid.source
     message = (
         f"{source} has no {listed(absent)} column. The columns found in row {block.header_row} "
-        f"are {found}. Add the column, or name it in study.toml under [columns]: {lines}. "
-        f"If each file or sheet is one {absent[0]}, write {absent[0]} = {quoted(names.FILE_NAME)}."
+        f"are {block.shown_headers()}. Add the column, or name it in study.toml under [columns], "
+        f"as {absent[0]} = followed by its header in quotes."
     )
     return Unreadable("missing_role", message + more, source, block.header_row)

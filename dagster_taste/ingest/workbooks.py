@@ -1,103 +1,89 @@
-"""A workbook's visible sheets as rows of values, with merged cells filled in."""
+"""A workbook's sheets as rows of values, as they are shown and with merged cells filled in."""
 
-import re
-import zipfile
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
-from xml.etree import ElementTree
+from typing import Any
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from dagster_taste.ingest import limits
-from dagster_taste.ingest.log import Log
+from dagster_taste.ingest.appearance import NOT_CALCULATED, Appearance, appearances, reader
+from dagster_taste.ingest.log import Log, Unreadable, quoted
+from dagster_taste.spelling import matches
+from dagster_taste.study import counted, listed
 
-Merge = tuple[tuple[int, int], tuple[int, int]]
-
-# A cell that is only formatted closes its own tag, and takes no room.
-_FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Z]{1,3})(\d{1,9})[^<>]*(?<!/)>""")
-_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
-_VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
+Rows = list[list[Any]]
 
 
-def sheets(file: Path, log: Log) -> Iterator[tuple[str, list[list[Any]]]]:
-    ods_merges = _survey(file) if zipfile.is_zipfile(file) else None
+def sheets(file: Path, name: str, wanted: list[str], log: Log) -> Iterator[tuple[str, Rows, str]]:
+    """Each sheet's name, its rows, and in words those of its rows and columns that are hidden."""
+    looks = appearances(file)
     with CalamineWorkbook.from_path(file) as workbook:
-        for about in workbook.sheets_metadata:
-            if about.typ != SheetTypeEnum.WorkSheet:
-                continue
-            if about.visible != SheetVisibleEnum.Visible:
-                message = f"{file.name} [{about.name}] is hidden. Unhide it to have it read."
-                log.add("hidden_sheet", "note", message, file.name)
-                continue
-            sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=ods_merges is None)
+        for title in _chosen(workbook, name, wanted, log):
+            look = looks.pop(title, Appearance())
+            sheet = workbook.get_sheet_by_name(title, load_merged_cells=look.merges is None)
             bottom, right = sheet.end or (0, 0)
             limits.refuse_extent(file, bottom + 1, right + 1)
-            rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-            merges = sheet.merged_cell_ranges if ods_merges is None else ods_merges[about.name]
+            rows: Rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+            merges = sheet.merged_cell_ranges if look.merges is None else look.merges
             del sheet
+            _as_shown(rows, look)
             # A label merged down several rows belongs to each of them.
             for (top, left), (bottom, _) in merges:
                 for row in rows[top + 1 : bottom + 1]:
                     if left < len(row):
                         row[left] = rows[top][left]
-            yield about.name, rows
+            yield title, rows, _hidden(rows, look)
 
 
-def _survey(file: Path) -> dict[str, list[Merge]] | None:
-    """Measures a zipped workbook before Calamine, which aborts when memory runs out, loads it.
-
-    For OpenDocument it also gives the merged cells, which Calamine does not.
-    """
-    with zipfile.ZipFile(file) as archive:
-        limits.refuse_bytes(file, sum(member.file_size for member in archive.infolist()))
-        if "content.xml" in archive.namelist():
-            with archive.open("content.xml") as content:
-                return _survey_ods(file, content)
-        for name in archive.namelist():
-            if "worksheets/" in name and name.endswith(".xml"):
-                limits.refuse_extent(file, *_xlsx_extent(archive.read(name)))
-    return None
-
-
-def _xlsx_extent(xml: bytes) -> tuple[int, int]:
-    rows, columns = 0, set()
-    for cell in _FILLED_CELL.finditer(xml):
-        columns.add(cell[1])
-        rows = max(rows, int(cell[2]))
-    last = max(columns, key=lambda letters: (len(letters), letters), default=b"")
-    return rows, sum((letter - ord("@")) * 26**i for i, letter in enumerate(reversed(last)))
+def _chosen(workbook: CalamineWorkbook, name: str, wanted: list[str], log: Log) -> list[str]:
+    visible = {
+        about.name: about.visible == SheetVisibleEnum.Visible
+        for about in workbook.sheets_metadata
+        if about.typ == SheetTypeEnum.WorkSheet
+    }
+    if not wanted:
+        for title in (title for title, shown in visible.items() if not shown):
+            message = (
+                f"{name} [{title}] is hidden. Unhide it, or list it under sheets, to have it read."
+            )
+            log.add("hidden_sheet", "note", message, name)
+        return [title for title, shown in visible.items() if shown]
+    if chosen := matches(wanted, visible):
+        return [title for title, match in chosen.items() if visible[title] or "*" not in match]
+    message = (
+        f"{name} has no sheet {listed(map(quoted, wanted))}. Its sheets are "
+        f"{listed(map(quoted, visible), 20)}. Correct the line under [layout] in study.toml."
+    )
+    raise Unreadable("bad_settings", message, name)
 
 
-def _survey_ods(file: Path, content: IO[bytes]) -> dict[str, list[Merge]]:
-    merges: dict[str, list[Merge]] = defaultdict(list)
-    sheet, filled = "", False
-    row = column = height = width = earlier = 0
-    for event, element in ElementTree.iterparse(content, ("start", "end")):
-        tag = element.tag.removeprefix(_TABLE)
-        if event == "start":
-            if tag == "table":
-                earlier += height * width
-                sheet, row, height, width = element.get(f"{_TABLE}name", ""), 0, 0, 0
-        elif tag in ("table-cell", "covered-table-cell"):
-            if (spanned := _times(element, "rows-spanned")) > 1:
-                merges[sheet].append(((row, column), (row + spanned - 1, column)))
-            column += _times(element, "columns-repeated")
-            if element.get(_VALUE_TYPE):
-                filled, width = True, max(width, column)
-            element.clear()
-        elif tag == "table-row":
-            row += _times(element, "rows-repeated")
-            if filled:
-                height = row
-                # Calamine loads all the sheets of this format at once.
-                limits.refuse_extent(file, height, width, earlier)
-            column, filled = 0, False
-            element.clear()
-    return merges
+def _as_shown(rows: Rows, look: Appearance) -> None:
+    for (row, column), code in look.formats:
+        if code == NOT_CALCULATED:
+            rows += ([] for _ in range(len(rows), row + 1))
+            rows[row] += [""] * (column + 1 - len(rows[row]))
+            rows[row][column] = code
+        elif (
+            row < len(rows) and column < len(rows[row]) and type(rows[row][column]) in (int, float)
+        ):
+            rows[row][column] = (reader(code) or float)(rows[row][column])
+    width = max(map(len, rows), default=0)
+    for cells in rows:
+        cells += [""] * (width - len(cells))
 
 
-def _times(element: ElementTree.Element, what: str) -> int:
-    given = element.get(f"{_TABLE}number-{what}", "")
-    return int(given) if given.isdecimal() else 1
+def _hidden(rows: Rows, look: Appearance) -> str:
+    places = range(len(rows[0]) if rows else 0)
+    hidden = {
+        "row": [cells for span in look.hidden_rows for cells in rows[span.start : span.stop]],
+        "column": [
+            [cells[place] for cells in rows]
+            for span in look.hidden_columns
+            for place in places[span.start : span.stop]
+        ],
+    }
+    filled = {
+        noun: sum(any(c != "" for c in line) for line in lines) for noun, lines in hidden.items()
+    }
+    return listed(counted(count, f"hidden {noun}") for noun, count in filled.items() if count)

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from dagster_taste.study_files import is_part_of_study
+
 
 def signature(paths: Sequence[Path]) -> str:
     """Changes with any write, and never comes back, even when the contents do.
@@ -27,9 +29,10 @@ def checksum(parts: Iterable[object]) -> str:
 def _stats(paths: Sequence[Path]) -> list[tuple[str, os.stat_result]]:
     entries, stats = list(paths), []
     # What cannot be read is for the study's own run to report.
-    for path in paths:
+    for entry in entries:
         with suppress(OSError):
-            entries += sorted(path.iterdir())
+            if entry in paths or is_part_of_study(entry):
+                entries += sorted(entry.iterdir())
     for entry in entries:
         with suppress(OSError):
             stats.append((entry.name, entry.stat()))

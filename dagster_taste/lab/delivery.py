@@ -2,7 +2,6 @@
 
 import datetime
 import json
-import logging
 import os
 import shutil
 from collections.abc import Sequence
@@ -16,10 +15,7 @@ from dagster_taste.lab.atomic import replacing
 from dagster_taste.lab.fingerprint import file_checksum
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.inbox import inbox_entries, inbox_studies, input_files, study_name
-from dagster_taste.study import listed
-from dagster_taste.study_files import SUFFIXES, study_files, unread_entries
-
-log = logging.getLogger(__name__)
+from dagster_taste.study_files import NOT_COPIED_FILE, SUFFIXES, study_files, unread_names
 
 _INCOMING, _READY = ".incoming", ".incoming-whole"
 _OTHER_NAME = "Give this one another name with --name."
@@ -64,8 +60,6 @@ def deliver(lab: Lab, paths: Sequence[Path], name: str | None = None) -> list[st
             names.append(study)
         for study, delivery in planned.items():
             _copy(lab, study, delivery)
-            if unread := [entry.name for entry in unread_entries(delivery.source)]:
-                log.warning("%s: not session files, so not copied: %s", study, listed(unread))
         for study in names:
             lab.forgotten_mark(study).unlink(missing_ok=True)
     return list(dict.fromkeys(names))
@@ -123,7 +117,9 @@ def _copy(lab: Lab, study: str, delivery: _Delivery) -> None:
     target = delivery.target
     held = _held(lab, target)
     ours = {place for place, checksum in held.items() if (str(place), checksum) in delivery.copied}
-    if delivery.checksums.items() <= held.items() and ours <= delivery.checksums.keys():
+    unread, note = "\n".join(unread_names(delivery.source)), target / NOT_COPIED_FILE
+    same_files = delivery.checksums.items() <= held.items() and ours <= delivery.checksums.keys()
+    if same_files and unread == (note.read_text(encoding="utf-8") if note.is_file() else ""):
         return
 
     # Built hidden beside its target, so that the study appears whole, by one rename.
@@ -135,6 +131,11 @@ def _copy(lab: Lab, study: str, delivery: _Delivery) -> None:
     for place, file in delivery.files.items():
         (incoming / place).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, incoming / place)
+    if delivery.source.is_dir():
+        note = incoming / target.name / NOT_COPIED_FILE
+        note.unlink(missing_ok=True)
+        if unread:
+            note.write_text(unread, encoding="utf-8")
 
     # The receipt goes first: after a kill, the copy must still be known as a copy.
     copied = delivery.copied | {(str(p), file_checksum(incoming / p)) for p in delivery.files}

@@ -14,8 +14,9 @@ from dagster_taste.lab.atomic import replacing
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.inbox import input_files
 from dagster_taste.settings import LabSettings
+from dagster_taste.study_files import may_hold_data, unread_names
 
-READING_VERSION = "1"
+READING_VERSION = "2"
 """Raise it when the same files would be read or validated otherwise. Every study is run again."""
 
 
@@ -32,9 +33,11 @@ def fingerprint(paths: Sequence[Path], settings: LabSettings) -> str:
 
 def _contents(path: Path) -> dict[str, str]:
     try:
-        return {
+        read = {
             str(file.relative_to(path.parent)): file_checksum(file) for file in input_files(path)
         }
+        # A session in a format that is not read can block the study. A photo changes nothing.
+        return dict.fromkeys(filter(may_hold_data, unread_names(path)), "") | read
     except OSError as error:
         # Reading the study will report it; the other studies must go on.
         return {path.name: str(error)}

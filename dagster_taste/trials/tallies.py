@@ -43,12 +43,11 @@ def _tally_column(
 ) -> tuple[str, str, bool] | None:
     """The column that completes a tally, its header, and whether it holds the total."""
     block, hits = rows["block"][0], rows.select(cells.whole(pl.col(role))).to_series()
-    ignored = set(map(names.folded, settings.ignore))
     found = [
         (column, other.header, names.key(other.header) in names.TOTALS)
         for column, other in entries.others.items()
         if block in other.blocks
-        and names.folded(other.header) not in ignored
+        and not other.ignored
         and names.key(other.header) in (*names.TOTALS, *names.OPPOSITES.get(role, ()))
     ]
     counted = block in entries.blocks_with["count"]

@@ -20,7 +20,15 @@ CHECKS: dict[str, str] = {
     "plausibility": "No flat or copied ballots, constant attributes or misspelt labels.",
 }
 
-_ROLE_RULES = ("missing_role", "ambiguous_role", "missing_label", "missing_products")
+_ROLE_RULES = (
+    "missing_role",
+    "ambiguous_role",
+    "missing_label",
+    "missing_products",
+    "ambiguous_layout",
+    "unfit_layout",
+    "unnamed_factor",
+)
 SUITES = resources.files("dagster_taste") / "checks"
 
 

@@ -3,7 +3,9 @@ from xml.sax.saxutils import escape
 
 import pytest
 
+from dagster_taste.analysis.fitting import validate
 from dagster_taste.analysis.reading import read_study
+from tests.helpers import CLEAN_FILE, offered, tidy
 
 
 @pytest.fixture
@@ -12,6 +14,7 @@ def read(tmp_path):
 
     def read(files, toml=""):
         for name, text in ({"s.csv": files} if isinstance(files, str) else files).items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
         (tmp_path / "study.toml").write_text(toml, encoding="utf-8")
         return read_study(tmp_path)
@@ -52,3 +55,22 @@ def write_ods():
             )
 
     return write
+
+
+@pytest.fixture
+def follow(read, tmp_path):
+    """Reads a study that must stop at a rule, and then again with one set of lines it offers."""
+
+    def follow(files, rule, toml="", option=0):
+        (error,) = validate(read(files, toml)).errors
+        assert error.rule == rule, error
+        study = validate(read_study(tmp_path, given=offered(error)[option]))
+        assert not study.blocked, study.errors
+        return study
+
+    return follow
+
+
+@pytest.fixture(scope="session")
+def clean():
+    return tidy(read_study(CLEAN_FILE))

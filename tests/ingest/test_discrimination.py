@@ -70,9 +70,11 @@ def test_an_empty_answer_is_no_answer(read, text, toml):
     assert [(f.rule, f.source_row) for f in study.findings] == [("no_answer", 2)]
 
 
-def test_pooling_over_a_product_column_is_not_silent(read):
-    study = read("judge,product,correct\n1,x,1\n1,y,0\n", TRIANGLE)
-    assert [finding.rule for finding in study.findings] == ["column_left_out"]
+def test_a_product_column_is_not_pooled_over(read):
+    text = "judge,product,correct\n1,x,1\n1,y,0\n2,x,1\n2,y,1\n"
+    assert [finding.rule for finding in read(text, TRIANGLE).findings] == ["ambiguous_column"]
+    rows = read(text, TRIANGLE + '[columns]\nproduct_b = "product"').rows
+    assert set(rows.select("product_a", "product_b").rows()) == {("Reference", p) for p in "xy"}
 
 
 @pytest.mark.parametrize(

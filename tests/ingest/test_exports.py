@@ -8,26 +8,12 @@ import pytest
 import xlsxwriter
 
 from dagster_taste.analysis.reading import read_study
+from tests.helpers import CLEAN, offered, rules, tidy
 
 HERE = Path(__file__).parent
-CLEAN = pl.read_csv(HERE.parent / "cases/clean.csv", infer_schema=False)
 ROW = pl.int_range(pl.len())
+SCORED = pl.col("Sweet", "Bitter", "Cocoa aroma").cast(float)
 MERGED = [("7", "x", 1.5, 3), ("7", "y", 2, 4), ("8", "x", 3, 5)]
-
-
-def tidy(study):
-    assert not study.blocked, study.findings
-    rows = study.rows.drop("source_file", "source_row")
-    return rows.sort(rows.columns).rows()
-
-
-def rules(study):
-    return {finding.rule: finding.severity for finding in study.findings}
-
-
-@pytest.fixture(scope="module")
-def clean():
-    return tidy(read_study(HERE.parent / "cases/clean.csv"))
 
 
 @pytest.fixture
@@ -86,12 +72,14 @@ def test_max_is_a_person_and_total_a_product(read):
     ("header", "values", "severity"),
     [
         ("Record", ROW * 5 % 48 + 1, None),
-        ("Response time", ROW * 7 % 11, None),
+        ("Response time", ROW * 7 % 41 + 15, None),
         ("Time", pl.format("10:{}", ROW + 10), None),
         ("Date", 46083 + ROW % 2, None),
-        ("Blinding", ROW * 37 % 800 + 101, "warning"),
-        ("Average", ROW % 7 / 2, "warning"),
-        ("Date", ROW % 7 / 2, "warning"),
+        ("Blinding", ROW * 37 % 800 + 101, "note"),
+        ("Progress", pl.lit(100), None),
+        ("Cup number", pl.col("Position"), None),
+        ("Average", pl.mean_horizontal(SCORED).round(1), "note"),
+        ("Total", pl.sum_horizontal(SCORED).round(1), "note"),
     ],
 )
 def test_other_numbers_are_left_out(read, clean, header, values, severity):
@@ -102,7 +90,10 @@ def test_other_numbers_are_left_out(read, clean, header, values, severity):
 
 def test_attributes_that_sound_like_bookkeeping(read):
     headers = ["Noise", "Melting time", "Aged", "Acid", "Overall", "Total intensity"]
-    study = read(CLEAN.with_columns(pl.col("Sweet").alias(h) for h in headers).write_csv())
+    headers += ["Date", "Duration", "Dried date", "Overall flavour, or comment", "Average"]
+    study = read(
+        CLEAN.with_columns(pl.col("Sweet").shuffle(1).alias(h) for h in headers).write_csv()
+    )
     assert set(headers) <= set(study.rows["attribute"])
 
 
@@ -173,3 +164,82 @@ def test_single_precision_parquet(tmp_path, clean):
 def test_full_width_letters_are_the_same_label(read):
     study = read("Judge,Sample,Sweet\nA,ab,1\nB,ab,2\nC,ａｂ,3\n")
     assert set(study.rows["product"]) == {"ab"}
+
+
+def test_a_sheet_named_summary_that_has_every_column(book, tmp_path):
+    (error,) = book(Data=CLEAN.head(24), Summary=CLEAN.tail(24)).errors
+    assert [len(read_study(tmp_path, given=lines).rows) for lines in offered(error)] == [72, 144]
+
+
+def test_a_choice_of_sheets(book, tmp_path, clean):
+    book(Draft=CLEAN.head(9), Hidden=CLEAN)
+    assert tidy(read_study(tmp_path, given={"layout": {"sheets": ["hidden"]}})) == clean
+    assert read_study(tmp_path, given={"layout": {"sheets": ["Hidden", "Day 2"]}}).blocked
+
+
+SHOWN = [("001", "P07", 52), ("002", "P07", 7.25)]
+
+
+def shown(study):
+    assert rules(study) == {"hidden_cells": "warning"}
+    assert "1 hidden row" in study.findings[0].message
+    return study.rows.select("panelist", "product", "score").rows()
+
+
+def test_xlsx_is_read_as_it_is_shown(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "s.xlsx") as workbook:
+        sheet = workbook.add_worksheet()
+        for column, code in enumerate(["000", '"P"00', "0%"]):
+            sheet.set_column(column, column, None, workbook.add_format({"num_format": code}))
+        for number, row in enumerate([["Judge", "Sample", "Sweet"], [1, 7, 0.52], [2, 7, 0.0725]]):
+            sheet.write_row(number, 0, row)
+        sheet.set_row(2, None, None, {"hidden": True})
+    assert shown(read_study(tmp_path)) == SHOWN
+
+
+def test_xls_is_read_as_it_is_shown():
+    assert shown(read_study(HERE / "formatted.xls")) == SHOWN
+
+
+def test_ods_is_read_as_it_is_shown(tmp_path, write_ods):
+    write_ods(tmp_path / "plain.zip", [["Judge", "Sample", "Sweet"], [1, 7, 0.52], [2, 7, 0.0725]])
+    edits = {
+        ">1<": ">001<",
+        ">2<": ">002<",
+        ">7<": ">P07<",
+        '"float" office:value="0.': '"percentage" office:value="0.',
+    }
+    with (
+        zipfile.ZipFile(tmp_path / "plain.zip") as plain,
+        zipfile.ZipFile(tmp_path / "s.ods", "w") as ods,
+    ):
+        for name in plain.namelist():
+            xml = (
+                plain.read(name)
+                .decode()
+                .replace(
+                    "-row><table:table-row", '-row><table:table-row table:visibility="filter"', 1
+                )
+            )
+            for old, new in edits.items():
+                xml = xml.replace(old, new)
+            ods.writestr(name, xml)
+    assert shown(read_study(tmp_path / "s.ods")) == SHOWN
+
+
+@pytest.mark.parametrize(("value", "found"), [(0, {"formula_without_value": "error"}), (3, {})])
+def test_a_formula_counts_once_it_is_calculated(tmp_path, value, found):
+    with xlsxwriter.Workbook(tmp_path / "s.xlsx") as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.write_row("A1", ["Judge", "Sample", "Sweet"])
+        sheet.write_row("A2", ["A", "x"])
+        sheet.write_formula("C2", "=1+2", None, value)
+    assert rules(read_study(tmp_path)) == found
+
+
+def test_valid_utf8_is_utf8_whatever_the_code_page(read):
+    text = "Judge,Sample,Sweet\nЯна,Fizz®,1\n"
+    study = read(
+        {"a.csv": text, "b.csv": text.replace("1", "2").encode("cp1251")}, 'encoding = "cp1251"'
+    )
+    assert study.rows.select("panelist", "product").unique().rows() == [("Яна", "Fizz®")]

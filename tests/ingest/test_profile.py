@@ -6,19 +6,10 @@ import pytest
 import xlsxwriter
 
 from dagster_taste.analysis.reading import read_study
+from tests.helpers import CLEAN, rules, tidy
 
 CASES = Path(__file__).parents[1] / "cases"
-CLEAN = pl.read_csv(CASES / "clean.csv", infer_schema=False)
 HEAD = "Panelist,Product,Sweet,Sour\n"
-
-
-def tidy(study):
-    rows = study.rows.drop("source_file", "source_row")
-    return rows.sort(rows.columns).rows()
-
-
-def rules(study):
-    return {finding.rule: finding.severity for finding in study.findings}
 
 
 def sittings(study):
@@ -27,11 +18,6 @@ def sittings(study):
 
 def day(session):
     return CLEAN.filter(Session=session).drop("Session").write_csv()
-
-
-@pytest.fixture(scope="module")
-def clean():
-    return tidy(read_study(CASES / "clean.csv"))
 
 
 @pytest.mark.parametrize("case", sorted((CASES / "same").iterdir()), ids=lambda path: path.name)
@@ -131,7 +117,7 @@ def test_numbers_that_are_not_scores_are_left_out(read, clean):
     ).write_csv()
     study = read(text)
     assert tidy(study) == clean
-    assert [f.severity for f in study.findings if "Sugar" in f.message] == ["warning"]
+    assert [f.severity for f in study.findings if "Sugar" in f.message] == ["note"]
     assert "Sugar" in read(text, 'attributes = ["Sugar"]').rows["attribute"]
     assert not read(text, 'ignore = ["Sugar", "Years"]').findings
 

@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import random
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -9,12 +10,14 @@ from pathlib import Path
 import polars as pl
 import pytest
 import xlsxwriter
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from dagster_taste.analysis.reading import read_study
 
 AWKWARD = ["001", "1", "NA", "Crème", "Zoë", 'a "b"', "x, y", "p;q", "O'Neil", "=1+1", "Max", "A"]
+WESTERN, SYMBOLS = ["Fizz®", "€2 bar", "4 °C", "½ fat"], ["α-pinene", "抹茶", "Łódź"]
+ROLES, SCALE = ("panelist", "session", "product", "attribute"), "scale = [-5, 100]\n"
 ATTRIBUTES = ["Sweet", "Cocoa aroma", "Noise", "Acidité", "Green notes", "Hard, dry"]
 TEXT = {
     "csv": (",", "utf-8"),
@@ -25,7 +28,9 @@ TEXT = {
 }
 FORMATS = [*TEXT, "xlsx", "ods", "parquet"]
 ANSWERS = {"preference": "choice", "same-different": "answer", "triangle": "correct"}
-few = settings(max_examples=4, deadline=None, derandomize=True, database=None)
+few = settings(
+    max_examples=4, deadline=None, derandomize=True, database=None, phases=[Phase.generate]
+)
 
 
 def some(labels, most):
@@ -87,8 +92,86 @@ def test_profiles(write_ods, form, layout, data):
     long = [(*row[:5], *pair) for row in wide for pair in zip(attributes, row[5:], strict=True)]
     columns = [*roles, "attribute", "score"]
     header, rows = ([*roles, *attributes], wide) if layout == "wide" else (columns, long)
-    study = read_back(data, form, header, rows, write_ods)
+    study = read_back(data, form, header, rows, write_ods, SCALE)
     assert Counter(study.rows.select(columns).rows()) == Counter(long)
+
+
+def scored(data, form):
+    """Scores by panelist, session, product and attribute, with symbols that the encoding has."""
+    symbols = WESTERN + SYMBOLS * (form != "german.csv")
+    panelists, products = (data.draw(some(AWKWARD + symbols, 3)) for _ in range(2))
+    products[0] = data.draw(st.sampled_from([s for s in symbols if s not in products]))
+    keys = list(itertools.product(panelists, "12", products, data.draw(some(ATTRIBUTES, 3))))
+    rng = random.Random(data.draw(st.integers(0, 99)))
+    return {key: rng.randint(0, 1000) / 10 for key in keys}
+
+
+def as_scores(study):
+    assert not study.blocked, study.findings
+    return {row[:4]: row[4] for row in study.rows.select(*ROLES, "score").rows()}
+
+
+def table(scores, down, across):
+    """A header, and a row for each set of labels of the roles `down`."""
+    rows = {}
+    for key, score in scores.items():
+        labels = dict(zip(ROLES, key, strict=True))
+        rows.setdefault(tuple(labels[r] for r in down), {})[across.format(**labels)] = score
+    return [*down, *next(iter(rows.values()))], [[*k, *v.values()] for k, v in rows.items()]
+
+
+@pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "{attribute}_{product}",
+        "{product}: {attribute}",
+        "{attribute}.{panelist}",
+        "{session} - {attribute} [{product}]",
+        "{product}",
+        "{panelist}",
+    ],
+)
+@few
+@given(data=st.data())
+def test_roles_in_headers(write_ods, form, pattern, data):
+    scores = scored(data, form)
+    header, rows = table(scores, [role for role in ROLES if role not in pattern], pattern)
+    toml = f'{SCALE}[layout]\nheaders = "{pattern}"'
+    assert as_scores(read_back(data, form, header, rows, write_ods, toml)) == scores
+
+
+@pytest.mark.parametrize("form", FORMATS)
+@few
+@given(data=st.data())
+def test_roles_in_paths(write_ods, form, data):
+    scores = scored(data, form)
+    pattern = data.draw(
+        st.sampled_from(["{panelist}/{product}", "day{session}/{panelist}", "{product}"])
+    )
+    files = {}
+    for key, score in scores.items():
+        files.setdefault(pattern.format(**dict(zip(ROLES, key, strict=True))), {})[key] = score
+    with tempfile.TemporaryDirectory() as folder:
+        for name, own in files.items():
+            header, rows = table(own, [r for r in ROLES[:3] if r not in pattern], "{attribute}")
+            file = Path(folder, f"{name}.{form.split('.')[-1]}")
+            file.parent.mkdir(exist_ok=True)
+            write(file, form, [header, *rows], write_ods)
+        given = {"scale": [0, 100], "layout": {"paths": pattern}}
+        assert as_scores(read_study(Path(folder), given=given)) == scores
+
+
+@pytest.mark.parametrize("form", FORMATS)
+@few
+@given(data=st.data())
+def test_a_row_per_person_with_several_answers(write_ods, form, data):
+    rows = data.draw(st.lists(st.tuples(*[st.integers(0, 1)] * 3), min_size=3, max_size=9))
+    header = ["Try 1", "Try 2", "Try 3"]
+    toml = f'kind = "triangle"\n[columns]\npanelist = "(row)"\ncorrect = {header}'
+    study = read_back(data, form, header, rows, write_ods, toml)
+    people = study.rows.group_by("panelist").agg(pl.len(), pl.sum("correct"))
+    assert Counter(people.drop("panelist").rows()) == Counter((3, sum(row)) for row in rows)
 
 
 @pytest.mark.parametrize("form", FORMATS)

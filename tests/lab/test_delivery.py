@@ -1,9 +1,11 @@
 import pytest
 
+from dagster_taste.analysis.reading import read_study
 from dagster_taste.errors import UsageError
 from dagster_taste.lab.delivery import deliver
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.inbox import inbox_studies
+from tests.helpers import trial
 
 
 @pytest.fixture
@@ -97,3 +99,15 @@ def test_the_inbox_skips_what_is_no_study(lab):
 
 def test_the_private_folder_is_closed_to_others(lab):
     assert lab.private.stat().st_mode & 0o007 == 0
+
+
+def test_the_inboxs_copy_has_the_findings_of_the_original(tmp_path):
+    source, lab = tmp_path / "tea", Lab.at(tmp_path / "lab")
+    (source / "late").mkdir(parents=True)
+    trial(source / "late/day.csv")
+    for other in ("plan.pdf", "photo.jpg"):
+        (source / other).write_text("x")
+        deliver(lab, [source])
+        copy = read_study(lab.inbox / "tea")
+        assert (copy.findings, len(copy.rows)) == (read_study(source).findings, 36)
+        assert other in copy.findings[0].message

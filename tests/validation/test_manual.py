@@ -1,12 +1,14 @@
-"""docs/input.md shows every setting, and every rule with its remedy."""
+"""docs/input.md shows every setting, and docs/rules.md every rule with its remedy."""
 
 import re
+import textwrap
 import tomllib
 from pathlib import Path
 
 import pytest
 
 from dagster_taste import kinds
+from dagster_taste.analysis.reading import read_study
 from dagster_taste.analysis.settings import study_settings
 from dagster_taste.kinds.profile.settings import Limits
 from dagster_taste.settings import Columns, Exclusion
@@ -14,7 +16,8 @@ from dagster_taste.validation.suites import CHECKS, expectations
 
 ROOT = Path(__file__).parents[2]
 MANUAL = (ROOT / "docs/input.md").read_text(encoding="utf-8")
-ROWS = [line.strip("| ").split(" | ") for line in MANUAL.splitlines() if line.startswith("| `")]
+RULES = (ROOT / "docs/rules.md").read_text(encoding="utf-8")
+ROWS = [line.strip("| ").split(" | ") for line in RULES.splitlines() if line.startswith("| `")]
 
 
 def remedies(rule):
@@ -44,3 +47,15 @@ def test_every_rule_in_the_source_has_a_remedy():
     rules = {rule for file in sources for rule in raised.findall(file.read_text(encoding="utf-8"))}
     assert {"too_large", "panel_split", "not_a_number"} <= rules
     assert [rule for rule in sorted(rules) if not remedies(rule)] == []
+
+
+@pytest.mark.parametrize(
+    "example", MANUAL.split("## Layouts")[1].split("\n## ")[0].split("\n**")[1:8]
+)
+def test_each_example_of_a_layout_reads(example, tmp_path):
+    blocks = list(map(textwrap.dedent, re.findall(r"(?:\n    .*)+", example)))
+    toml, file = blocks.pop() if "=" in blocks[-1] else "", tmp_path / "Ann/Classic.csv"
+    file.parent.mkdir()
+    file.write_text(blocks[0] if blocks else "Sweet,Bitter\n5,6")
+    study = read_study(tmp_path, given=tomllib.loads(toml))
+    assert (study.findings, len(study.rows) > 0) == ((), True)

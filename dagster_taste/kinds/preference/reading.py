@@ -6,6 +6,7 @@ from dagster_taste.ingest import cells, labels, names
 from dagster_taste.ingest.contents import Claim, Contents
 from dagster_taste.ingest.entries import Entries, RowFormat
 from dagster_taste.ingest.log import Log, Unreadable, cell
+from dagster_taste.spelling import folded, new_names
 from dagster_taste.study import listed
 from dagster_taste.tables.records import JUDGEMENTS
 from dagster_taste.trials import reading as trials
@@ -31,21 +32,32 @@ def row_format(contents: Contents) -> RowFormat:
 
 
 def _tidy(entries: Entries, settings: TrialSettings, log: Log) -> pl.DataFrame:
-    rows = trials.answer_rows(entries, log)
+    rows = trials.answer_rows(entries, "choice", settings, log)
     if rows.is_empty():
         return JUDGEMENTS.frame()
     served = entries.has("product_a")
+    if renames := settings.rename.product:
+        # A wildcard must not take "no preference" or "first" for a product's name.
+        offered = pl.concat([rows[role] for role in trials.PRODUCTS]).drop_nulls().unique()
+        named = _SAID.is_in(
+            offered.to_frame().select(cells.folded(pl.first())).to_series().to_list()
+        )
+        chosen = rows.filter(named | (~served & ~_NO_CHOICE))["choice"].unique()
+        rows = rows.with_columns(_CHOICE.replace(new_names(renames, chosen)))
     if not rows.select(served.all()).item():
+        trials.refuse_pooling(entries, lambda header: [], settings)
         products = settings.products or _chosen_products(rows.filter(~served), log)
         why = "products in study.toml" if settings.products else "the two products chosen"
         rows = trials.with_products(rows, served, products, why, log)
-    rows = trials.with_counts(trials.labelled(rows, log), entries.has("count"), log)
+    rows = trials.with_counts(trials.labelled(rows, settings, log), entries.has("count"), log)
     return JUDGEMENTS.frame(rows.with_columns(choice=_choice(rows, settings)))
 
 
 def _chosen_products(rows: pl.DataFrame, log: Log) -> tuple[str, str]:
-    chosen = labels.respell(rows.filter(~_NO_CHOICE), ["choice"], log)["choice"].unique().sort()
-    said = set(map(names.folded, chosen))
+    chosen = (
+        labels.tidied(rows.filter(~_NO_CHOICE), ["choice"], [], {}, log)["choice"].unique().sort()
+    )
+    said = set(map(folded, chosen))
     if len(chosen) == 2 and not said <= {*names.YES, *names.NO}:
         return chosen[0], chosen[1]
     source = rows["source_file"][0]
@@ -65,7 +77,9 @@ def _choice(rows: pl.DataFrame, settings: TrialSettings) -> pl.Expr:
     _refuse_clashes(unnamed, products)
     said = set(unnamed.select(_WORD).to_series().unique())
     choice = (
-        pl.when(a == _SAID)
+        pl.when((_A == _CHOICE) | (_B == _CHOICE))
+        .then(_CHOICE)
+        .when(a == _SAID)
         .then(_A)
         .when(b == _SAID)
         .then(_B)

@@ -39,29 +39,48 @@ def _with_scale(study: Study) -> pl.DataFrame:
         orient="row",
     )
     scores = scores.join(ends, on="attribute", maintain_order="left")
-    low, high = _usual_range(scores.filter(pl.col("low").is_null())["score"])
-    beyond = pl.max_horizontal(low - _SCORE, _SCORE - high) / (high - low or math.inf)
+    scores = scores.join(_usual_ranges(scores), on="attribute", maintain_order="left")
+    low, high = pl.col("usual_low"), pl.col("usual_high")
+    beyond = pl.max_horizontal(low - _SCORE, _SCORE - high) / (high - low)
     return scores.with_columns(
         on_scale=_SCORE.is_between(pl.col("low"), pl.col("high")).fill_null(True),
-        ranges_beyond=pl.when(pl.col("low").is_null()).then(beyond).otherwise(0.0),
-        usual_low=low,
-        usual_high=high,
+        ranges_beyond=pl.when(pl.col("low").is_null() & (high > low)).then(beyond).otherwise(0.0),
     )
 
 
-def _usual_range(scores: pl.Series) -> tuple[float, float]:
-    """The range of the central scores, widened over every score that follows without a leap."""
-    if scores.is_empty():
-        return 0.0, 0.0
-    ordered, tail = scores.sort(), max(len(scores) // 20, 1) if len(scores) > 9 else 0
-    low, high = ordered[tail], ordered[-1 - tail]
-    for score in ordered.tail(tail).unique(maintain_order=True):
-        if score - high <= high - low or high == low:
-            high = score
-    for score in ordered.head(tail).reverse().unique(maintain_order=True):
-        if low - score <= high - low or high == low:
-            low = score
-    return low, high
+def _usual_ranges(scores: pl.DataFrame) -> pl.DataFrame:
+    """Each attribute's range without far scores, however many of them there are.
+
+    Scores are far beyond a leap, or where a few people seem to use a scale ten times as long.
+    An attribute that is rarely perceived gets the range of the others.
+    """
+    size = _SCORE.abs()
+    people = scores.group_by("attribute", "panelist").agg(size.max())
+    reach = people.group_by("attribute").agg(reach=(4 * _SCORE.quantile(0.6, "higher")).clip(10))
+    uses = (
+        scores.group_by("attribute", "score")
+        .len()
+        .join(reach, on="attribute")
+        .sort("attribute", size)
+    )
+    below = pl.col("len").cum_sum().shift() / pl.col("len").sum()
+    leap = (size > 2.5 * size.shift()) & (size.shift() > 0) & (below > 0.3)
+    far = leap.fill_null(False).cum_max().over("attribute") | (size > pl.col("reach"))
+    near = pl.when(~far).then(_SCORE)
+    ranges = (
+        uses.with_columns(near=near)
+        .group_by("attribute")
+        .agg(usual_low=pl.min("near"), usual_high=pl.max("near"))
+    )
+    low, high = (
+        pl.col("usual_low").fill_null(0).clip(None, 0),
+        pl.col("usual_high").fill_null(0).clip(0),
+    )
+    alike = (high - low) <= 4 * (high - low).median()
+    return ranges.with_columns(
+        usual_low=pl.min_horizontal(low, low.filter(alike).min()),
+        usual_high=pl.max_horizontal(high, high.filter(alike).max()),
+    )
 
 
 def _design(scores: pl.DataFrame, servings: pl.DataFrame) -> pl.DataFrame:
@@ -73,6 +92,10 @@ def _design(scores: pl.DataFrame, servings: pl.DataFrame) -> pl.DataFrame:
         # A panel that is blocked as too small needs no warning that it is small.
         "usable_panelists": panelists if panelists >= 3 else math.inf,
         "products": products,
+        "scores_per_attribute": scores.n_unique(["attribute", "score"])
+        / scores["attribute"].n_unique()
+        if panelists >= 3
+        else math.inf,
         "replicates": servings.group_by("panelist", "product").len()["len"].max() or math.inf,
         "cells": cells,
         "empty_cells": cells - len(scores),

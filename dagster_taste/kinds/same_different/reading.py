@@ -56,7 +56,7 @@ def row_format(contents: Contents) -> RowFormat:
 def _tidy(
     role: str, header: str, entries: Entries, settings: StudySettings, log: Log
 ) -> pl.DataFrame:
-    rows = trials.labelled(trials.answer_rows(entries, log), log)
+    rows = trials.labelled(trials.answer_rows(entries, role, settings, log), settings, log)
     if role == "answer":
         role = next((r for r in ("same", "different") if header in KIND.roles[r]), role)
         rows = rows.with_columns(pl.col("answer").alias(role))

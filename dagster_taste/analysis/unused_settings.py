@@ -1,0 +1,80 @@
+"""Settings that fit nothing in a study. A lab's defaults need not, but a study's own must."""
+
+import polars as pl
+
+from dagster_taste import kinds
+from dagster_taste.addresses import person
+from dagster_taste.ingest import names, patterns
+from dagster_taste.ingest.contents import Contents
+from dagster_taste.ingest.entries import Entries
+from dagster_taste.ingest.log import Log, Unreadable, quoted
+from dagster_taste.settings import STUDY_ONLY, StudySettings
+from dagster_taste.spelling import matches
+from dagster_taste.study import labels_by_role, listed
+from dagster_taste.study_files import SETTINGS_FILE
+
+
+def refuse_absent_columns(contents: Contents, settings: StudySettings, lab: StudySettings) -> None:
+    roles, blocks = contents.roles, contents.blocks
+    block = max(blocks, key=lambda block: len(block.rows))
+    source, found = (
+        block.grid.source,
+        f"the columns of {block.grid.source} are {block.shown_headers()}",
+    )
+    pattern = settings.layout.headers
+    if pattern != lab.layout.headers:
+        offered = {role for each in blocks for role in roles.offered(each.headers)}
+        if not set(patterns.slots(pattern)) <= {"attribute", *offered}:
+            message = f"No header fits headers = {quoted(pattern or '')} in study.toml: {found}."
+            raise Unreadable("unfit_layout", message, source, block.header_row)
+    for role, headers in roles.given.items():
+        own = getattr(settings.columns, role) != getattr(lab.columns, role)
+        if own and not any(roles.mapped(role, each.headers) for each in blocks):
+            message = (
+                f"study.toml takes the {role} from {listed(map(quoted, headers))}, but {found}. "
+                "Correct the line under [columns]."
+            )
+            raise Unreadable("missing_role", message, source, block.header_row)
+
+
+def warn_of_unused(
+    kind: str,
+    contents: Contents,
+    entries: Entries,
+    rows: pl.DataFrame,
+    settings: StudySettings,
+    lab: StudySettings,
+    log: Log,
+) -> None:
+    given = labels_by_role(entries.rows)
+    for role, labels in labels_by_role(rows).items():
+        given.setdefault(role, set()).update(labels)
+    given.setdefault("product", set()).update(entries.rows.get_column("choice", default=()))
+    given["panelist"] = {
+        n for label in given.get("panelist", ()) for n in (label, person(label)[0])
+    }
+    headers = {text for block in contents.blocks for text in block.headers.values()}
+    headers |= {*map(names.without_question, headers), *(c.name for c in entries.others.values())}
+    given["attribute"] = headers | given.get("attribute", set())
+    own = [
+        (name, role)
+        for role, ours, labs in (
+            *(
+                ("attribute", getattr(settings, k), getattr(lab, k))
+                for k in ("scales", "ignore", "attributes")
+            ),
+            *((role, renames, getattr(lab.rename, role)) for role, renames in settings.rename),
+        )
+        for name in ours
+        if name not in labs
+    ]
+    if unused := [n for n, role in own if not matches([n], given.get(role, set()) - {None})]:
+        message = (
+            f"study.toml names {listed(map(quoted, unused))}, which the files do not have. "
+            "Spell it as the files do."
+        )
+        log.add("unused_setting", "warning", message, SETTINGS_FILE)
+    for key in sorted(settings.model_fields_set - set(kinds.named(kind).settings.model_fields)):
+        if STUDY_ONLY in type(settings).model_fields[key].metadata:
+            message = f"study.toml gives `{key}`, which a {kind} study does not use."
+            log.add("unused_setting", "warning", message, SETTINGS_FILE)

@@ -1,0 +1,84 @@
+"""What stands for a missed serving: a code such as 99, or a ballot that was left empty."""
+
+import re
+import statistics
+
+import polars as pl
+
+from dagster_taste.ingest.log import Log, advice
+from dagster_taste.settings import StudySettings
+from dagster_taste.spelling import matches
+
+_CODE = re.compile(r"9+|9+[78]|8{2,}|-\d+|-?9+\.9+")
+_SCORE = pl.col("score")
+# Where a ballot usually has this many marks, one without any was not used.
+_USUAL_MARKS = 3
+
+
+def without_codes(scores: pl.DataFrame, settings: StudySettings, log: Log) -> pl.DataFrame:
+    """The scores without those that look like codes for no answer, which are errors."""
+    uses = scores.select("attribute", "score").unique()
+    suspects = [value for value in uses["score"].unique() if _CODE.fullmatch(f"{value:g}")]
+    if not suspects:
+        return scores
+    own = matches(settings.scales, uses["attribute"].unique())
+    tops = uses.filter(~_SCORE.is_in(suspects)).group_by("attribute").agg(_SCORE.abs().max())
+    top_of: dict[str, float] = dict(tops.rows())
+    usual = statistics.median(top_of.values() or [0])
+    negatives = uses.filter(_SCORE < 0)["score"].n_unique()
+
+    def is_code(attribute: str, value: float) -> bool:
+        if scale := settings.scales[own[attribute]] if attribute in own else settings.scale:
+            return not scale[0] <= value <= scale[1]
+        top = max(top_of.get(attribute, 0), usual, 1)
+        # 9 is a score, unless the whole study stops at 5.
+        if abs(value) <= 10:
+            top = max(top_of.values(), default=0)
+            return top >= 3 and (negatives == 1 and value in (-1, -9) if value < 0 else top <= 5)
+        return abs(value) > 1.75 * top
+
+    codes = [use for use in uses.filter(_SCORE.is_in(suspects)).rows() if is_code(*use)]
+    coded = pl.DataFrame(codes, uses.schema, orient="row")
+    values = [int(v) if v % 1 == 0 else v for v in coded["score"].unique().sort()]
+    # Many different ones are a scale that reaches further than study.toml says.
+    if not 0 < len(values) <= 2:
+        return scores
+    known = [int(code) if re.fullmatch(r"-?\d+", code) else code for code in settings.missing]
+    log.add_rows(
+        "missing_code",
+        "error",
+        scores.join(coded, on=["attribute", "score"], how="semi"),
+        "A number lies off the scale, and looks like a code for no answer",
+        "If it is a score, correct it or give the study's `scale`."
+        + advice(("If it means no answer", {"missing": [*known, *values]})),
+        lambda row: f", column {row['attribute']} holds {row['score']:g}",
+    )
+    return scores.join(coded, on=["attribute", "score"], how="anti", maintain_order="left")
+
+
+def without_unused_ballots(scores: pl.DataFrame, log: Log) -> pl.DataFrame:
+    """Where `blank` gives empty cells a score, a wholly empty ballot is still an absence.
+
+    `marked` says which scores were written. On a checklist of rare defects, most are not.
+    """
+    marks = pl.col("marks")
+    for ballot in (
+        ["panelist", "session"],
+        ["panelist", "session", "product", "source_file", "source_row"],
+    ):
+        if "product" in ballot and scores.n_unique(ballot) == len(scores):
+            ballot = ["panelist", "session", "product", "replicate", "position"]
+        scores = scores.with_columns(marks=pl.col("marked").sum().over(ballot))
+        ballots = scores.unique([*ballot, "product"])
+        if not ballots.select(marks.filter(marks > 0).median() >= _USUAL_MARKS).item():
+            continue
+        # Water gets no mark from anybody.
+        empty = ballots.group_by("product").agg(share=(marks == 0).mean())
+        share = pl.col("share")
+        bland = empty.filter(share > 0.4, share > 2 * share.quantile(0.5, "lower"))["product"]
+        unused = (marks == 0) & ~pl.col("product").is_in(bland.to_list())
+        rows = scores.filter(unused).unique(["source_file", "source_row"])
+        problem = "Ballots with no mark at all are taken as absences"
+        log.add_rows("unused_ballots", "note", rows, problem, "Write a 0 in any that was used.")
+        scores = scores.filter(~unused)
+    return scores.drop("marks")

@@ -1,0 +1,163 @@
+"""Entries, wide or long, as one row per score."""
+
+import re
+
+import polars as pl
+
+from dagster_taste.ingest import cells, labels, limits
+from dagster_taste.ingest.absences import without_codes, without_unused_ballots
+from dagster_taste.ingest.attributes import choose_attributes
+from dagster_taste.ingest.entries import Entries
+from dagster_taste.ingest.log import Log, advice, cell
+from dagster_taste.ingest.servings import refuse_shared_names, refuse_unnamed_factors
+from dagster_taste.ingest.sessions import fill_replicates, fill_sessions, respell_sessions
+from dagster_taste.ingest.wordings import HEDONIC, JUST_ABOUT_RIGHT, recoded
+from dagster_taste.settings import StudySettings
+from dagster_taste.spelling import matches, new_names
+from dagster_taste.tables.records import SCORES
+
+_SERVING = ["panelist", "product", "session", "replicate", "position", "as_served"]
+_SOURCE = ["source_file", "source_row", "block", "part"]
+_SCORE = pl.col("score")
+
+
+def tidy_scores(entries: Entries, settings: StudySettings, log: Log) -> pl.DataFrame:
+    rows = _labelled(entries.rows, settings, log)
+    refuse_unnamed_factors(rows, entries)
+    answers = ["score", *(key for key, column in entries.others.items() if not column.ignored)]
+    rows = recoded(rows, answers, settings, HEDONIC | JUST_ABOUT_RIGHT)
+    rows = recoded(rows, ["position"], settings.model_copy(update={"labels": {}}))
+    is_long = entries.has("score")
+    wide = _from_wide(rows.filter(~is_long), entries, settings, log)
+    scores = pl.concat([wide, rows.filter(is_long).select(wide.columns)])
+    limits.refuse_scores(len(scores), scores["attribute"].n_unique())
+
+    # An unused row of a template lacks labels, but it lacks scores too.
+    unused = cells.is_missing(_SCORE) & pl.any_horizontal(pl.col("panelist", "product").is_null())
+    scores = _read_numbers(scores.filter(~unused), settings, log)
+    needed = {r: pl.col(r).is_not_null().any().over("block") for r in ("session", "replicate")}
+    always = dict.fromkeys(["panelist", "product", "attribute"], pl.lit(True))
+    scores = _read_positions(
+        labels.require(scores, always | needed, settings, log), entries, settings, log
+    )
+    if scores.is_empty():
+        return SCORES.frame()
+    scores = fill_sessions(without_codes(scores, settings, log), log)
+    if settings.blank is not None:
+        scores = without_unused_ballots(scores, log)
+    refuse_shared_names(scores, log)
+    scores = fill_replicates(scores, log)
+    return SCORES.frame(scores.sort("block", "source_row", maintain_order=True))
+
+
+def _labelled(rows: pl.DataFrame, settings: StudySettings, log: Log) -> pl.DataFrame:
+    # A program that has seen an empty cell in the column writes session 1 as 1.0.
+    rows = rows.with_columns(
+        pl.col("session", "replicate").str.replace(r"^([0-9]+)[.,]0+$", "${1}")
+    )
+    rename, sitting = settings.rename, ["session", "replicate", "block"]
+    rows = labels.tidied(rows, ["session"], [], rename.session, log)
+    rows = respell_sessions(labels.tidied(rows, ["replicate"], [], {}, log), log)
+    rows = labels.tidied(
+        rows, ["panelist"], [*sitting, "product", "position", "attribute"], rename.panelist, log
+    )
+    # Products that are given one name are still separate servings.
+    served = cells.folded(pl.col("product")) if rename.product else pl.lit("")
+    rows = rows.with_columns(as_served=served)
+    rows = labels.tidied(rows, ["product"], [*sitting, "panelist"], rename.product, log)
+    given = rows["attribute"].drop_nulls().unique().to_list()
+    renamed = new_names(rename.attribute, given)
+    ignored = matches(settings.ignore, [*given, *renamed.values()])
+    ignored_rows = pl.col("attribute").is_in(
+        [a for a in given if a in ignored or renamed.get(a) in ignored]
+    )
+    rows = rows.filter(~ignored_rows.fill_null(False))
+    return labels.tidied(
+        rows, ["attribute"], [*sitting, "panelist", "product"], rename.attribute, log
+    )
+
+
+def _from_wide(
+    rows: pl.DataFrame, entries: Entries, settings: StudySettings, log: Log
+) -> pl.DataFrame:
+    long_blocks = set(entries.blocks_with["score"])
+    others = {}
+    for key, column in entries.others.items():
+        if set(column.blocks) <= long_blocks:
+            log.took(column.header, "left out", "the scores are in the score column")
+        else:
+            others[key] = column
+    attributes = choose_attributes(rows, others, settings, log) if len(rows) and others else {}
+    counts = (rows[key].count() if settings.blank is None else len(rows) for key in attributes)
+    limits.refuse_scores(sum(counts), len(attributes))
+    stacked = [
+        rows.select(*_SERVING, *_SOURCE, attribute=pl.lit(column.name), score=pl.col(key)).filter(
+            pl.col("block").is_in(column.blocks),
+            _SCORE.is_not_null() | pl.lit(settings.blank is not None),
+        )
+        for key, column in attributes.items()
+    ]
+    none = rows.select(*_SERVING, *_SOURCE, "attribute", "score").clear()
+    return pl.concat([none, *stacked], rechunk=True)
+
+
+def _read_numbers(scores: pl.DataFrame, settings: StudySettings, log: Log) -> pl.DataFrame:
+    blank = pl.lit(settings.blank, pl.Float64)
+    scores = scores.with_columns(
+        text=_SCORE,
+        marked=_SCORE.is_not_null(),
+        score=pl.when(_SCORE.is_null()).then(blank).otherwise(cells.number(_SCORE)),
+    )
+    unread = scores.filter(_SCORE.is_null()).filter(~cells.is_missing(pl.col("text")))
+    log.add_rows(
+        "not_a_number",
+        "error",
+        unread,
+        "A score is not a number",
+        f"Correct or empty the cell.{_advice_on(unread, settings)}",
+        lambda row: (
+            f", column {row['attribute']} holds {cell(row['text'])} "
+            f"(panelist {row['panelist']}, product {row['product']})"
+        ),
+    )
+    return scores.drop_nulls("score").drop("text")
+
+
+def _advice_on(unread: pl.DataFrame, settings: StudySettings) -> str:
+    texts = unread["text"].unique().sort().head(41).to_list()
+    meant = {text: value for text in texts if (value := _likely_value(text)) is not None}
+    lines: dict[str, object] = {}
+    if words := [text for text in texts if text not in meant]:
+        lines["missing"] = [*settings.missing, *words]
+    if meant:
+        lines["labels"] = meant
+    options = [("If this is what the cells mean", lines)] if len(texts) <= 40 else []
+    attributes = unread["attribute"].drop_nulls().unique(maintain_order=True).to_list()
+    return advice(
+        *options, ("If the column is no attribute", {"ignore": [*settings.ignore, *attributes]})
+    )
+
+
+def _likely_value(text: str) -> float | None:
+    """The number in `7 - strong`, or the middle of `5-6`."""
+    number = r"\d+(?:[.,]\d+)?"
+    found = re.fullmatch(rf"({number})\s*(?:-|–|to)\s*({number})|\D*?(-?{number})\D*", text)
+    values = [float(each.replace(",", ".")) for each in found.groups() if each] if found else []
+    return sum(values) / len(values) if values else None
+
+
+def _read_positions(
+    scores: pl.DataFrame, entries: Entries, settings: StudySettings, log: Log
+) -> pl.DataFrame:
+    position = pl.col("position")
+    unread = scores.filter(cells.whole(position).is_null(), ~cells.is_missing(position))
+    ignore = [*settings.ignore, *entries.headers.get("position", [])]
+    log.add_rows(
+        "not_a_position",
+        "error",
+        unread.unique(["source_file", "source_row"]),
+        "A serving position is not a whole number",
+        "Number the servings 1, 2, 3." + advice(("To do without them", {"ignore": ignore})),
+        lambda row: f" holds {cell(row['position'])}",
+    )
+    return scores.with_columns(position=cells.whole(position))

@@ -1,0 +1,95 @@
+"""Rows that cannot be told apart as servings, and what would tell them apart."""
+
+from itertools import combinations
+
+import polars as pl
+
+from dagster_taste.ingest import cells, names
+from dagster_taste.ingest.entries import Entries
+from dagster_taste.ingest.log import Log, Unreadable, advice
+from dagster_taste.study import listed
+
+
+def refuse_unnamed_factors(rows: pl.DataFrame, entries: Entries) -> None:
+    """Stops where a column such as Day or Temperature explains why people score a product again.
+
+    Without it the rows would pass for replicates, or for mistakes.
+    """
+    sitting = pl.col("session").fill_null(pl.col("block").cast(pl.String))
+    rows = rows.with_columns(
+        serving=pl.struct(
+            "panelist", "product", "replicate", "attribute", "as_served", sitting
+        ).hash()
+    )
+    again = rows.drop_nulls(["panelist", "product"]).filter(pl.len().over("serving") > 1)
+    if 2 * len(again) < len(rows) or again["serving"].n_unique() < 4:
+        return
+    times = again.group_by("serving").len().select(pl.median("len")).item()
+
+    def is_factor(key: str) -> bool:
+        if again[key].null_count() or entries.others[key].ignored:
+            return False
+        # Each person may have come on days of their own, but a time stamp explains nothing.
+        worded = not again.select(cells.number(pl.col(key)).count()).item()
+        dates = worded and 2 * again.n_unique(["panelist", key]) <= len(again)
+        return dates or 1 < again[key].n_unique() <= times
+
+    factors = list(filter(is_factor, entries.others))[:12]
+    for keys in (*combinations(factors, 1), *combinations(factors, 2)):
+        if again.n_unique(["serving", *keys]) >= 0.97 * len(again):
+            raise _explained(again, [entries.others[key].header for key in keys], entries)
+
+
+def _explained(again: pl.DataFrame, headers: list[str], entries: Entries) -> Unreadable:
+    def joining(role: str, more: list[str]) -> dict[str, object]:
+        columns = [*entries.headers.get(role, []), *more]
+        return {role: columns if len(columns) > 1 else columns[0]}
+
+    first = again.filter(pl.col("serving") == pl.col("serving").first())
+    source, row, panelist, product = first.select(
+        "source_file", "source_row", "panelist", "product"
+    ).row(0)
+    message = (
+        f"People score each product more than once, as {panelist} does {product} in {source}, rows "
+        f"{listed(first['source_row'])}. The column {listed(headers)} tells those rows apart."
+    )
+    options = [
+        ("If it makes them different products", {"columns": joining("product", headers)}),
+        ("If it is the sitting", {"columns": joining("session", headers)}),
+    ]
+    timed = [h for h in headers if any(word in names.key(h) for word in names.SITTINGS)]
+    if timed == headers:
+        options.reverse()
+    elif timed:
+        both = joining("session", timed) | joining(
+            "product", [h for h in headers if h not in timed]
+        )
+        options.insert(
+            0, ("If one is the sitting, and the other part of the product", {"columns": both})
+        )
+    return Unreadable("unnamed_factor", message + advice(*options), source, row)
+
+
+def refuse_shared_names(scores: pl.DataFrame, log: Log) -> None:
+    """Nobody tastes two products at one position, and again at the next."""
+    sitting = ["panelist", "session", "replicate"]
+    servings = scores.drop_nulls("position").unique(
+        [*sitting, "position", "product"], maintain_order=True
+    )
+    doubled = (
+        servings.with_columns(
+            beside=pl.len().over(*sitting, "position") > 1,
+            twice=pl.len().over(*sitting, "product", "as_served") > 1,
+        )
+        .filter(((pl.col("beside") & pl.col("twice")).sum() >= 3).over(sitting), "beside")
+        .unique("panelist", maintain_order=True)
+    )
+    log.add_rows(
+        "two_at_one_position",
+        "error",
+        doubled,
+        "A panelist has two products at each position of one sitting",
+        "If two people share that name, give each their own. If the rows are from two sittings, "
+        "tell those apart in a Session column.",
+        lambda row: f" (panelist {row['panelist']}, session {row['session']})",
+    )

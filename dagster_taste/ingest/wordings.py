@@ -1,0 +1,68 @@
+"""Answers in words or codes, as the numbers that they stand for."""
+
+from collections.abc import Iterable, Mapping
+
+import polars as pl
+
+from dagster_taste.ingest import cells
+from dagster_taste.ingest.names import words
+from dagster_taste.settings import StudySettings
+
+_DEGREES = {"slightly": 1, "moderately": 2, "very much": 3, "extremely": 4}
+HEDONIC = {
+    wording: 5 + sign * degree
+    for verb, sign in (("like", 1), ("dislike", -1))
+    for adverb, degree in _DEGREES.items()
+    for wording in (f"{verb} {adverb}", f"{adverb} {verb}", f"{verb} it {adverb}")
+} | dict.fromkeys(("neither like nor dislike", "neither like or dislike"), 5)
+
+_LESS = words("weak little low light thin soft mild small pale faint bland")
+_MORE = words("strong much high dark thick firm hard intense large sweet salty sour bitter spicy")
+_HOW_FAR = {"": 1, "slightly ": 1, "somewhat ": 1, "a little ": 1, "a bit ": 1} | dict.fromkeys(
+    ("much ", "far ", "way "), 2
+)
+JUST_ABOUT_RIGHT = (
+    {
+        f"{how}too {word}": 3 + sign * steps
+        for side, sign in ((_LESS, -1), (_MORE, 1))
+        for word in side
+        for how, steps in _HOW_FAR.items()
+    }
+    | {
+        f"not {how}{word}enough": 3 - steps
+        for word in ("", *(f"{word} " for word in _MORE))
+        for how, steps in (("", 1), ("quite ", 1), ("nearly ", 2))
+    }
+    | dict.fromkeys(("just right", "just about right", "just-about-right", "about right", "jar"), 3)
+)
+
+
+def recoded(
+    rows: pl.DataFrame,
+    columns: Iterable[str],
+    settings: StudySettings,
+    built_in: Mapping[str, float] | None = None,
+) -> pl.DataFrame:
+    """The rows with `missing` codes as NA, and with `[labels]` and those built in as numbers."""
+    text, codes = pl.col("text"), pl.DataFrame({"text": settings.missing}, {"text": pl.String})
+    numbers = codes.select(cells.number(text)).to_series().drop_nulls().to_list()
+    meanings = {word: f"{value:.15g}" for word, value in (built_in or {}).items()}
+    own = {word: f"{value:.15g}" for word, value in settings.labels.items()}
+    own |= dict.fromkeys(settings.missing, "NA")
+    keys = pl.DataFrame({"text": list(own)}, {"text": pl.String})
+    meanings |= zip(
+        keys.select(cells.word(text.str.strip_chars()))["text"], own.values(), strict=True
+    )
+    columns = list(columns)
+    if not (meanings and columns):
+        return rows
+    # Each distinct cell is looked up once.
+    found = pl.concat([rows[column].unique().rename("text") for column in columns]).unique()
+    meaning = cells.word(text.fill_null("")).replace_strict(meanings, default=None)
+    changes = found.to_frame().with_columns(
+        new=pl.when(cells.number(text).is_in(numbers)).then(pl.lit("NA")).otherwise(meaning)
+    )
+    changes = changes.drop_nulls("new")
+    if changes.is_empty():
+        return rows
+    return rows.with_columns(pl.col(columns).replace(changes["text"], changes["new"]))
