@@ -51,7 +51,7 @@ def fit_asset(lab: TasteLab) -> dg.AssetsDefinition:
         with study_step(lab, context) as (folder, study):
             staged, reused = steps.fit(folder, study)
         results = staged.results
-        crashed = results.failure and not results.tables
+        crashed = results.failure and "fit_diagnostics" not in results.tables
         if crashed and policy and context.retry_number < policy.max_retries:
             raise dg.Failure(results.failure)
         # The last failure is passed on, not raised: the gate can reach the warehouse to record it.

@@ -31,13 +31,16 @@ def table_contents(name: str, tables: Tables) -> dict[str, Any]:
     rows, shown = tables[name], {}
     if rows.is_empty():
         return {"dagster/partition_row_count": 0}
-    if name in ("panelist_performance", "product_differences"):
+    if name in ("panelist_performance", "product_differences", "lot_decisions", "shelf_life"):
         kind = kinds.named(tables["studies"]["kind"][0])
         for answer in (answer for answer in kind.answers(tables) if answer.table == name):
             lines = [f"- {escape(line)}" for line in (*answer.details, *answer.notes)]
             shown["summary"] = dg.MetadataValue.md(
                 "\n".join([f"**{escape(answer.headline)}**", "", *lines])
             )
+    if name == "product_differences" or (
+        name == "panelist_performance" and rows["scale_use"].count()
+    ):
         svg = (
             differences_thumbnail(rows, kind.measures)
             if "measure" in rows
@@ -104,4 +107,18 @@ def flags(tables: Tables) -> dict[str, Any]:
         "description": f"Panelists flagged: {flagged.height} of {performance.height}."
         + f" Worse than their own past: {alerts.height}." * bool(alerts.height),
         "metadata": {key: markdown_table(rows.columns, rows.rows()) for key, rows in found.items()},
+    }
+
+
+def rejections(tables: Tables) -> dict[str, Any]:
+    """The outcome of the check on lots, or nothing if the study has none."""
+    lots = tables["lot_decisions"].select("product", "decision", "reasons")
+    if lots.is_empty():
+        return {}
+    rejected, retests = (lots.filter(decision=each).height for each in ("reject", "retest"))
+    return {
+        "passed": not rejected,
+        "severity": dg.AssetCheckSeverity.WARN,
+        "description": f"Lots rejected: {rejected} of {lots.height}. To retest: {retests}.",
+        "metadata": {"lots": markdown_table(lots.columns, lots.rows())},
     }

@@ -27,12 +27,22 @@ def result_assets(lab: TasteLab) -> dg.AssetsDefinition:
     specs.append(
         asset_spec(lab, "results_database", deps=sorted({*tables} - {_HISTORY}), metadata=shown)
     )
-    about = "Warns of a flag, or of an alert in the panel's history. Only rated panels are checked."
-    check = check_spec(lab, "panelist_performance", "no_panelist_flagged", description=about)
+    flags = "Warns of a flag, or of an alert in the panel's history. Only rated panels are checked."
+    lots = "Warns of a rejected lot. Only studies with a control are checked."
+    checks = [
+        (
+            check_spec(lab, "panelist_performance", "no_panelist_flagged", description=flags),
+            metadata.flags,
+        ),
+        (
+            check_spec(lab, "lot_decisions", "no_lot_rejected", description=lots),
+            metadata.rejections,
+        ),
+    ]
 
     @dg.multi_asset(
         specs=[spec.with_io_manager_key(lab.prefixed("tables")) for spec in specs],
-        check_specs=[check],
+        check_specs=[check for check, _ in checks],
         can_subset=True,
         **step_options(lab, "publish"),
     )
@@ -51,8 +61,11 @@ def result_assets(lab: TasteLab) -> dg.AssetsDefinition:
         for name, shown in contents.items():
             if lab.asset_key(name) in context.selected_asset_keys:
                 yield dg.MaterializeResult(asset_key=lab.asset_key(name), metadata=shown)
-        if check.key in context.selected_asset_check_keys and (flags := metadata.flags(stored)):
-            yield dg.AssetCheckResult(asset_key=check.asset_key, check_name=check.name, **flags)
+        for check, outcome_of in checks:
+            if check.key in context.selected_asset_check_keys and (outcome := outcome_of(stored)):
+                yield dg.AssetCheckResult(
+                    asset_key=check.asset_key, check_name=check.name, **outcome
+                )
         # Another run may have rebuilt the history meanwhile.
         if not study_tables(folder, study, _HISTORY)[_HISTORY].equals(stored[_HISTORY]):
             show_histories(lab, folder, context.instance, [study])

@@ -155,7 +155,9 @@ def figures(name: str, panelists: pl.DataFrame, pairs: pl.DataFrame) -> list[tup
     else:
         rows = recovery(panelists, pairs)
     for fault in SCENARIOS[name].get("faults", ()):
-        rows.append((f"Flagged: {fault}", share(panelists.filter(fault=fault), VERDICT == "flag")))
+        own = panelists.filter(fault=fault)
+        shares = f"{share(own, VERDICT == 'flag')}; {share(own, VERDICT != 'ok')}"
+        rows.append((f"Flagged; flagged or watched: {fault}", shares))
     if (blind := panelists.filter(fault="blind")).height:
         named = pl.col("reasons").str.contains(pl.col("blind")).fill_null(False)
         rows.append(("Blind: named in `reasons`", share(blind, named)))

@@ -63,6 +63,8 @@ class Analysis:
             name: rows.with_columns(named).select("study", *rows.columns)
             for name, rows in every.items()
         }
+        view = pl.SQLContext(product_differences=self.tables["product_differences"], eager=True)
+        self.tables["comparisons"] = view.execute(kinds.comparisons())
 
     def __repr__(self) -> str:
         return "\n".join(reporting.summary(self._published.tables))

@@ -13,6 +13,7 @@ from dagster_taste.addresses import person, without_domains
 from dagster_taste.dates import readings
 from dagster_taste.spelling import matches
 
+MARGIN_SHARE = 0.05
 STUDY_ONLY = "study only"
 """Annotates a setting that lab.toml cannot give for every study."""
 
@@ -46,7 +47,17 @@ def _known_encoding(name: str) -> str:
         raise ValueError(f"'{name}' is not an encoding; one example is cp1251") from error
 
 
-SLOTS = ("panelist", "product", "attribute", "session", "replicate", "position", "batch", "pair")
+SLOTS = (
+    "panelist",
+    "product",
+    "attribute",
+    "session",
+    "replicate",
+    "position",
+    "time",
+    "batch",
+    "pair",
+)
 
 
 def _pattern(text: str) -> str:
@@ -114,7 +125,9 @@ class Columns(SettingsTable):
     score: str | None = None
     product_a: str | list[str] | None = None
     product_b: str | list[str] | None = None
+    answer: str | list[str] | None = None
     correct: str | list[str] | None = None
+    time: str | None = None
     batch: str | None = None
     pair: str | None = None
     count: str | None = None
@@ -163,6 +176,14 @@ class StudySettings(SettingsTable):
 
     def scale_of(self, attribute: str) -> tuple[float, float] | None:
         return self.scales.get(attribute, self.scale)
+
+    def margin_of(
+        self, attribute: str, observed_range: float, share: float = MARGIN_SHARE
+    ) -> float:
+        """In score units. By default it is a share of the scale's range, or else the scores'."""
+        scale = self.scale_of(attribute)
+        default = share * (scale[1] - scale[0] if scale else observed_range)
+        return self.margin or self.score_margin or default
 
     def spelt_out(self, labels: Mapping[str, Collection[str]]) -> Self:
         """These settings with each wildcard replaced by the study's labels, given by role."""

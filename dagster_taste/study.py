@@ -80,8 +80,8 @@ class Study(Generic[Settings]):
 class Results:
     """Frames by table name, without their `study` column, and what the analysis noticed.
 
-    When a fit misses the convergence gate, `failure` says how, and the only table is
-    `fit_diagnostics`.
+    When a fit misses the convergence gate, `failure` says how, and the only tables are
+    `fit_diagnostics` and those that need no sampler.
     """
 
     tables: dict[str, pl.DataFrame] = field(default_factory=dict)

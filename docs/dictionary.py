@@ -9,6 +9,9 @@ The tables of `results.duckdb`, generated from their declarations by `make docs`
 text is stored as DuckDB comments. [Queries](queries.md) has examples.
 
 Every table also has the column `study`. What cannot be estimated is NULL, and `findings` says why.
+
+The view `comparisons` has the columns of `product_differences`, and each pair in both directions,
+so `WHERE product_a = 'New'` finds all of a product's pairs with the signs right.
 """
 
 

@@ -33,9 +33,8 @@ def test_the_tables_are_those_that_a_lab_publishes(results, tmp_path):
     CliRunner().invoke(main, ["run", str(CLEAN), "--lab", str(tmp_path)])
     same = pl.exclude("published_at", "sampler_cpu_seconds")
     for name, rows in results.tables.items():
-        assert (
-            published_rows(Lab.at(tmp_path), name, ["clean"]).select(same).equals(rows.select(same))
-        ), name
+        stored = published_rows(Lab.at(tmp_path), name, ["clean"]).select(same)
+        assert stored.sort(pl.all()).equals(rows.select(same).sort(pl.all())), name
     assert results.tables["panelist_performance"].height == 6
 
 

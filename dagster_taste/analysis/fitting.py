@@ -8,7 +8,7 @@ import polars as pl
 from dagster_taste import kinds
 from dagster_taste.errors import BlockedError
 from dagster_taste.study import Results, Study
-from dagster_taste.tables.records import FINDINGS, STUDIES
+from dagster_taste.tables.records import FINDINGS, LIMITS, PRODUCT_DIFFERENCES, STUDIES
 from dagster_taste.validation.suites import expectations
 
 
@@ -30,7 +30,15 @@ def validate(study: Study) -> Study:
 def fit(study: Study) -> Results:
     if study.blocked:
         raise BlockedError("\n".join([f"'{study.name}' is blocked:", *map(str, study.errors)]))
-    return kinds.named(study.kind).stage("model").analyse(study)
+    counted = tally(study)
+    results = kinds.named(study.kind).stage("model").analyse(study)
+    findings = (*counted.findings, *results.findings)
+    return replace(results, tables=counted.tables | results.tables, findings=findings)
+
+
+def tally(study: Study) -> Results:
+    """The results that need no sampler, which are published even when the fit fails."""
+    return getattr(kinds.named(study.kind).stage("model"), "tally", lambda _: Results())(study)
 
 
 def records(study: Study, results: Results, **status: object) -> dict[str, pl.DataFrame]:
@@ -44,4 +52,23 @@ def tables_to_publish(study: Study, results: Results) -> dict[str, pl.DataFrame]
     """The study's rows of every table that it fills, without the `study` column."""
     now = datetime.datetime.now(datetime.UTC).replace(tzinfo=None)
     about = records(study, results, status="published", stale=False, published_at=now)
-    return about | kinds.named(study.kind).rows.named(study.rows) | results.tables
+    return (
+        about
+        | _limits(study, results)
+        | kinds.named(study.kind).rows.named(study.rows)
+        | results.tables
+    )
+
+
+def _limits(study: Study, results: Results) -> dict[str, pl.DataFrame]:
+    """The limits and margins by which the study was judged."""
+    has_limits = "limits" in kinds.named(study.kind).settings.model_fields
+    limits = study.settings.model_dump().get("limits", {}) if has_limits else {}
+    differences = results.tables.get(PRODUCT_DIFFERENCES.name, PRODUCT_DIFFERENCES.frame())
+    margins = (
+        differences.select("attribute", value="margin")
+        .drop_nulls("value")
+        .unique(maintain_order=True)
+    )
+    named = [{"name": name, "value": value} for name, value in limits.items()]
+    return LIMITS.named([*named, *({"name": "margin"} | row for row in margins.to_dicts())])

@@ -14,7 +14,7 @@ from dagster_taste.ingest.contents import Contents
 from dagster_taste.ingest.limits import HEADER_SEARCH_ROWS
 from dagster_taste.settings import Layout, StudySettings
 
-Lines = dict[str, dict[str, Any]]
+Lines = dict[str, Any]
 """Tables of study.toml."""
 
 _FORMS = [
@@ -42,7 +42,7 @@ def proposals(contents: Contents, settings: StudySettings, tried: Layout) -> Ite
         if given := getattr(tried, key) != getattr(settings.layout, key) and getattr(tried, key):
             yield from ({"layout": {key: wider}} for wider in patterns.widened(given))
     if settings.kind is None or kinds.named(settings.kind).answer_column:
-        yield from _answer_columns(block, free)
+        yield from _answer_columns(block, free, settings.kind)
     absent = [role for role in ("product", "panelist") if role not in offered]
     sources = [list(_sources(role, block, free, contents, settings)) for role in absent]
     if len(absent) == 2:
@@ -61,7 +61,7 @@ def proposals(contents: Contents, settings: StudySettings, tried: Layout) -> Ite
             yield lines
 
 
-def _answer_columns(block: Block, free: dict[str, str]) -> Iterator[Lines]:
+def _answer_columns(block: Block, free: dict[str, str], kind: str | None) -> Iterator[Lines]:
     """A trial's answers, in one column or in several that hold the same few words."""
     top = block.rows.head(HEADER_SEARCH_ROWS)
     alike: dict[frozenset[str], list[str]] = {}
@@ -74,7 +74,12 @@ def _answer_columns(block: Block, free: dict[str, str]) -> Iterator[Lines]:
     for said, headers in alike.items():
         numbers = all(word.isdigit() for word in said)
         for role in ("correct",) * (said == marks) + ("choice", "answer") * (not numbers):
-            yield {"columns": {role: headers if len(headers) > 1 else headers[0]}}
+            lines: Lines = {"columns": {role: headers if len(headers) > 1 else headers[0]}}
+            # Right and wrong answers fit several protocols, of which this offers the first.
+            protocols = (
+                k.names for k in kinds.registered() if k.answer_column == role and k.names[1:]
+            )
+            yield {"kind": next(protocols)[0]} | lines if role == "correct" and not kind else lines
 
 
 def _sources(
@@ -93,17 +98,17 @@ def _sources(
         if role == "product" and _names_products(pattern, free, contents):
             pattern = pattern.replace("{product}", "{position}")
         yield "layout", "headers", pattern
-    top, columns = block.rows.head(HEADER_SEARCH_ROWS), 0
+    top = block.rows.head(HEADER_SEARCH_ROWS)
     for column, text in block.headers.items():
         if (column in free or column in block.details) and _holds_labels(top[column], text):
-            columns += 1
             yield "columns", role, text
     if not settings.layout.paths:
         for pair in ((role, None), (None, role), (role,)):
             yield from (("layout", "paths", each) for each in _path_patterns(pair, contents))
     if len({each.grid.sheet for each in contents.blocks}) > 1:
         yield "columns", role, names.FILE_NAME
-    if not (in_headers or settings.layout.headers) and len(free) > 1 + columns:
+    alike = len({text[:3] for text in free.values()}) == 1
+    if (alike or not in_headers) and not settings.layout.headers and len(free) > 1:
         yield "layout", "headers", f"{{{role}}}"
     if role == "panelist":
         yield "columns", role, names.EACH_ROW
@@ -119,7 +124,11 @@ def _holds_labels(values: pl.Series, header: str) -> bool:
     ):
         return False
     numeric = values.to_frame().select(cells.number(pl.first()).count()).item() == values.count()
-    return not numeric or names.is_bookkeeping(header) or (counts.n_unique() == 1 and counts[0] > 1)
+    return (
+        not numeric
+        or (not names.may_be_attribute(header) and names.key(header) not in names.NOT_ATTRIBUTES)
+        or (counts.n_unique() == 1 and counts[0] > 1)
+    )
 
 
 def _names_products(pattern: str, free: dict[str, str], contents: Contents) -> bool:

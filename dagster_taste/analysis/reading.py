@@ -16,7 +16,7 @@ from dagster_taste.analysis.settings import read_toml, study_settings
 from dagster_taste.analysis.unsupported import refuse_unsupported
 from dagster_taste.analysis.unused_settings import refuse_absent_columns, warn_of_unused
 from dagster_taste.errors import SettingsError
-from dagster_taste.ingest.blocks import find_blocks
+from dagster_taste.ingest.blocks import find_blocks, scored_namesakes
 from dagster_taste.ingest.contents import Claim, Contents
 from dagster_taste.ingest.entries import Entries, gather
 from dagster_taste.ingest.folder import study_grids
@@ -66,12 +66,14 @@ def read_study(
 
 
 def _roles(settings: StudySettings) -> Roles:
-    return Roles(settings, {r: n for kind in kinds.registered() for r, n in kind.roles.items()})
+    roles = Roles(settings, {r: n for kind in kinds.registered() for r, n in kind.roles.items()})
+    return roles.also_named(kinds.named(settings.kind).also_named) if settings.kind else roles
 
 
 def _contents(grids: list[Grid], settings: StudySettings, log: Log) -> Contents:
     roles = _roles(settings)
     blocks = [block for grid in grids for block in find_blocks(grid, roles, log)]
+    roles = roles.but_not(scored_namesakes(blocks))
     return Contents(laid_out(blocks, settings, roles), roles)
 
 
@@ -82,6 +84,10 @@ def _interpreted(
         contents = _contents(grids, settings, log)
         refuse_absent_columns(contents, settings, lab)
         kind = settings.kind or _recognised(contents)
+        if not settings.kind:
+            contents = replace(
+                contents, roles=contents.roles.also_named(kinds.named(kind).also_named)
+            )
         row_format = kinds.named(kind).stage("reading").row_format(contents)
         entries = gather(contents.blocks, row_format, settings, contents.roles, log)
         rows = row_format.tidy(entries, settings, log)
@@ -93,8 +99,16 @@ def _interpreted(
     if len(rows):
         warn_of_unused(kind, contents, entries, rows, settings, lab, log)
         rows = mark_excluded(rows, settings.exclude, log)
-        settings = settings.spelt_out(labels_by_role(rows))
+        settings = _spelt_out(settings, rows, entries)
     return Study(name, kind, settings, rows, tuple(log.findings), tuple(log.columns))
+
+
+def _spelt_out(settings: StudySettings, rows: pl.DataFrame, entries: Entries) -> StudySettings:
+    """The settings without wildcards, and with the header that gives the times their unit."""
+    if "time" in entries.headers:
+        columns = settings.columns.model_copy(update={"time": entries.headers["time"][0]})
+        settings = settings.model_copy(update={"columns": columns})
+    return settings.spelt_out(labels_by_role(rows))
 
 
 def _recognised(contents: Contents) -> str:
@@ -114,7 +128,7 @@ def _recognised(contents: Contents) -> str:
         message += " Name the columns that are roles in study.toml, under [columns]."
     else:
         message += f" Choose kind = {' or '.join(map(quoted, tied))}."
-        message += advice((f"For {quoted(tied[0])}, for example", {"kind": tied[0]}))
+        message += advice(*((f"If it is {quoted(name)}", {"kind": name}) for name in tied[:2]))
     raise Unreadable("missing_kind", message, block.grid.source, block.header_row)
 
 
@@ -186,5 +200,8 @@ def _described(study: Study) -> str:
         for role in ("panelist", "product", "attribute")
         if role in labels
     ]
-    size = f"To read {counted(*size_of(study.rows))}{' of ' * bool(parts)}{listed(parts)}"
+    size = (
+        f"To read {counted(*size_of(study.rows))}{' of ' * bool(parts)}{listed(parts)} as a "
+        f"{study.kind} study"
+    )
     return size + "".join(f", which then stops at {error.rule}" for error in study.errors[:1])

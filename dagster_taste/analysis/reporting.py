@@ -6,6 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from dagster_taste import kinds
+from dagster_taste.quality.answers import product_answers, qualification_answers
 from dagster_taste.report.answers import clipped
 from dagster_taste.report.cells import number
 from dagster_taste.report.page import (
@@ -50,7 +51,9 @@ def answers(tables: Tables) -> list[Answer]:
         return [Answer(question, headline, "bad", errors, topic="Results", table="findings")]
     if record["status"] == "failed":
         headline = "Not yet: the analysis failed. The next run will try again."
-        return [Answer(question, headline, "bad", record["message"].splitlines(), topic="Results")]
+        failed = Answer(question, headline, "bad", record["message"].splitlines(), topic="Results")
+        counted_anyway = [*product_answers(tables), *qualification_answers(tables)]
+        return [failed, *([] if record["stale"] else counted_anyway)]
     usable = Answer(question, "Yes. The data and the analysis passed every check.", "good")
     if warnings := _messages(tables, "warning"):
         headline = f"Yes, with care: read {counted(len(warnings), 'warning')} first."
@@ -69,6 +72,10 @@ def study_pages(published: Published) -> Iterator[tuple[str, Page]]:
         kind = kinds.named(record["kind"])
         with debug_mode(False):
             own, rows = kind.stage("report").report(published), tables[kind.rows.name]
+    elif any(tables[name].height for name in ("targets", "shelf_life")):
+        from dagster_taste.quality.report import quality_sections
+
+        own = Report(quality_sections(tables, published.settings.limits), "")
     sections = [
         *own.sections,
         Section("Design findings", _findings(tables, rows)),

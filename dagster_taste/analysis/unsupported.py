@@ -1,14 +1,11 @@
 """Tests of kinds that are not analysed. They are refused as that, not misread as another kind."""
 
-from itertools import permutations
-
 import polars as pl
 
-from dagster_taste import kinds
 from dagster_taste.ingest import cells, names
 from dagster_taste.ingest.contents import Contents
 from dagster_taste.ingest.limits import HEADER_SEARCH_ROWS
-from dagster_taste.ingest.log import Unreadable, advice, quoted
+from dagster_taste.ingest.log import Unreadable, quoted
 
 _VOTES = {
     "an in/out test": [
@@ -57,27 +54,12 @@ def refuse_unsupported(contents: Contents) -> None:
     source = block.grid.source
     for test, pairs in _VOTES.items():
         for column in columns:
-            if not scored and any(words[column] == set(pair) for pair in pairs):
+            if not scored and any(
+                set(pair) <= words[column] and len(words[column]) < 5 for pair in pairs
+            ):
                 message = (
                     f"{source} holds {test}: the column {quoted(block.headers[column])} says "
                     f"{' or '.join(map(quoted, sorted(words[column])))}. dagster-taste does not "
                     "analyse this kind of test."
                 )
                 raise Unreadable("unsupported_kind", message, source, block.header_row)
-    worded = [c for c in columns if c not in scored and 1 < len(words[c]) <= len(top) / 2][:12]
-    for served, answer in permutations(worded, 2):
-        if (
-            2 * len(words[served] & words[answer]) > len(words[served])
-            and (top[served] != top[answer]).any()
-            and not scored
-        ):
-            one, other = (quoted(block.headers[column]) for column in (served, answer))
-            message = (
-                f"In {source}, {one} and {other} name the same things, as in an identification "
-                "test, where people say what they were served. dagster-taste does not analyse "
-                "this kind of test."
-            )
-            if "choice" in offered:
-                lines = {"kind": next(n for n, k in kinds.names().items() if "choice" in k.roles)}
-                message += advice(("If people said which of two products they prefer", lines))
-            raise Unreadable("unsupported_kind", message, source, block.header_row)

@@ -1,5 +1,7 @@
 """Settings that fit nothing in a study. A lab's defaults need not, but a study's own must."""
 
+from typing import Any
+
 import polars as pl
 
 from dagster_taste import kinds
@@ -74,7 +76,21 @@ def warn_of_unused(
             "Spell it as the files do."
         )
         log.add("unused_setting", "warning", message, SETTINGS_FILE)
+    _refuse_unknown_products(rows, settings, lab, log)
     for key in sorted(settings.model_fields_set - set(kinds.named(kind).settings.model_fields)):
         if STUDY_ONLY in type(settings).model_fields[key].metadata:
             message = f"study.toml gives `{key}`, which a {kind} study does not use."
             log.add("unused_setting", "warning", message, SETTINGS_FILE)
+
+
+def _refuse_unknown_products(rows: pl.DataFrame, settings: Any, lab: Any, log: Log) -> None:
+    """A misspelt control or spike would leave lots or people unjudged."""
+    products = labels_by_role(rows).get("product", set())
+    named = [settings.control] * (settings.control != lab.control)
+    named += [name for name in settings.spikes if name not in lab.spikes]
+    if unknown := [name for name in named if not matches([name], products)]:
+        message = (
+            f"study.toml names {listed(map(quoted, unknown))} as the control or a spike, but the "
+            f"products are {listed(map(quoted, sorted(products)), 20)}. Spell it as one of them."
+        )
+        log.add("bad_settings", "error", message, SETTINGS_FILE)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
+from dagster_taste.history.known_answers import known_answer_history
 from dagster_taste.history.panelists import panelist_history
 from dagster_taste.tables.declaration import Table
 from dagster_taste.tables.history import PANEL_ATTENDANCE, PANEL_HISTORY, PANELIST_HISTORY
@@ -26,10 +27,17 @@ def history_tables(
         framed = table.frame(rows.with_columns(panel=pl.lit(panel)))
         return table.name, framed.insert_column(0, rows["study"])
 
+    rows = {
+        (row["study"], row["panelist"]): row
+        for row in panelist_history(dated(records["measurements"], "panelist"))
+    }
+    for row in known_answer_history(dated(records["qualification"], "panelist")):
+        own = rows.setdefault((row["study"], row["panelist"]), {})
+        own |= row | {"alert": " ".join(filter(None, [row["alert"], own.get("alert")])) or None}
     people = pl.DataFrame(
-        list(panelist_history(dated(records["measurements"], "panelist"))),
-        schema={"study": pl.String, **PANELIST_HISTORY.schema},
+        list(rows.values()), schema={"study": pl.String, **PANELIST_HISTORY.schema}
     )
+    people = people.sort("date", "study", "panelist")
     return dict(
         [
             stored(PANELIST_HISTORY, people),

@@ -12,6 +12,7 @@ import cmdstanpy
 import numpy as np
 
 from dagster_taste.errors import FitError
+from dagster_taste.inference import memory
 from dagster_taste.inference.chains import sampled
 from dagster_taste.inference.gate import Mixing
 from dagster_taste.inference.programs import compiled
@@ -52,6 +53,10 @@ def fit_model(
     model: str,
 ) -> Fit[Posterior]:
     """`summarise` derives what will be published, and measures how well that mixed."""
+    kept = memory.file_for(program, model, data, efforts, seed)
+    if earlier := memory.recalled(kept):
+        log.info("The %s model was fitted before to these scores; using those draws", model)
+        return Fit(summarise(earlier[0])[0], earlier[1], None)
     toolchain = find_toolchain()
     executable = compiled(program, toolchain)
     cpu_seconds = 0.0
@@ -78,6 +83,8 @@ def fit_model(
         "cmdstan_version": toolchain.version,
         "taste_version": version("dagster-taste"),
     }
+    if not misses:
+        memory.keep(kept, draws, diagnostics)
     failure = (
         f"The {model} model did not converge in {attempt} attempts ({'; '.join(misses)}), so its "
         "numbers are not published. Look at the study's warnings, or try another `seed` in "
@@ -99,7 +106,8 @@ def _sample(
     try:
         with cmdstanpy.disable_logging(), sampling as fit:
             # Thinning here, not in Stan, keeps every divergence in the count.
-            draws = {name: x[:: effort.thin].copy() for name, x in fit.stan_variables().items()}
+            variables = fit.stan_variables().items()
+            draws = {name: memory.as_kept(x[:: effort.thin]) for name, x in variables}
             return draws, int(fit.method_variables()["divergent__"].sum())
     except (RuntimeError, ValueError, OSError) as error:
         raise FitError(

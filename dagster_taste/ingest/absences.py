@@ -61,7 +61,7 @@ def without_unused_ballots(scores: pl.DataFrame, log: Log) -> pl.DataFrame:
 
     `marked` says which scores were written. On a checklist of rare defects, most are not.
     """
-    marks = pl.col("marks")
+    marks, width = pl.col("marks"), scores["attribute"].n_unique()
     for ballot in (
         ["panelist", "session"],
         ["panelist", "session", "product", "source_file", "source_row"],
@@ -70,7 +70,11 @@ def without_unused_ballots(scores: pl.DataFrame, log: Log) -> pl.DataFrame:
             ballot = ["panelist", "session", "product", "replicate", "position"]
         scores = scores.with_columns(marks=pl.col("marked").sum().over(ballot))
         ballots = scores.unique([*ballot, "product"])
-        if not ballots.select(marks.filter(marks > 0).median() >= _USUAL_MARKS).item():
+        used = marks.filter(marks > 0)
+        whole = (used.quantile(0.02, "lower") == used.max()) & (used.max() > 1)
+        if not ballots.select(
+            (used.median() >= _USUAL_MARKS) | (whole & (used.max() >= width))
+        ).item():
             continue
         # Water gets no mark from anybody.
         empty = ballots.group_by("product").agg(share=(marks == 0).mean())

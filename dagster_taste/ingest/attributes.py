@@ -28,7 +28,7 @@ _TEXT, _VALUE = pl.col("text"), pl.col("value")
 class Doubt(Enum):
     """Why a column may or may not be an attribute."""
 
-    NAME = "varies like scores, but is named like a code or a detail"
+    NAME = "varies like scores, but is named like a code, a detail or a mean"
     UNNAMED = "holds numbers, but has no header"
     DESIGN = "has the same values for everybody, as a serving order or a ranking has"
     PRODUCT = "is 0 for some products and one number for the others, whoever tasted them"
@@ -100,8 +100,13 @@ class _Values:
 
 
 def choose_attributes(
-    rows: pl.DataFrame, others: dict[str, OtherColumn], settings: StudySettings, log: Log
+    rows: pl.DataFrame,
+    others: dict[str, OtherColumn],
+    product: list[str],
+    settings: StudySettings,
+    log: Log,
 ) -> dict[str, OtherColumn]:
+    """`product` has the headers of the columns that name the product."""
     roles = dict.fromkeys([*_SITTING, "product"])
     labels = rows.select(pl.col(role).rank("dense") for role in roles)
     numbers = rows.select(cells.number(pl.col(key)) for key in others)
@@ -121,22 +126,26 @@ def choose_attributes(
         columns[key] = _Values(own, settings.blank is not None)
         verdicts[key] = _verdict(column, columns[key], scale[1] if scale else max(usual_top, 10))
     for key in [key for key in columns if not isinstance(verdicts[key], LeftOut)]:
-        if not _sounds_scored(others[key]) or folded(others[key].name) in (*names.SUMMARIES, "sum"):
+        if not _sounds_scored(others[key]) or _sounds_summed(others[key]):
             parts = [
                 k
                 for k in verdicts
                 if verdicts[k] is None and k != key and _sounds_scored(others[k])
             ]
-            parts = [k for k in parts if folded(others[k].name) not in (*names.SUMMARIES, "sum")]
+            parts = [k for k in parts if not _sounds_summed(others[k])]
             if _sums_up(numbers[key], numbers.select(parts), folded(others[key].name)):
                 verdicts[key] = LeftOut("it is the mean or the sum of the attributes", True)
-    _report(verdicts, others, columns, settings, log)
+    _report(verdicts, others, columns, product, settings, log)
     return {key: others[key] for key, verdict in verdicts.items() if verdict is None}
 
 
 def _sounds_scored(column: OtherColumn) -> bool:
     unnamed = names.is_unnamed(column.name)
     return not (column.ignored or column.is_detail or unnamed or names.is_bookkeeping(column.name))
+
+
+def _sounds_summed(column: OtherColumn) -> bool:
+    return not {*names.SUMMARIES, "sum"}.isdisjoint(folded(column.name).split())
 
 
 def _verdict(column: OtherColumn, values: _Values, top: float) -> Doubt | LeftOut | None:
@@ -151,6 +160,21 @@ def _verdict(column: OtherColumn, values: _Values, top: float) -> Doubt | LeftOu
     distinct = given["text"].unique()
     written_so = given["text"].str.contains(_SCORE_LIKE).sum()
     score_like = 10 * len(numbers) >= len(given) or 2 * written_so >= len(given)
+    # A spreadsheet turns 5.2 into a date, and a lost reference into #REF!.
+    if plain and 2 * given["text"].str.contains(r"^#[A-Z/0]+[!?]$").sum() > len(given):
+        return None
+    if (
+        plain
+        and given["text"].str.contains(r"^\d{4}-\d\d-\d\d$").all()
+        and values.varies_like_scores
+    ):
+        return None
+    if (
+        names.asks_for_words(column.name)
+        and 2 * len(numbers) < len(values.rows)
+        and not (plain and score_like)
+    ):
+        return LeftOut("it holds comments")
     if values.evidence["text"].n_unique() > 1:
         for role in ("panelist", "product", "session"):
             if values.is_fixed_per(role):
@@ -169,6 +193,8 @@ def _verdict(column: OtherColumn, values: _Values, top: float) -> Doubt | LeftOu
     if whole and len(numbers) > 3 and numbers.ge(max(100, 1.5 * top)).all():
         return LeftOut("it holds whole numbers from 100 up, as codes do", plain)
     if plain:
+        if folded(column.name) in names.MEANS:
+            return Doubt.NAME
         return Doubt.DESIGN if whole and values.is_balanced else None
     if names.is_unnamed(column.name):
         row_names = column.name == names.unnamed(1) and len(distinct) == len(values.rows)
@@ -204,6 +230,7 @@ def _report(
     verdicts: dict[str, Doubt | LeftOut | None],
     others: dict[str, OtherColumn],
     columns: dict[str, _Values],
+    product: list[str],
     settings: StudySettings,
     log: Log,
 ) -> None:
@@ -241,6 +268,9 @@ def _report(
             said = pl.concat([columns[key].given["text"] for key in keys]).unique()
             sentence = "To read them as scores, give each word its own number. For a start"
             options = [(sentence, _labels(said))]
+            if len(keys) == 1 and 1 < len(said) <= 4:
+                joined = {"columns": {"product": [*product, *headers]}}
+                options.insert(1, ("If it makes the servings different products", joined))
         options.append(("To leave it out", {"ignore": [*settings.ignore, *headers]}))
         message = f"A column {verdict.value}: {listed(headers, 12)}.{advice(*options)}"
         log.add("ambiguous_column", "error", message)

@@ -84,6 +84,7 @@ def find_blocks(grid: Grid, roles: Roles, log: Log) -> list[Block]:
         body = grid.cells[start + 1 : end]
         if end is not None and len(preamble):
             body = _before_next_preamble(body, preamble)
+        header, width = _with_row_numbers(header, width, body)
         named = headers.texts(header)
         if questions := headers.question_rows(header, body):
             body = body[questions:]
@@ -100,6 +101,35 @@ def find_blocks(grid: Grid, roles: Roles, log: Log) -> list[Block]:
     blocks = [block for block in blocks if len(block.rows)] or blocks[:1]
     _refuse_data_above(preamble, blocks[0], log)
     return blocks
+
+
+def scored_namesakes(blocks: list[Block]) -> list[str]:
+    """Headers such as Cheese or Coffee that hold scores. A product's numbers come equally often."""
+    columns: dict[str, list[pl.Series]] = {}
+    for block in blocks:
+        for column, text in block.headers.items():
+            if names.key(text) in names.OTHER_PRODUCT_NAMES and not names.is_bookkeeping(text):
+                columns.setdefault(text, []).append(block.rows[column].rename("text"))
+    found = []
+    for text, parts in columns.items():
+        uses = pl.concat(parts).drop_nulls().value_counts()
+        numeric = cells.number(pl.col("text")).abs().lt(100).sum() > pl.len() / 2
+        uneven = (pl.max("count") > 1.5 * pl.min("count")) | (pl.max("count") < 3)
+        found += [text] * bool(uses.select(numeric & uneven).item())
+    return found
+
+
+def _with_row_numbers(
+    header: headers.Row, width: int, body: pl.DataFrame
+) -> tuple[headers.Row, int]:
+    """R writes no header over its row numbers, so the header is one cell short."""
+    numbered = (pl.col("width") == width + 1).all() & (cells.number(pl.col("c0")).diff() > 0).all()
+    if (
+        len(body) > 2
+        and body.select(numbered & cells.number(pl.col("c0")).is_not_null().all()).item()
+    ):
+        return dict(zip(header, [None, *header.values()], strict=False)), width + 1
+    return header, width
 
 
 def _row(rows: pl.DataFrame, index: int) -> headers.Row:

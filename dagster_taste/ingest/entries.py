@@ -85,7 +85,7 @@ def gather(
         complete = set(row_format.together) <= set(roles.offered(block.headers))
         wanted = [role for role in row_format.roles if complete or role not in row_format.together]
         filled = roles.assign(wanted, block.headers, block.rows, block.grid.source, log)
-        columns = {role: _label(found, role, settings) for role, found in filled.items()}
+        columns = {role: pl.concat_str(found, separator=" ") for role, found in filled.items()}
         for role, found in filled.items():
             blocks_with[role].append(number)
             headers[role] = [block.headers[column] for column in found]
@@ -104,13 +104,6 @@ def gather(
     every_role = pl.DataFrame(schema=dict.fromkeys(row_format.roles, pl.String))
     rows = pl.concat([every_role, *frames], how="diagonal", rechunk=True)
     return Entries(rows, others, blocks_with, list(parts), headers)
-
-
-def _label(columns: list[str], role: str, settings: StudySettings) -> pl.Expr:
-    pieces = (
-        pl.col(columns).forward_fill() if role in settings.layout.fill_down else pl.col(columns)
-    )
-    return pl.concat_str(pieces, separator=" ")
 
 
 def _other_columns(

@@ -38,7 +38,10 @@ def question_rows(header: Row, body: pl.DataFrame) -> int:
     numeric = body[1:50].select(cells.number(CELLS).count() > 0.8 * pl.len()).row(0, named=True)
     asked = [text for column, text in texts(top[0]).items() if numeric[column]]
     worded = all(sum(map(str.isalpha, text)) > 3 for text in asked)
-    return int(worded and len(set(asked)) == len(asked) > 2)
+    again = any(
+        text in body[column][1:] for column, text in texts(top[0]).items() if not numeric[column]
+    )
+    return int(worded and not again and len(set(asked)) == len(asked) > 2)
 
 
 def under(upper: Row, headers: dict[str, str], roles: Roles) -> dict[str, str]:

@@ -1,6 +1,9 @@
 """Reshaping blocks so that every role is a column, before the study's kind is known."""
 
+import re
+import statistics
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -8,7 +11,7 @@ import polars as pl
 from dagster_taste.addresses import without_domains
 from dagster_taste.ingest import cells, limits, names, patterns
 from dagster_taste.ingest.blocks import Block
-from dagster_taste.ingest.grids import Grid
+from dagster_taste.ingest.grids import CELLS, Grid
 from dagster_taste.ingest.log import Unreadable, advice, quoted
 from dagster_taste.ingest.remarks import without_remarks, without_summaries
 from dagster_taste.ingest.roles import Roles
@@ -27,7 +30,8 @@ def laid_out(blocks: list[Block], settings: StudySettings, roles: Roles) -> list
     given = {header for headers in roles.given.values() for header in map(folded, headers)}
     done = []
     for block in blocks:
-        block, part = without_remarks(block, roles), parts[block.grid.source]
+        block = without_remarks(_filled_down(block, layout.fill_down, roles), roles)
+        part = parts[block.grid.source]
         if names.FILE_NAME in given:
             block = block.with_column(names.FILE_NAME, pl.lit(part))
         if names.EACH_ROW in given:
@@ -53,6 +57,19 @@ def part_names(grids: list[Grid]) -> dict[str, str]:
     short = {source: without_domains(name) for source, name in short.items()}
     distinct = len(set(map(folded, short.values()))) == len(short)
     return short if distinct else {source: source for source in short}
+
+
+def _filled_down(block: Block, wanted: Sequence[str], roles: Roles) -> Block:
+    """A label that is written once, in a row or on a line of its own, holds for the rows below."""
+    columns = [
+        c for role, found in roles.offered(block.headers).items() if role in wanted for c in found
+    ]
+    if not columns:
+        return block
+    others = pl.any_horizontal(CELLS.exclude(columns).is_not_null())
+    return replace(
+        block, rows=block.rows.with_columns(pl.col(columns).forward_fill()).filter(others)
+    )
 
 
 def _lacks(pattern: str, block: Block, roles: Roles) -> bool:
@@ -108,17 +125,7 @@ def _with_path(
 
 
 def _with_headers(block: Block, pattern: str, settings: StudySettings, roles: Roles) -> Block:
-    ignored = matches(settings.ignore, block.headers.values())
-    kept = {
-        column
-        for role in (*SLOTS, "score")
-        for column in roles.usual(role, block.headers, surely=True)
-    } | {
-        column
-        for column, text in block.headers.items()
-        if text in ignored or roles.is_mapped(text) or names.is_unnamed(text) or _is_detail(text)
-    }
-    offered = {column: text for column, text in block.headers.items() if column not in kept}
+    offered = _offered(block, pattern, settings, roles)
     found = _split("headers", pattern, list(offered.values()))
     slots = [role for role in patterns.slots(pattern) if role != "attribute"]
     shared = Counter(folded(labels[role]) for labels in found.values() for role in slots)
@@ -127,9 +134,7 @@ def _with_headers(block: Block, pattern: str, settings: StudySettings, roles: Ro
     for column, text in offered.items():
         labels = found.get(text, {})
         alone = all(shared[folded(labels[role])] == 1 for role in slots if labels)
-        if not labels or (
-            alone and names.is_bookkeeping(text) and not _holds_scores(block, column)
-        ):
+        if not labels or (alone and names.is_bookkeeping(text) and "attribute" in labels):
             continue
         name = labels.get("attribute", "Score")
         group = groups.setdefault(tuple(labels[role] for role in slots), {})
@@ -139,20 +144,61 @@ def _with_headers(block: Block, pattern: str, settings: StudySettings, roles: Ro
         return block
     used = {column for group in groups.values() for column in group.values()}
     if slots and len(patterns.slots(pattern)) > 1:
+        # A product that has one column, where the others have several, is a slip too.
+        if statistics.median(map(len, groups.values())) > 1:
+            used -= {c for group in groups.values() if len(group) == 1 for c in group.values()}
         strays = {column: text for column, text in offered.items() if column not in used}
+        groups = {labels: own for labels, own in groups.items() if used & set(own.values())}
         _refuse_strays(block, strays, {*shared, *spellings}, pattern, settings)
     block = _stacked(block, groups, [f"{{{role}}}" for role in slots], roles)
     return _with_row_names(block, roles) if slots else replace(block, details=frozenset())
 
 
-def _is_detail(header: str) -> bool:
-    return names.key(header) in names.NOT_ATTRIBUTES or "email" in names.key(header)
-
-
-def _holds_scores(block: Block, column: str) -> bool:
-    """Whether a column called `Code 512` or `Sample no 2` holds answers rather than codes."""
-    values = block.rows.select(cells.number(pl.col(column))).to_series()
-    return any(map(str.isdigit, block.headers[column][-1:])) and values.abs().le(100).any()
+def _offered(block: Block, pattern: str, settings: StudySettings, roles: Roles) -> dict[str, str]:
+    """The headers to which the pattern is applied: all but those of roles and details."""
+    ignored, forced = (
+        matches(own, block.headers.values()) for own in (settings.ignore, settings.attributes)
+    )
+    labels = {
+        c for role in SLOTS if role != "time" for c in roles.usual(role, block.headers, surely=True)
+    }
+    free = {
+        column: text
+        for column, text in block.headers.items()
+        if column not in labels
+        and not (text in ignored or roles.is_mapped(text) or names.is_unnamed(text))
+    }
+    if not re.fullmatch(r"\{\w+\}", pattern):
+        return {c: text for c, text in free.items() if names.key(text) not in names.NOT_ATTRIBUTES}
+    # Every header fits a bare role, so those that sound like details are judged by their values.
+    plain = {
+        c: text for c, text in free.items() if text in forced or not names.is_bookkeeping(text)
+    }
+    numbers = block.rows.select(cells.number(pl.col(column)) for column in free)
+    top = max((numbers[c].abs().quantile(0.95) or 0 for c in plain), default=0) or 100
+    doubtful = []
+    for column, text in free.items():
+        values, key = numbers[column].drop_nulls(), names.key(text)
+        scored = (
+            2 * (values.abs() <= 1.5 * top).sum() > block.rows[column].count()
+            and values.n_unique() > 1
+        )
+        if column not in plain and scored and key not in names.PERSONAL:
+            if key in names.ALSO_PRODUCTS or text[-1].isdigit():
+                plain[column] = text
+            elif values.n_unique() < len(values) or len(values) < 10:
+                doubtful.append(text)
+    if doubtful:
+        message = (
+            f"In {block.grid.source}, {listed(doubtful)} varies like scores, but is named like a "
+            "detail."
+        )
+        message += advice(
+            (f"If it is a {pattern[1:-1]}", {"attributes": [*settings.attributes, *doubtful]}),
+            ("To leave it out", {"ignore": [*settings.ignore, *doubtful]}),
+        )
+        raise Unreadable("ambiguous_column", message, block.grid.source, block.header_row)
+    return {column: text for column, text in free.items() if column in plain}
 
 
 def _refuse_strays(

@@ -36,6 +36,9 @@ ROLE_NAMES: dict[str, tuple[str, ...]] = {
     "score": words("score rating value intensity"),
     "product_a": each("product sample", "a 1") + each("first", "product sample served -"),
     "product_b": each("product sample", "b 2") + each("second", "product sample served -"),
+    "answer": words("answer response samedifferent sameordifferent"),
+    "time": each("day week month", "- s")
+    + each("storage", "time day days week weeks month months"),
     "correct": words("correct iscorrect wascorrect ncorrect numbercorrect correctanswers"),
     "batch": each("batch lot", _NUMBERED),
     "pair": each("pair", _NUMBERED),
@@ -66,6 +69,8 @@ NOT_ATTRIBUTES = frozenset(
 NOT_ATTRIBUTE_ENDINGS = frozenset(
     words("id code email comment comments remark remarks timestamp date datetime number no nr")
 )
+ALSO_PRODUCTS = words("test date value")
+PERSONAL = words("age ageyears gender sex")
 # Dates are a fruit, wine has age, and an aftertaste has a duration.
 ALSO_ATTRIBUTES = words("date age time note notes duration")
 COMMENTS = words("comment comments remark remarks note notes")
@@ -77,7 +82,8 @@ MEANS = words("mean means average avg median mittelwert moyenne promedio") + tup
 )
 SUMMARIES = (*MEANS, *words("total totals subtotal overall"), "grand total")
 SPREADS = (
-    *words("sd stdev std stddev se sem min max minimum maximum sum count n"),
+    *words("sd stdev std stddev se sem cv variance min max minimum maximum sum count n"),
+    "std deviation",
     "std dev",
     "st dev",
     "standard deviation",
@@ -100,6 +106,9 @@ SAID_DIFFERENT = words(
     "different isdifferent saiddifferent aredifferent aretheydifferent ndifferent"
 )
 OPPOSITES = {
+    "answer": words("answer response samedifferent sameordifferent"),
+    "time": each("day week month", "- s")
+    + each("storage", "time day days week weeks month months"),
     "correct": words("incorrect wrong nincorrect nwrong numberincorrect incorrectanswers"),
     "same": SAID_DIFFERENT,
 }
@@ -108,6 +117,10 @@ TOTAL_ROWS = (*words("total totals sum subtotal"), "grand total")
 # In [columns], these stand for the name of the file or sheet, and for a label for each row.
 FILE_NAME, EACH_ROW = "(file)", "(row)"
 
+_CODED = re.compile(
+    "(id|code|timestamp|no|nr|(cup|tray|booth|plate|seat|glass|bottle|jar|serving|run)number)$"
+)
+_OPEN_QUESTION = re.compile(r"^(what|why|describe|any)\b|feedback|observa|suggest|coment|komment")
 _QUESTION_PREFIX = re.compile(r"Q\d+(?:_\d+)*__(?=.)")
 
 
@@ -134,7 +147,7 @@ def is_bookkeeping(header: str) -> bool:
 def may_be_attribute(header: str) -> bool:
     """Whether a header that sounds like bookkeeping is also a usual name for an attribute."""
     whole = key(header)
-    is_code = whole in NOT_ATTRIBUTES or whole.endswith(("id", "code", "timestamp"))
+    is_code = whole in NOT_ATTRIBUTES or _CODED.search(whole) is not None
     return whole in ALSO_ATTRIBUTES or not is_code
 
 
@@ -145,3 +158,8 @@ def unnamed(place: int) -> str:
 
 def is_unnamed(header: str) -> bool:
     return header.startswith("(column ")
+
+
+def asks_for_words(header: str) -> bool:
+    """Whether a header is that of comments, or of an open question."""
+    return key(header) in COMMENTS or _OPEN_QUESTION.search(header.lower()) is not None

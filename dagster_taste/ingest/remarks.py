@@ -11,6 +11,7 @@ from dagster_taste.ingest.log import Log
 from dagster_taste.ingest.roles import Roles
 
 _SERVING = ("panelist", "session", "replicate", "attribute")
+_LABEL = pl.col("label")
 
 
 def without_remarks(block: Block, roles: Roles) -> Block:
@@ -36,6 +37,8 @@ def without_remarks(block: Block, roles: Roles) -> Block:
         caption = _says(FIRST_CELL, names.SUMMARIES + names.SPREADS) | subtotal.fill_null(False)
         remark |= unlabelled & caption
     block = block.without("remark_rows", remark)
+    if len(block.rows) > 3 and block.rows["source_row"][-1] > block.rows["source_row"][-2] + 1:
+        block = block.without("remark_rows", _is_closing_mean(block))
     widths = {"width": pl.col("width"), "expected": pl.lit(block.header_width)}
     block = block.without("ragged_row", _is_ragged(block), **widths)
     return block.without("split_number", _is_split(block, filled))
@@ -44,18 +47,40 @@ def without_remarks(block: Block, roles: Roles) -> Block:
 def without_summaries(block: Block, roles: Roles) -> Block:
     """Sets aside the rows that a label such as Mean heads, and those like SD that follow one."""
     filled = roles.offered(block.headers)
-    for role in ("panelist", "session", "replicate", "product"):
-        for column in filled.get(role, []):
-            labels = block.rows[column].unique(maintain_order=True).to_frame("label")
-            said = labels.filter(_says(pl.col("label"), names.SUMMARIES))["label"].to_list()
-            if role == "product":
-                said = [label for label in said if _summarises(block, column, label, filled)]
-            if said:
-                summary = pl.col("label").is_in(said).fill_null(False)
-                spread = _says(pl.col("label"), names.SPREADS) & (summary.cum_sum() > 0)
-                captions = labels.filter(summary | spread)["label"].to_list()
-                block = block.without("remark_rows", pl.col(column).is_in(captions))
+    roles_of = {
+        c: role
+        for role in ("panelist", "session", "replicate", "product")
+        for c in filled.get(role, [])
+    }
+    # Where each row is a person, a caption stands in the first column, whatever that holds.
+    if names.EACH_ROW in block.headers.values():
+        roles_of.setdefault(next(iter(block.headers)), "panelist")
+    for column, role in roles_of.items():
+        labels = block.rows.group_by(label=pl.col(column), maintain_order=True).len()
+        said = labels.filter(_says(_LABEL, names.SUMMARIES))["label"].to_list()
+        if role == "product":
+            said = [label for label in said if _summarises(block, column, label, filled)]
+        if said:
+            summary = _LABEL.is_in(said).fill_null(False)
+            # Max is a person, unless Min is there too.
+            extremes = _says(_LABEL, ("min", "max"))
+            spread = _says(_LABEL, names.SPREADS) & (~extremes | (extremes.sum() > 1))
+            beside = (summary.cum_sum() > 0) | (
+                summary.shift(-1) & (pl.col("len") == pl.col("len").shift(-1))
+            )
+            captions = labels.filter(summary | (spread & beside))["label"].to_list()
+            block = block.without("remark_rows", pl.col(column).is_in(captions))
     return block
+
+
+def _is_closing_mean(block: Block) -> pl.Expr:
+    """A last row, after a gap, that holds the means of the columns above it."""
+    last = pl.int_range(pl.len()) == pl.len() - 1
+    values = [cells.number(pl.col(column)) for column in block.headers]
+    near = [
+        ((value - value.filter(~last).mean()).abs() < 0.051).fill_null(False) for value in values
+    ]
+    return last & (pl.sum_horizontal(near) == FILLED) & (FILLED > 1)
 
 
 def _summarises(block: Block, column: str, label: str, filled: dict[str, list[str]]) -> bool:
@@ -65,7 +90,7 @@ def _summarises(block: Block, column: str, label: str, filled: dict[str, list[st
     own = rows.filter(is_label)
     people = filled.get("panelist", [column])
     served = all(own[c].count() or not rows[c].count() for c in roles)
-    if not (served and 2 * own.n_unique(people) >= rows.n_unique(people)):
+    if not (served and own.n_unique(people) >= min(2, rows.n_unique(people))):
         return rows.select(_says(pl.lit(label), names.MEANS)).item() or not served
     keys = [pl.lit(0), *(c for role in _SERVING for c in filled.get(role, []))]
     tasted = ~is_label & ~_says(pl.col(column), names.SUMMARIES + names.SPREADS)
@@ -131,7 +156,7 @@ def log_set_aside(blocks: list[Block], log: Log) -> None:
         found = [block.set_aside[rule] for block in blocks if rule in block.set_aside]
         return pl.concat(found) if found else pl.DataFrame()
 
-    problem = "Rows that hold a remark or a summary are not read"
+    problem = "A remark or a summary, such as a mean, is not read"
     log.add_rows("remark_rows", "note", rows("remark_rows"), problem, "Nothing needs doing.")
     log.add_rows(
         "ragged_row",

@@ -1,6 +1,8 @@
 """Which column fills which role."""
 
+import copy
 from collections.abc import Iterable, Mapping
+from typing import Self
 
 import polars as pl
 
@@ -32,9 +34,22 @@ class Roles:
         self._usual = {name for usual in self._names.values() for name in usual}
         self._say_the_product = {
             name
-            for role in ("product", "product_a", "correct", *extra)
+            for role in ("product", "product_a", "answer", "correct", *extra)
             for name in self._names[role]
         }
+
+    def also_named(self, more: Mapping[str, tuple[str, ...]]) -> Self:
+        """These roles, with a kind's further usual names before the others."""
+        roles = copy.copy(self)
+        roles._names = {role: (*more.get(role, ()), *usual) for role, usual in self._names.items()}
+        roles._usual = self._usual.union(*more.values())
+        return roles
+
+    def but_not(self, headers: Iterable[str]) -> Self:
+        """These roles, which some headers do not fill whatever their names."""
+        roles = copy.copy(self)
+        roles._spoken_for = self._spoken_for | set(map(folded, headers))
+        return roles
 
     def knows(self, header: str) -> bool:
         key = names.key(header)
@@ -55,11 +70,19 @@ class Roles:
         """The columns with a usual name for the role, best first."""
         usual = self._names[role]
         if role == "product" and not surely and not self.mapped(role, headers):
-            told = any(names.key(text) in self._say_the_product for text in headers.values())
+            told = any(
+                names.key(text) in {*self._say_the_product, *usual} for text in headers.values()
+            )
             if not (
-                told or set(self.given) - {*_JOINED, "replicate", "position", "attribute", "score"}
+                told
+                or set(self.given)
+                - {*_JOINED, "replicate", "position", "time", "attribute", "score"}
             ):
                 usual = names.OTHER_PRODUCT_NAMES
+        if laid_out := [
+            column for column, text in headers.items() if text == "{time}" and role == "time"
+        ]:
+            return laid_out
         found = [
             column
             for column, text in headers.items()

@@ -6,8 +6,9 @@ import polars as pl
 
 from dagster_taste.ingest import cells, labels, limits
 from dagster_taste.ingest.absences import without_codes, without_unused_ballots
+from dagster_taste.ingest.ages import read_ages
 from dagster_taste.ingest.attributes import choose_attributes
-from dagster_taste.ingest.entries import Entries
+from dagster_taste.ingest.entries import Entries, RowFormat
 from dagster_taste.ingest.log import Log, advice, cell
 from dagster_taste.ingest.servings import refuse_shared_names, refuse_unnamed_factors
 from dagster_taste.ingest.sessions import fill_replicates, fill_sessions, respell_sessions
@@ -16,13 +17,14 @@ from dagster_taste.settings import StudySettings
 from dagster_taste.spelling import matches, new_names
 from dagster_taste.tables.records import SCORES
 
-_SERVING = ["panelist", "product", "session", "replicate", "position", "as_served"]
+_SERVING = ["panelist", "product", "session", "replicate", "position", "time", "as_served"]
 _SOURCE = ["source_file", "source_row", "block", "part"]
 _SCORE = pl.col("score")
 
 
 def tidy_scores(entries: Entries, settings: StudySettings, log: Log) -> pl.DataFrame:
     rows = _labelled(entries.rows, settings, log)
+    rows = read_ages(recoded(rows, ["time"] * ("time" in rows), settings), log)
     refuse_unnamed_factors(rows, entries)
     answers = ["score", *(key for key, column in entries.others.items() if not column.ignored)]
     rows = recoded(rows, answers, settings, HEDONIC | JUST_ABOUT_RIGHT)
@@ -48,6 +50,15 @@ def tidy_scores(entries: Entries, settings: StudySettings, log: Log) -> pl.DataF
     refuse_shared_names(scores, log)
     scores = fill_replicates(scores, log)
     return SCORES.frame(scores.sort("block", "source_row", maintain_order=True))
+
+
+SCORED = RowFormat(
+    required=("panelist", "product"),
+    optional=("session", "replicate", "position"),
+    together=("attribute", "score"),
+    noun="scores",
+    tidy=tidy_scores,
+)
 
 
 def _labelled(rows: pl.DataFrame, settings: StudySettings, log: Log) -> pl.DataFrame:
@@ -87,7 +98,11 @@ def _from_wide(
             log.took(column.header, "left out", "the scores are in the score column")
         else:
             others[key] = column
-    attributes = choose_attributes(rows, others, settings, log) if len(rows) and others else {}
+    attributes = (
+        choose_attributes(rows, others, entries.headers["product"], settings, log)
+        if len(rows) and others
+        else {}
+    )
     counts = (rows[key].count() if settings.blank is None else len(rows) for key in attributes)
     limits.refuse_scores(sum(counts), len(attributes))
     stacked = [

@@ -5,6 +5,7 @@ from itertools import combinations
 import polars as pl
 
 from dagster_taste.ingest import cells, names
+from dagster_taste.ingest.ages import age
 from dagster_taste.ingest.entries import Entries
 from dagster_taste.ingest.log import Log, Unreadable, advice
 from dagster_taste.study import listed
@@ -18,29 +19,34 @@ def refuse_unnamed_factors(rows: pl.DataFrame, entries: Entries) -> None:
     sitting = pl.col("session").fill_null(pl.col("block").cast(pl.String))
     rows = rows.with_columns(
         serving=pl.struct(
-            "panelist", "product", "replicate", "attribute", "as_served", sitting
+            "panelist", "product", "replicate", "attribute", "time", "as_served", sitting
         ).hash()
     )
     again = rows.drop_nulls(["panelist", "product"]).filter(pl.len().over("serving") > 1)
-    if 2 * len(again) < len(rows) or again["serving"].n_unique() < 4:
+    # Positions tell a few blind duplicates apart, whatever their codes.
+    share = 0.5 if again["position"].count() else 0.1
+    if len(again) < share * len(rows) or again["serving"].n_unique() < 4:
         return
     times = again.group_by("serving").len().select(pl.median("len")).item()
 
     def is_factor(key: str) -> bool:
-        if again[key].null_count() or entries.others[key].ignored:
+        if 10 * again[key].null_count() > len(again) or entries.others[key].ignored:
             return False
         # Each person may have come on days of their own, but a time stamp explains nothing.
         worded = not again.select(cells.number(pl.col(key)).count()).item()
         dates = worded and 2 * again.n_unique(["panelist", key]) <= len(again)
-        return dates or 1 < again[key].n_unique() <= times
+        return dates or 1 < again[key].drop_nulls().n_unique() <= times
 
     factors = list(filter(is_factor, entries.others))[:12]
     for keys in (*combinations(factors, 1), *combinations(factors, 2)):
         if again.n_unique(["serving", *keys]) >= 0.97 * len(again):
-            raise _explained(again, [entries.others[key].header for key in keys], entries)
+            numeric = again.select(age(pl.col(keys[0])).is_not_null().all()).item()
+            raise _explained(again, [entries.others[key].header for key in keys], numeric, entries)
 
 
-def _explained(again: pl.DataFrame, headers: list[str], entries: Entries) -> Unreadable:
+def _explained(
+    again: pl.DataFrame, headers: list[str], numeric: bool, entries: Entries
+) -> Unreadable:
     def joining(role: str, more: list[str]) -> dict[str, object]:
         columns = [*entries.headers.get(role, []), *more]
         return {role: columns if len(columns) > 1 else columns[0]}
@@ -67,6 +73,8 @@ def _explained(again: pl.DataFrame, headers: list[str], entries: Entries) -> Unr
         options.insert(
             0, ("If one is the sitting, and the other part of the product", {"columns": both})
         )
+    if len(headers) == 1 and numeric:
+        options.append(("If it is the samples' age", {"columns": {"time": headers[0]}}))
     return Unreadable("unnamed_factor", message + advice(*options), source, row)
 
 
@@ -79,7 +87,7 @@ def refuse_shared_names(scores: pl.DataFrame, log: Log) -> None:
     doubled = (
         servings.with_columns(
             beside=pl.len().over(*sitting, "position") > 1,
-            twice=pl.len().over(*sitting, "product", "as_served") > 1,
+            twice=pl.len().over(*sitting, "product", "time", "as_served") > 1,
         )
         .filter(((pl.col("beside") & pl.col("twice")).sum() >= 3).over(sitting), "beside")
         .unique("panelist", maintain_order=True)

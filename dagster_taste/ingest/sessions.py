@@ -8,7 +8,7 @@ from dagster_taste.dates import readings
 from dagster_taste.ingest.log import Log, Unreadable, quoted
 from dagster_taste.study import listed
 
-_SERVED = ["panelist", "product"]
+_SERVED = ["panelist", "product", "time"]
 
 
 def fill_sessions(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
@@ -20,6 +20,10 @@ def fill_sessions(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
     one_each = parts["table"].n_unique() == parts["panelist"].n_unique() == len(parts)
     if parts["table"].n_unique() > 1 and not one_each:
         stand_in, why = tables, "each file, sheet or stacked table is a session"
+    elif rows["time"].count() and not rows["time"].null_count():
+        time = pl.col("time").cast(pl.String).str.strip_suffix(".0")
+        stand_in = pl.concat_str(time, "replicate", separator=" #", ignore_nulls=True)
+        why = "each age is a session"
     elif rows["replicate"].count():
         # A file per panelist holds all of that person's sittings, as a lone file would.
         stand_in, why = pl.col("replicate").fill_null("1"), "the replicate stands in"

@@ -76,14 +76,16 @@ def _without_side_tables(blocks: list[Block], roles: Roles, log: Log) -> list[Bl
         ((b, _subjects(b, roles)) for b in blocks),
         key=lambda x: x[0].rows.height * len(x[0].headers),
     )
-    known = left.pop()[1]
+    main, known = left.pop()
     while joined := [subjects for _, subjects in left if subjects & known]:
         left = [each for each in left if not each[1] & known]
         known = known.union(*joined)
     for block, _ in left:
         source = block.grid.source
         message = f"{source} shares no panelist and no attribute with the scores."
-        if block.grid.sheet is None:
+        if block.grid.sheet is None or len(_measured(block, roles)) >= max(
+            2, len(_measured(main, roles))
+        ):
             other = ("To leave it out", leaving_out(block, blocks))
             message += f" If it is another study, give it a folder of its own.{advice(other)}"
             raise Unreadable("ambiguous_table", message, source)

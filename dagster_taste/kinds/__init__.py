@@ -4,7 +4,7 @@ from importlib import import_module
 
 from dagster_taste.errors import TasteError
 from dagster_taste.kinds.contract import Kind
-from dagster_taste.tables import history, records, scored
+from dagster_taste.tables import history, quality, records, scored
 from dagster_taste.tables.declaration import Table, declared_in
 
 PACKAGES = [
@@ -12,6 +12,8 @@ PACKAGES = [
     "dagster_taste.kinds.preference",
     "dagster_taste.kinds.same_different",
     "dagster_taste.kinds.forced_choice",
+    "dagster_taste.kinds.difference_from_control",
+    "dagster_taste.kinds.identification",
 ]
 
 
@@ -38,5 +40,32 @@ def model_version(name: str | None) -> str | None:
 def tables() -> dict[str, Table]:
     """Every published table, by name."""
     own = (table for kind in registered() for table in (kind.rows, *kind.tables))
-    shared = declared_in(records, scored)
+    shared = declared_in(records, scored, quality)
     return {table.name: table for table in (*shared, *own, *history.HISTORY_TABLES)}
+
+
+def comparisons() -> str:
+    """The query behind the view `comparisons`: `product_differences` in both directions."""
+    directed = {m.name: m.neutral for kind in registered() for m in kind.measures if m.directed}
+
+    def flipped(column: str, other: str, whole: float | None = None) -> str:
+        cases = (
+            f"WHEN measure = '{name}' THEN {2.0 * neutral if whole is None else whole} - {other}"
+            for name, neutral in sorted(directed.items())
+        )
+        return f"CASE {' '.join(cases)} ELSE {column} END AS {column}"
+
+    changed = {
+        "product_a": "product_b AS product_a",
+        "product_b": "product_a AS product_b",
+        "estimate": flipped("estimate", "estimate"),
+        "lo": flipped("lo", "hi"),
+        "hi": flipped("hi", "lo"),
+        "probability": flipped("probability", "probability", 1.0),
+    }
+    names = [column.name for column in records.PRODUCT_DIFFERENCES.stored_columns]
+    return (
+        f"SELECT {', '.join(names)} FROM product_differences UNION ALL "
+        f"SELECT {', '.join(changed.get(name, name) for name in names)} FROM product_differences "
+        "WHERE product_a <> product_b"
+    )

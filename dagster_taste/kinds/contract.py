@@ -35,6 +35,8 @@ class Kind:
     settings: type[StudySettings] = StudySettings
     roles: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Roles beyond those of `ingest.names`, each with its usual headers."""
+    also_named: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Further usual headers for shared roles, once a study is known to be of this kind."""
     answer_column: str | None = None
     """The column whose answers `taste check` tallies."""
 

@@ -1,4 +1,4 @@
-"""The demo's studies: five weeks of one panel, in which one person slips, and three trials."""
+"""The demo's studies: a panel in which one person slips, a quality lab's work, and three trials."""
 
 import datetime
 from dataclasses import replace
@@ -7,9 +7,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from dagster_taste.kinds.difference_from_control.simulator import simulate_lots
 from dagster_taste.kinds.forced_choice.simulator import simulate_forced_choice
+from dagster_taste.kinds.identification.simulator import simulate_screening
 from dagster_taste.kinds.preference.simulator import simulate_preference
-from dagster_taste.kinds.profile.settings import Target
+from dagster_taste.kinds.profile.quality_simulator import simulate_spikes, simulate_storage
 from dagster_taste.kinds.profile.simulator import REALISTIC, complete_design, simulate_profile
 from dagster_taste.kinds.same_different.simulator import simulate_same_different
 from dagster_taste.planning.simulated import Simulated, numbered
@@ -28,6 +30,7 @@ _RECIPES = np.array(
         [0.6, -0.1, 1.0, -0.1, 0.1, 0.2, 0.2, 0.0, -0.2],
     ]
 )
+_LOTS = {"mon": 0.0, "tue": 0.1, "wed": 0.8, "thu": 2.4, "fri": 0.0}
 _SLIPPING, _NOISE_BY_WEEK = "P07", (1.0, 1.0, 1.3, 2.0, 2.4)
 
 
@@ -44,9 +47,40 @@ def write_demo(folder: Path) -> list[Path]:
         ),
         "demo-triangle": simulate_forced_choice("triangle", 1.8, Trial(15, answers=4), 1),
     }
+    studies |= _quality_lab()
     for name, simulated in studies.items():
         simulated.write(folder / name)
     return [folder / name for name in studies]
+
+
+def _quality_lab() -> dict[str, Simulated]:
+    """A screening, a qualification round, a week of lots with one bad day, and a storage test."""
+    tasters = dict.fromkeys(_PANELISTS, (0.92, 0.08)) | {"P02": (0.4, 0.05), "P09": (0.9, 0.65)}
+    days = {
+        "demo-qualification": simulate_spikes(tasters, 3, 1, confused="P05"),
+        **{
+            f"demo-lots-{day}": simulate_lots({f"Lot {101 + n}": offset}, 10, n, noise=0.8)
+            for n, (day, offset) in enumerate(_LOTS.items())
+        },
+    }
+    monday = datetime.date(2026, 4, 6)
+    dates = [monday + datetime.timedelta(days) for days in (-3, *range(len(_LOTS)))]
+    changes = {
+        "Foil": {"Stale": lambda day: day / 250, "Snap": lambda day: 0.0},
+        "Paper": {"Stale": lambda day: day / 45, "Snap": lambda day: -day / 90},
+    }
+    return {
+        **{
+            name: _with(study, panel="demo quality", date=date)
+            for (name, study), date in zip(days.items(), dates, strict=True)
+        },
+        "demo-screening": simulate_screening(8, 2, 1),
+        "demo-storage": simulate_storage(changes, [0, 30, 60, 90, 120], 10, 1, noise=0.8),
+    }
+
+
+def _with(simulated: Simulated, **settings: object) -> Simulated:
+    return replace(simulated, settings=simulated.settings.model_copy(update=settings))
 
 
 def _week(week: int) -> Simulated:
@@ -66,6 +100,5 @@ def _week(week: int) -> Simulated:
     known = {
         "panel": "demo chocolate",
         "date": datetime.date(2026, 2, 23) + datetime.timedelta(weeks=week),
-        "target": [Target(product="Dark 70", attribute="Bitter", range=(6, 9))],
     }
-    return replace(simulated, settings=simulated.settings.model_copy(update=known))
+    return _with(simulated, **known)

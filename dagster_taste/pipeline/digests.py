@@ -14,7 +14,7 @@ from dagster_taste.pipeline.backlog import backlog
 from dagster_taste.report.digest_page import Topic, digest_page
 from dagster_taste.report.file_names import DIGESTS, file_names
 from dagster_taste.warehouse.panels import standing_alerts
-from dagster_taste.warehouse.query import flags
+from dagster_taste.warehouse.query import flags, rejected_lots
 from dagster_taste.warehouse.store import State, study_states
 
 _STAMP = "%Y-%m-%dT%H%M%S.%f%z"
@@ -70,6 +70,7 @@ def _topics(lab: Lab, states: dict[str, State]) -> list[Topic]:
     except SettingsError as error:
         undone = [("Every new or changed study", str(error))]
     return [
+        Topic("Rejected lots", ["Study", "Lot", "Reasons"], rejected_lots(lab), once=True),
         Topic("New flags", ["Study", "Panelist", "Reasons"], flags(lab), once=True),
         # Known by the study in which it began, so that a lasting alert is told once.
         Topic(

@@ -28,16 +28,16 @@ from dagster_taste.warehouse.store import study_states, study_tables
 
 log = logging.getLogger(__name__)
 
-REPORT_VERSION = "4"
+REPORT_VERSION = "5"
 """Raise it when reports that exist should be written again."""
 
 _INDEX = "index.html"
-_SETTINGS = "published-settings.json"
+KEPT_SETTINGS = "published-settings.json"
 
 
 def keep_settings(lab: Lab, study: str, settings: StudySettings) -> None:
     """Stores the settings that results were judged by, with which they are drawn when stale."""
-    with replacing(lab.study_folder(study) / _SETTINGS) as draft:
+    with replacing(lab.study_folder(study) / KEPT_SETTINGS) as draft:
         draft.write_text(settings.model_dump_json(exclude_unset=True), encoding="utf-8")
 
 
@@ -131,7 +131,7 @@ def _write(manifest: Manifest, entry: str, stamp: str, draw: partial[Pages]) -> 
 
 def _study_pages(lab: Lab, study: str) -> Pages:
     log.info("Writing the report of %s", study)
-    kept = lab.study_folder(study) / _SETTINGS
+    kept = lab.study_folder(study) / KEPT_SETTINGS
     given = (
         json.loads(kept.read_bytes())
         if kept.exists()

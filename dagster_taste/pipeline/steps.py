@@ -5,20 +5,22 @@ A Dagster check blocks only within its own run, so each step also checks its inp
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
+from dagster_taste import kinds
 from dagster_taste.analysis import fitting, reading
 from dagster_taste.analysis.settings import load_lab_settings
 from dagster_taste.errors import TasteError
+from dagster_taste.inference.memory import remembering
 from dagster_taste.lab.fingerprint import fingerprint
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.inbox import inbox_studies
 from dagster_taste.lab.staging import Stage, StagedStudy, load_staged, save_staged
-from dagster_taste.pipeline.reports import keep_settings, refresh_after
+from dagster_taste.pipeline.reports import KEPT_SETTINGS, keep_settings, refresh_after
 from dagster_taste.settings import LabSettings, StudySettings
 from dagster_taste.study import Finding, Results, Study, listed
 from dagster_taste.warehouse.store import Status, publish_study, record_unpublished
@@ -58,22 +60,30 @@ def fit(lab: Lab, name: str) -> tuple[StagedStudy, bool]:
     if earlier and earlier.results.failure is None:
         log.info("These files were fitted before; using that fit")
         return earlier, True
+    study = validated.study
+    version, reused = f"{study.kind} {kinds.model_version(study.kind)}", False
     try:
-        results = fitting.fit(validated.study)
+        with remembering(lab.study_folder(name), version) as memory:
+            results = fitting.fit(study)
+        reused = memory.sufficed
     # A panic in Polars is no Exception.
     except (Exception, pl.exceptions.PanicException) as error:
         log.debug("The fit failed", exc_info=True)
         results = Results(failure=explain(error))
+        with suppress(Exception):
+            results = replace(fitting.tally(study), failure=results.failure)
     _paths(lab, name)  # It may have been forgotten meanwhile.
     staged = replace(validated, results=results)
     save_staged(lab, "fitted", staged)
-    return staged, False
+    return staged, reused
 
 
 def gate(lab: Lab, name: str) -> StagedStudy:
     """Records a fit that crashed or did not converge."""
     staged = _staged(lab, "fitted", name)
     if staged.results.failure is not None:
+        if not (lab.study_folder(name) / KEPT_SETTINGS).exists():
+            keep_settings(lab, name, staged.study.settings)
         _record(lab, staged, "failed", staged.results.failure)
     return staged
 

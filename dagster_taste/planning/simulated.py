@@ -1,7 +1,8 @@
 """A simulated study with its truth, in memory or as files that `taste run` reads."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
@@ -17,6 +18,8 @@ class Simulated:
     settings: StudySettings
     rows: pl.DataFrame
     truth: dict[str, pl.DataFrame]
+    headers: Mapping[str, str | None] = field(default_factory=dict)
+    """What the file calls some columns of the rows. None leaves one out."""
 
     def study(self, name: str = "simulated") -> Study:
         return Study(name, self.settings.kind, self.settings, self.rows)
@@ -25,6 +28,8 @@ class Simulated:
         folder.mkdir(parents=True, exist_ok=True)
         filled = [column.name for column in self.rows if column.null_count() < len(column)]
         rows = self.rows.select(filled).drop("source_file", "source_row", "count", strict=False)
+        rows = rows.drop(c for c, header in self.headers.items() if header is None)
+        rows = rows.rename({c: header for c, header in self.headers.items() if header})
         if "score" in rows:
             rows.pivot("attribute", values="score").write_csv(folder / "scores.csv")
         else:

@@ -33,6 +33,7 @@ _CONFIG = {
 _VERDICTS = {
     "panelist": (["ok", "watch", "flag", "unknown"], [BLUE, AMBER, RED, SOFT]),
     "pair": (["different", "similar", "inconclusive"], [BLUE, "#2f7d5b", SOFT]),
+    "lot": (["accept", "retest", "reject"], ["#2f7d5b", AMBER, RED]),
 }
 _SHAPES = ["circle", "diamond", "square", "cross"]
 
@@ -91,6 +92,56 @@ def upright(at: float, dashed: bool = False, channel: str = "x") -> alt.Chart:
     )
     position: dict[str, Any] = {channel: "at:Q"}
     return line.encode(**position)
+
+
+def margin_lines(both_ways: bool) -> list[alt.Chart]:
+    """Dashed lines at the columns `margin` and `minus` of the dataset `rows`."""
+    line = source("rows").mark_rule(color=RED, strokeDash=[5, 4])
+    return [line.encode(x=f"max({name}):Q") for name in ("margin", "minus")[: 1 + both_ways]]
+
+
+def grid(attributes: list[str], states: Mapping[str, str], least: int = 26) -> alt.LayerChart:
+    """Panelists by attributes, from the dataset `cells` with its `state` and `marks`."""
+    step = max(least, min(64, 760 // len(attributes)))
+    longest = max(map(len, attributes))
+    angle = 0 if longest * 7 < step else -40 if longest < 25 else -90
+    axis = alt.Axis(
+        orient="top", labelAngle=angle, labelLimit=0, ticks=False, domain=False, labelPadding=6
+    )
+    base = source("cells").encode(
+        x=alt.X("attribute:N", sort=None, title=None, axis=axis),
+        y=names_axis("panelist", grid=False),
+    )
+    fill = alt.Fill(
+        "state:N", title=None, legend=alt.Legend(orient="bottom", symbolStrokeColor=FAINT)
+    )
+    layers = [
+        base.mark_rect(stroke="white", strokeWidth=2).encode(
+            fill=fill.scale(domain=list(states), range=list(states.values())),
+            tooltip=["panelist:N", "attribute:N", "state:N"],
+        ),
+        base.mark_text(fontWeight=600, color=INK).encode(text="marks:N"),
+    ]
+    return alt.LayerChart(layer=layers, width=step * len(attributes), height=alt.Step(22))
+
+
+def rate_lines(x: alt.X, hits: str, alarms: str, limits: Sequence[float] = ()) -> alt.HConcatChart:
+    """Two columns of the dataset `rows`, side by side, with any pass marks."""
+    sides = []
+    for n, (column, title) in enumerate(
+        [(hits, "Hits (higher is better)"), (alarms, "False alarms (lower is better)")]
+    ):
+        y = alt.Y(
+            f"{column}:Q",
+            title=title,
+            scale=alt.Scale(domain=[0, 1]),
+            axis=alt.Axis(format=".0%", tickCount=5, title=title),
+        )
+        line = source("rows").mark_line(color=BLUE, point=alt.OverlayMarkDef(color=BLUE, size=55))
+        layers = [line.encode(x=x, y=y, tooltip=[alt.Tooltip(f"{column}:Q", format=".0%")])]
+        layers += [upright(limit, dashed=True, channel="y") for limit in limits[n : n + 1]]
+        sides.append(alt.LayerChart(layer=layers, width=380, height=180))
+    return alt.hconcat(*sides)
 
 
 def intervals(

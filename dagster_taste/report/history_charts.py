@@ -57,6 +57,61 @@ def control_charts(
     )
 
 
+def rate_charts(rows: pl.DataFrame, controls: Sequence[Control] = ()) -> Figure | None:
+    """From `dated` rows of `panelist_history`. One person's first study is no history."""
+    rates = ("study_hit_rate", "study_false_alarm_rate")
+    rows = rows.filter(pl.coalesce(rates).is_not_null())
+    if rows["when"].n_unique() < (1 if controls else 2):
+        return None
+    return Figure(
+        "Hits and false alarms",
+        "In each study with known answers. A study with weaker spikes lowers everybody's hits.",
+        spec(charts.rate_lines(_when(), *rates)),
+        {"rows": rows.select(*(control.column for control in controls), "when", *rates)},
+        controls,
+    )
+
+
+def lot_chart(rows: pl.DataFrame) -> Figure | None:
+    """From a panel's `control_comparisons`, with each lot's `decision` and `when`."""
+    if rows.is_empty():
+        return None
+    rejected = (pl.col("p_beyond") > 0.5).sum().over("attribute").cast(int)
+    rows = in_order(rows, "attribute", "product").sort(-rejected, maintain_order=True)
+    rows = rows.with_columns(
+        verdict="decision",
+        minus=-pl.col("margin"),
+        place=pl.int_range(pl.len()).over("attribute", "when"),
+    )
+    title = "Lot less control (score units)"
+    base = source("rows").encode(x=_when(), xOffset="place:O")
+    tips = ["study:N", "product:N", "verdict:N", alt.Tooltip("estimate:Q", format=".2f")]
+    margin = (
+        source("rows")
+        .mark_tick(color=RED, opacity=0.8, thickness=1.5, size=800 // rows["when"].n_unique() - 4)
+        .encode(x=_when())
+    )
+    layers = [
+        charts.upright(0, channel="y"),
+        margin.encode(y="max(margin):Q"),
+        margin.encode(y="min(minus):Q"),
+        base.mark_rule(color="#8fa6b8", strokeWidth=2).encode(
+            y=alt.Y("lo:Q", axis=alt.Axis(title=title)), y2="hi:Q"
+        ),
+        base.mark_point(filled=True, size=80, opacity=1).encode(
+            y="estimate:Q", tooltip=tips, **charts.by_verdict("lot")
+        ),
+    ]
+    return Figure(
+        "Lots against the control",
+        "Each mark is a lot, with its 95% interval. The red strokes are the margin; in difference "
+        "from control only the upper one counts. Point at a mark for its name.",
+        spec(alt.LayerChart(layer=layers, width=800, height=260)),
+        {"rows": rows.drop("reasons")},
+        [Control("attribute", "Attribute")],
+    )
+
+
 def attendance_grid(rows: pl.DataFrame) -> Figure:
     short = pl.col("servings") < pl.col("usual_servings")
     cells = in_order(rows, "panelist").select(

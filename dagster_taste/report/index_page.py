@@ -30,7 +30,7 @@ def index_page(
         for row in studies
     ]
     header = ["Study", "Status", "Kind", "Panel", "Tasted", "Panelists flagged"]
-    header += ["Comparisons that differ", "Published (UTC)"]
+    header += ["Comparisons that differ", "Lots rejected", "Published (UTC)"]
     unpublished = sum(row["status"] != "published" for row in studies)
     facts = [counted(len(rows), "study", "studies"), f"{unpublished or 'none'} blocked or failed"]
     others: list[list[str | Cell]] = [
@@ -54,7 +54,12 @@ def _status(row: Mapping[str, Any]) -> Cell:
 
 def _results(row: Mapping[str, Any]) -> list[Cell]:
     if row["status"] != "published":
-        return [Cell(""), Cell("")]
+        return [Cell("")] * 3
     flagged = f"{row['flagged']} of {row['panelists']}" if row["panelists"] else ""
     different = f"{row['different']} of {row['comparisons']}" if row["comparisons"] else ""
-    return [Cell(flagged, "bad" if row["flagged"] else "plain"), Cell(different)]
+    rejected = f"{row['rejected']} of {row['lots']}" if row["lots"] else ""
+    return [
+        Cell(flagged, "bad" if row["flagged"] else "plain"),
+        Cell(different),
+        Cell(rejected, "bad" if row["rejected"] else "plain"),
+    ]

@@ -14,6 +14,7 @@ import polars as pl
 Tables = Mapping[str, pl.DataFrame]
 Tone = Literal["good", "caution", "bad", "plain"]
 TONES: dict[str, Tone] = {"ok": "good", "watch": "caution", "flag": "bad", "unknown": "plain"}
+DECISIONS: dict[str, Tone] = {"reject": "bad", "retest": "caution", "accept": "good"}
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader(__package__),
@@ -112,6 +113,8 @@ class Measure:
     title: str
     form: str
     neutral: float
+    directed: bool = False
+    """Whether it lies on the other side of `neutral` when the two products change places."""
 
 
 @dataclass(frozen=True)

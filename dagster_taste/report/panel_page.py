@@ -6,8 +6,19 @@ import polars as pl
 from altair.utils.schemapi import debug_mode
 
 from dagster_taste.report import history_charts
-from dagster_taste.report.cells import in_order, ranged
-from dagster_taste.report.page import Answer, Cell, Control, Listing, Page, Section, Tables, render
+from dagster_taste.report.answers import clipped
+from dagster_taste.report.cells import in_order, number, ranged
+from dagster_taste.report.page import (
+    DECISIONS,
+    Answer,
+    Cell,
+    Control,
+    Listing,
+    Page,
+    Section,
+    Tables,
+    render,
+)
 from dagster_taste.study import counted, listed
 
 
@@ -18,9 +29,9 @@ def panel_page(
     studies = tables["studies"]
     first, last = studies["date"][0], studies["date"][-1]
     recent = history_charts.dated(studies.select("study", "date"))
-    people, attendance, attributes = (
+    people, attendance, attributes, lots = (
         tables[name].join(recent, on="study", maintain_order="left").drop("panel", "date")
-        for name in ("panelist_history", "panel_attendance", "panel_history")
+        for name in ("panelist_history", "panel_attendance", "panel_history", "control_comparisons")
     )
     alerted = [who for _, who, *_ in alerts]
     people = in_order(people, "panelist").sort(
@@ -28,11 +39,13 @@ def panel_page(
     )
     charts = attended = whole = None
     with debug_mode(False):
-        if people.height:
+        rates = history_charts.rate_charts(people, [Control("panelist", "Panelist")])
+        lot_chart = history_charts.lot_chart(lots)
+        if len(measured := people.drop_nulls("noise")):
             charts = history_charts.control_charts(
                 "Control charts",
                 history_charts.control_spec(),
-                people,
+                measured,
                 [Control("panelist", "Panelist")],
             )
         if attendance.height:
@@ -44,12 +57,18 @@ def panel_page(
     if recent.height < studies.height:
         facts.append(f"Charts and attendance show the latest {recent.height}")
     sections = [
-        Section("Each panelist", [charts, _standing(people, attendance, alerted)]),
+        Section("Lots", [lot_chart, _lots(tables["control_comparisons"], links)]),
+        Section("Each panelist", [rates, charts, _standing(people, attendance, alerted)]),
         Section("Attendance", [attended]),
         Section("The panel as a whole", [whole]),
         Section("Studies", [_studies(studies, links)]),
     ]
-    answers = [_changed(tables, alerts), _absent(attendance.filter(study=studies["study"][-1]))]
+    answers = [
+        *_lots_passed(tables["control_comparisons"]),
+        *[_changed(tables, alerts)] * bool(people.height),
+        *_improved(people),
+        _absent(attendance.filter(study=studies["study"][-1])),
+    ]
     stale = studies.filter("stale")["study"]
     note = f"The latest files of {listed(stale)} could not be analysed, so earlier results count."
     if len(stale):
@@ -69,11 +88,44 @@ def _changed(tables: Tables, alerts: Sequence[Sequence[str]]) -> Answer:
             [f"Panelist {who}, since {dates[since]}: {why}" for since, who, _, why in alerts],
         )
     measured = tables["panelist_history"].filter(
-        pl.coalesce("study_noise", "study_scale_use").is_not_null()
+        pl.coalesce("study_noise", "study_scale_use", "study_hit_rate").is_not_null()
     )
     if not measured["panelist"].is_duplicated().any():
         return Answer(question, "Too early to tell: nobody has been measured in two studies.")
     return Answer(question, "No present panelist is shown to be worse than they were.", "good")
+
+
+def _improved(people: pl.DataFrame) -> list[Answer]:
+    known = people.filter(pl.coalesce("study_hit_rate", "study_false_alarm_rate").is_not_null())
+    latest = known.unique("panelist", keep="last", maintain_order=True).drop_nulls("progress")
+    lines = [f"Panelist {who}: {how}" for who, how in latest.select("panelist", "progress").rows()]
+    headline = f"{counted(len(lines), 'panelist')} did better on known answers than before."
+    return [Answer("Has anyone improved?", headline, "good", lines)] * bool(lines)
+
+
+def _lots_passed(comparisons: pl.DataFrame) -> list[Answer]:
+    lots = comparisons.unique(["study", "product"], maintain_order=True)
+    counts = [f"{word} {lots.filter(decision=word).height}" for word in DECISIONS]
+    rejected = lots.filter(decision="reject").reverse().select("date", "product", "reasons").rows()
+    lines = clipped([f"{date}, {lot}: {why}" for date, lot, why in rejected], 5)
+    headline = f"Of {counted(len(lots), 'lot')}: {', '.join(counts)}."
+    return [Answer("Which lots passed?", headline, "plain", lines)] * bool(len(lots))
+
+
+def _lots(comparisons: pl.DataFrame, links: Mapping[str, str]) -> Listing:
+    lots = comparisons.unique(["study", "product"], maintain_order=True).reverse().head(200)
+    rows: list[list[str | Cell]] = [
+        [
+            str(row["date"]),
+            Cell(row["product"], link=links.get(row["study"])),
+            Cell(row["decision"], DECISIONS[row["decision"]]),
+            row["reasons"],
+        ]
+        for row in lots.to_dicts()
+    ]
+    return Listing(
+        "The latest lots", "", ["Tasted", "Lot", "Decision", "Why"], rows, len(rows) > 12
+    )
 
 
 def _absent(latest: pl.DataFrame) -> Answer:
@@ -87,12 +139,23 @@ def _standing(people: pl.DataFrame, attendance: pl.DataFrame, alerted: Sequence[
     came = attendance.group_by("panelist").agg(
         came=pl.format("{} of {}", pl.col("attended").sum(), pl.len())
     )
-    latest = people.unique("panelist", keep="last", maintain_order=True)
+    measures = pl.col("^(noise|scale_use)(_lo|_hi)?$", "study_hit_rate", "study_false_alarm_rate")
+    latest = people.with_columns(measures.forward_fill().over("panelist"))
+    latest = latest.unique("panelist", keep="last", maintain_order=True)
     return Listing(
         "Where everybody stands",
         "Running estimates after each person's latest study, with 95% intervals. An alert compares "
         "people with their own past; each study's report compares them with the panel.",
-        ["Panelist", "Alert", "Noise", "Scale use", "Attended", "Latest study"],
+        [
+            "Panelist",
+            "Alert",
+            "Noise",
+            "Scale use",
+            "Hits",
+            "False alarms",
+            "Attended",
+            "Latest study",
+        ],
         [
             [
                 row["panelist"],
@@ -101,6 +164,8 @@ def _standing(people: pl.DataFrame, attendance: pl.DataFrame, alerted: Sequence[
                 else Cell("left with one" if row["alert"] else "none"),
                 ranged(row, "noise"),
                 ranged(row, "scale_use"),
+                number(row["study_hit_rate"], ".0%"),
+                number(row["study_false_alarm_rate"], ".0%"),
                 row["came"] or "–",
                 row["when"],
             ]

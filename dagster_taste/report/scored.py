@@ -10,7 +10,9 @@ from dagster_taste.report.cells import in_order
 from dagster_taste.report.page import Answer, Measure, Tables, Tone
 from dagster_taste.study import counted, listed
 
-SCORE_DIFFERENCE = Measure("score_difference", "First less second (score units)", ".2f", neutral=0)
+SCORE_DIFFERENCE = Measure(
+    "score_difference", "First less second (score units)", ".2f", neutral=0, directed=True
+)
 
 
 def panel_answers(tables: Tables) -> Iterator[Answer]:
@@ -25,6 +27,8 @@ def panel_answers(tables: Tables) -> Iterator[Answer]:
         for verdict, label in (("watch", "Worth watching"), ("unknown", "Too little data to judge"))
         if verdict in verdicts
     ]
+    if tables["panelist_qualification"].is_empty():
+        notes.append("There are no known answers, so ok means only in line with colleagues.")
     headline = needs if flagged else f"None of {panel} is flagged."
     yield Answer(
         "Who needs attention?", headline, tone, flagged, notes, "Panel", "panelist_performance"

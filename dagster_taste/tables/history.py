@@ -21,6 +21,9 @@ PANELIST_HISTORY = Table(
     number("study_noise", "Noise in this study alone, likewise."),
     number("scale_use_limit", "Under this, and with no less noise, this study would alert."),
     number("noise_limit", "Over this, and with no more scale use, this study would alert."),
+    number("study_hit_rate", "The share of spikes that they found in this study."),
+    number("study_false_alarm_rate", "The share of controls in which they found a defect."),
+    text("progress", "How those two have clearly changed for the better; else NULL."),
 )
 
 PANEL_ATTENDANCE = Table(

@@ -2,7 +2,9 @@
 
 from dagster_taste.tables.declaration import Column, Table, interval, number, text, whole
 
-PANELIST = text("panelist", "The panelist's code, as the files spell it.")
+PANELIST = text(
+    "panelist", "The panelist's code, as the files spell it, or its alias from lab.toml."
+)
 PRODUCT = text("product", "The product's name.")
 ATTRIBUTE = text("attribute", "The attribute's name.")
 PAIR = (
@@ -19,7 +21,7 @@ STUDIES = Table(
     "studies",
     "One row per study: what it is and whether its results are current.",
     (),
-    text("kind", "profile, preference, same-different or a forced-choice protocol."),
+    text("kind", "The kind of study, as study.toml names it."),
     text("panel", "The panel whose history the study belongs to."),
     Column("date", "DATE", "The date of the tasting, from study.toml."),
     text("status", "What became of the latest files: published, blocked or failed."),
@@ -30,8 +32,8 @@ STUDIES = Table(
 
 SCORES = Table(
     "scores",
-    "One row per score of a profiling study. An empty cell has no row.",
-    ("panelist", "session", "replicate", "position", "product", "attribute"),
+    "One row per score of a study with scores. An empty cell has no row.",
+    ("panelist", "session", "replicate", "position", "product", "attribute", "time"),
     PANELIST,
     text("session", "The sitting in which the score was given."),
     text("replicate", "Which repeat of the product this is."),
@@ -41,7 +43,11 @@ SCORES = Table(
     number("score", "The score as given."),
     *_SOURCE,
     _EXCLUDED,
+    number("time", "The sample's age, in a shelf-life study."),
 )
+
+SCORE_COLUMNS = (*SCORES.key[:-1], "score")
+"""Those that `taste check --rows` prints."""
 
 JUDGEMENTS = Table(
     "judgements",
@@ -50,14 +56,18 @@ JUDGEMENTS = Table(
     PANELIST,
     text("batch", "The batch from which the portions came."),
     text("pair", "The prepared pair of portions, within its batch."),
-    text("product_a", "The product served first."),
+    text("product_a", "The product served first. Identification: the sample."),
     text("product_b", "The product served second."),
     text("choice", "Preference: the product chosen; NULL for no preference."),
-    text("answer", "Same/different: same or different."),
-    Column("correct", "BOOLEAN", "Forced choice: whether the answer was right."),
+    text(
+        "answer",
+        "Same/different: same or different. Identification: what the sample was taken for.",
+    ),
+    Column("correct", "BOOLEAN", "Forced choice and identification: whether the answer was right."),
     whole("count", "How many answers the row stands for."),
     *_SOURCE,
     _EXCLUDED,
+    text("session", "Identification: the sitting."),
 )
 
 FINDINGS = Table(
@@ -113,4 +123,23 @@ FIT_DIAGNOSTICS = Table(
     whole("seed", "The random seed."),
     text("cmdstan_version", "The version of CmdStan."),
     text("taste_version", "The version of dagster-taste."),
+)
+
+LIMITS = Table(
+    "limits",
+    "One row per limit or margin by which a study was judged, defaults included.",
+    ("name", "attribute"),
+    text("name", "A key under [limits], or margin."),
+    text("attribute", "The attribute that a margin is for; else NULL."),
+    number("value", "The value that was used."),
+    detail=True,
+)
+
+PANELIST_CODES = Table(
+    "panelist_codes",
+    "One row per panelist whom lab.toml's aliases rename in a study's tables.",
+    ("panelist",),
+    text("panelist", "The name that the tables use."),
+    text("code", "The code in the study's files."),
+    detail=True,
 )

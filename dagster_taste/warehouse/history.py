@@ -8,9 +8,10 @@ import polars as pl
 
 from dagster_taste.history import history_tables
 from dagster_taste.tables.history import HISTORY_TABLES
+from dagster_taste.warehouse.aliases import apply_aliases
 from dagster_taste.warehouse.connection import Connection
 
-HISTORY_VERSION = "2"
+HISTORY_VERSION = "3"
 """Raise it when the same stored results would give another history."""
 
 BY_PANEL = (*(f"main.{table.name}" for table in HISTORY_TABLES), "taste.histories")
@@ -18,17 +19,22 @@ BY_PANEL = (*(f"main.{table.name}" for table in HISTORY_TABLES), "taste.historie
 MEMBERS = """
 SELECT study, panel, date FROM main.studies
 WHERE panel IS NOT NULL AND date IS NOT NULL
-AND study IN (SELECT study FROM main.panelist_measurements)
+AND study IN (
+    SELECT study FROM main.panelist_measurements UNION SELECT study FROM main.lot_decisions
+    UNION SELECT study FROM main.panelist_qualification
+)
 """
 _OURS = f"study IN (SELECT study FROM ({MEMBERS}) WHERE panel = $panel)"
 _RECORDS = {
     "studies": f"SELECT study, date FROM main.studies WHERE {_OURS}",
     "measurements": f"SELECT * FROM main.panelist_measurements WHERE {_OURS}",
+    "qualification": f"SELECT * FROM main.panelist_qualification WHERE {_OURS}",
     "servings": f"""
         SELECT study, panelist, count(*) AS servings FROM (
-            SELECT DISTINCT study, panelist, session, replicate, position, product
+            SELECT DISTINCT study, panelist, session, replicate, position, product, time
             FROM main.scores WHERE {_OURS}
-        ) GROUP BY ALL""",
+        ) GROUP BY ALL UNION ALL
+        SELECT study, panelist, count(*) FROM main.judgements WHERE {_OURS} GROUP BY ALL""",
     "attributes": f"""
         SELECT * FROM (
             SELECT study, attribute, median(noise) AS noise
@@ -38,7 +44,8 @@ _RECORDS = {
             FROM main.mam_anova WHERE term = 'product' AND {_OURS}
         ) USING (study, attribute) FULL JOIN (
             SELECT study, attribute, avg((verdict = 'different')::INT) AS share_different
-            FROM main.product_differences WHERE {_OURS} GROUP BY ALL
+            FROM main.product_differences WHERE {_OURS}
+            AND study IN (SELECT study FROM main.panelist_measurements) GROUP BY ALL
         ) USING (study, attribute)""",
 }
 
@@ -72,6 +79,10 @@ def rebuild(connection: Connection, panel: str, aliases: Mapping[str, str], basi
     before = connection.sql("FROM main.panelist_history WHERE panel = ?", params=[panel]).pl()
     for table in BY_PANEL:
         connection.execute(f"DELETE FROM {table} WHERE panel = ?", [panel])
+    members = connection.execute(
+        f"SELECT study FROM ({MEMBERS}) WHERE panel = ? ORDER BY 1", [panel]
+    )
+    used = apply_aliases(connection, [study for (study,) in members.fetchall()], aliases)
     # In a fixed order, so that the same rows give the same history to the last bit.
     records = {
         name: connection.sql(f"{query} ORDER BY ALL", params={"panel": panel}).pl()
@@ -80,10 +91,6 @@ def rebuild(connection: Connection, panel: str, aliases: Mapping[str, str], basi
     if records["studies"].is_empty():
         return set()
     frames = history_tables(panel, records, aliases)
-    used: dict[str, dict[str, str]] = {study: {} for study in records["studies"]["study"]}
-    for study, code in records["servings"].select("study", "panelist").iter_rows():
-        if code in aliases:
-            used[study][code] = aliases[code]
     marks = pl.DataFrame(
         {
             "study": list(used),

@@ -57,8 +57,8 @@ def history_entries(lab: Lab) -> dict[str, HistoryEntry]:
     """The studies that are in a history, by date."""
     with reading(lab) as connection:
         rows = connection.sql(
-            "SELECT study, h.panel, basis, published_at FROM taste.histories h "
-            "JOIN studies USING (study) ORDER BY date, study"
+            "SELECT study, h.panel, basis, published_at, fingerprint FROM taste.histories h "
+            "JOIN studies USING (study) JOIN taste.fingerprints USING (study) ORDER BY date, study"
         ).fetchall()
     entries, latest = {}, dict[str, HistoryEntry]()
     for study, panel, *source in rows:
@@ -74,8 +74,12 @@ def standing_alerts(lab: Lab) -> list[tuple[str, str, str, str]]:
 
 
 def panel_tables(lab: Lab, panel: str) -> dict[str, pl.DataFrame]:
-    """The panel's `studies` and its rows of the history tables, by date and with `study`."""
+    """The panel's `studies`, history tables and lots, by date and with `study`."""
     sources = {table.name: table.name for table in HISTORY_TABLES}
+    sources["control_comparisons"] = (
+        "control_comparisons JOIN lot_decisions USING (study, product) "
+        "JOIN (SELECT study, panel, date FROM studies) USING (study)"
+    )
     sources["studies"] = "studies SEMI JOIN taste.histories USING (study)"
     with reading(lab) as connection:
         return {

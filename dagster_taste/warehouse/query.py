@@ -56,6 +56,10 @@ LEFT JOIN (
     SELECT study, count(*) AS comparisons, count(*) FILTER (verdict = 'different') AS different
     FROM product_differences GROUP BY study
 ) USING (study)
+LEFT JOIN (
+    SELECT study, count(*) AS lots, count(*) FILTER (decision = 'reject') AS rejected
+    FROM lot_decisions GROUP BY study
+) USING (study)
 ORDER BY status = 'published', published_at DESC, study
 """
 
@@ -68,9 +72,21 @@ def overview(lab: Lab) -> list[dict[str, Any]]:
 
 
 def flags(lab: Lab) -> list[tuple[str, str, str]]:
-    """The study, the panelist and the reasons of every flag."""
+    """The study, the panelist and the reasons of every flag, also where only counts exist."""
     with reading(lab) as connection:
         return connection.sql(
             "SELECT study, panelist, coalesce(reasons, '') FROM panelist_performance "
-            "WHERE verdict = 'flag' ORDER BY ALL"
+            "WHERE verdict = 'flag' UNION ALL "
+            "SELECT study, panelist, reasons FROM panelist_qualification q "
+            "WHERE verdict = 'not qualified' AND NOT EXISTS (FROM panelist_performance p "
+            "WHERE (p.study, p.panelist, p.verdict) = (q.study, q.panelist, 'flag')) ORDER BY ALL"
+        ).fetchall()
+
+
+def rejected_lots(lab: Lab) -> list[tuple[str, str, str]]:
+    """The study, the product and the reasons of each."""
+    with reading(lab) as connection:
+        return connection.sql(
+            "SELECT study, product, reasons FROM lot_decisions WHERE decision = 'reject' ORDER "
+            "BY ALL"
         ).fetchall()

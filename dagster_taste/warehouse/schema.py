@@ -1,11 +1,13 @@
 """The stored format: its version, and its tables."""
 
+import hashlib
 from collections.abc import Mapping
 from typing import Any
 
 from dagster_taste import kinds
 from dagster_taste.errors import TasteError
 from dagster_taste.tables.declaration import STUDY, text, whole
+from dagster_taste.tables.records import PRODUCT_DIFFERENCES
 from dagster_taste.warehouse.connection import Connection, literal
 
 # Raise this when a stored table changes, and upgrade older labs in `create_tables`.
@@ -68,6 +70,7 @@ def copy_without(
     connection.execute(f"COPY FROM DATABASE {source} TO results (SCHEMA)")
     tables = connection.execute(
         "SELECT schema_name, table_name, bool_or(column_name = 'study') FROM duckdb_columns() "
+        "SEMI JOIN duckdb_tables() USING (database_name, schema_name, table_name) "
         "WHERE database_name = ? AND NOT internal GROUP BY ALL",
         [source],
     ).fetchall()
@@ -81,7 +84,7 @@ def copy_without(
 
 
 def additions(connection: Connection) -> list[str]:
-    """The statements that would add the declared tables and columns that the database lacks."""
+    """The statements that would add what is declared, and the database lacks."""
     stored = dict(
         connection.sql(
             "SELECT schema_name || '.' || table_name, list(column_name) FROM duckdb_columns() "
@@ -103,7 +106,25 @@ def additions(connection: Connection) -> list[str]:
         statements += [
             f"COMMENT ON COLUMN {name}.{q} IS {literal(c.description)}" for q, c in new.items()
         ]
-    return statements
+    return statements + _view(connection)
+
+
+def _view(connection: Connection) -> list[str]:
+    """The statements that would bring `comparisons` up to date, as when a kind is added."""
+    query = kinds.comparisons()
+    version = hashlib.sha256(query.encode()).hexdigest()[:8]
+    about = literal(f"product_differences in both directions, with signs flipped. ({version})")
+    current = f"FROM duckdb_views() WHERE database_name = 'results' AND comment = {about}"
+    if connection.sql(current).fetchall():
+        return []
+    return [
+        f"CREATE OR REPLACE VIEW main.comparisons AS {query}",
+        f"COMMENT ON VIEW main.comparisons IS {about}",
+        *(
+            f'COMMENT ON COLUMN main.comparisons."{column.name}" IS {literal(column.description)}'
+            for column in PRODUCT_DIFFERENCES.stored_columns
+        ),
+    ]
 
 
 def create_tables(connection: Connection) -> None:

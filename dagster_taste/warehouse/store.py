@@ -14,6 +14,7 @@ from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.staging import StagedStudy
 from dagster_taste.study import listed
 from dagster_taste.warehouse import history
+from dagster_taste.warehouse.aliases import apply_aliases
 from dagster_taste.warehouse.connection import Connection
 from dagster_taste.warehouse.files import reading, writing
 
@@ -68,36 +69,50 @@ def publish_study(lab: Lab, staged: StagedStudy) -> set[str]:
 
     Returns the other studies whose history this has changed.
     """
-    study, changed = staged.study.name, set()
+    study = staged.study.name
     with writing(lab) as connection:
         _refuse_forgotten(lab, study)
         before = history.panel_of(connection, study)
         _replace(
             connection, staged, kinds.tables(), tables_to_publish(staged.study, staged.results)
         )
-        for panel in {before, history.panel_of(connection, study)}:
-            if panel is not None:
-                aliases = load_lab_settings(lab.settings_file).aliases_of(panel)
-                changed |= history.rebuild(connection, panel, aliases, history.basis_of(aliases))
+        changed = _rebuild(connection, lab, {before, history.panel_of(connection, study)})
     return changed - {study}
 
 
+def _rebuild(connection: Connection, lab: Lab, panels: set[str | None]) -> set[str]:
+    changed = set()
+    for panel in sorted(panel for panel in panels if panel is not None):
+        aliases = load_lab_settings(lab.settings_file).aliases_of(panel)
+        changed |= history.rebuild(connection, panel, aliases, history.basis_of(aliases))
+    return changed
+
+
 def record_unpublished(lab: Lab, staged: StagedStudy, status: Status, message: str) -> None:
-    """Stores why a study is blocked or failed. Results published earlier stay, as stale."""
+    """Stores why a study is blocked or failed, and those of its results that need no sampler.
+
+    Other results that were published earlier stay, as stale.
+    """
+    study = staged.study.name
     with writing(lab) as connection:
-        _refuse_forgotten(lab, staged.study.name)
-        earlier = _select(connection, "studies", staged.study.name).drop_nulls("published_at")
+        _refuse_forgotten(lab, study)
+        earlier = _select(connection, "studies", study).drop_nulls("published_at")
         # A stale study's kind, panel and date go on describing the results that are stored.
         record = next(earlier.iter_rows(named=True), {})
         record |= {"status": status, "stale": bool(record), "message": message}
+        given, tables = staged.results.tables, kinds.tables()
+        counted = {name: rows for name, rows in given.items() if tables[name].exact}
         frames = records(staged.study, staged.results, **record)
-        if record["stale"]:
-            _replace(connection, staged, frames, frames)
+        before = history.panel_of(connection, study)
+        if not record["stale"]:
+            fits = {name: rows for name, rows in given.items() if name == "fit_diagnostics"}
+            _replace(connection, staged, tables, frames | counted | fits)
         else:
-            fits = {
-                name: t for name, t in staged.results.tables.items() if name == "fit_diagnostics"
-            }
-            _replace(connection, staged, kinds.tables(), frames | fits)
+            if counted:
+                apply_aliases(connection, [study], {})
+            _replace(connection, staged, frames | counted, frames | counted)
+        if counted or not record["stale"]:
+            _rebuild(connection, lab, {before, history.panel_of(connection, study)})
 
 
 def _refuse_forgotten(lab: Lab, study: str) -> None:

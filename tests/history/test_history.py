@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dagster_taste.history import history_tables
+from dagster_taste.tables.quality import PANELIST_QUALIFICATION
 
 STEADY = dict.fromkeys("ABCDEF", (1.0, 1.0))
 
@@ -32,6 +33,7 @@ def history(*studies, aliases=None, order=None, se=0.1, table="panelist_history"
     records = {
         "studies": dates,
         "measurements": measured,
+        "qualification": PANELIST_QUALIFICATION.frame().with_columns(study=pl.lit("")),
         "servings": servings,
         "attributes": attributes,
     }

@@ -24,6 +24,8 @@ def day(number):
     ("header", "values"),
     [
         ("Response time", ROW * 7 % 11),
+        ("Tray number", ROW * 7 % 11),
+        ("Average", ROW * 7 % 11),
         ("Orden de cata", pl.col("Position")),
         ("Spiked", (pl.col("Product") == "012").cast(int)),
         ("Aftertaste", WORD),
@@ -34,7 +36,9 @@ def day(number):
 def test_a_doubtful_column_is_read_or_left_out_as_told(follow, clean, header, values):
     text = csv(values.alias("more")).replace("more", header)
     assert tidy(follow(text, "ambiguous_column", option=-1)) == clean
-    assert follow(text, "ambiguous_column", option=-2).rows["attribute"].n_unique() == 4
+    assert follow(text, "ambiguous_column").rows["attribute"].n_unique() == 4 - (
+        header == "Orden de cata"
+    )
 
 
 def test_words_are_offered_numbers_in_their_usual_order(follow):
@@ -152,3 +156,32 @@ def test_an_empty_ballot_is_an_absence_only_where_ballots_are_usually_marked(rea
     assert scores(pl.when(pl.col("Product") != "Control").then(SCORES)) == 144
     rare = [pl.when(n == ROW % 9).then(name) for n, name in enumerate(CLEAN.columns[-3:])]
     assert scores(*rare) == 144
+
+
+@pytest.mark.parametrize("value", [pl.lit("#REF!"), pl.format("2026-03-1{}", ROW * 7 % 9)])
+def test_a_column_that_a_spreadsheet_has_spoilt(read, value):
+    assert rules(read(csv(Bitter=value))) == {"not_a_number": "error"}
+
+
+def test_a_first_ballot_in_words_is_no_header(read):
+    words = dict(
+        zip(
+            CLEAN.columns[-3:],
+            ["Like slightly", "Like moderately", "Dislike slightly"],
+            strict=True,
+        )
+    )
+    text = csv(
+        *(pl.when(ROW > 0).then(name).otherwise(pl.lit(word)) for name, word in words.items())
+    )
+    assert len(read(text).rows) == 144
+
+
+def test_an_attribute_that_is_named_like_a_product(follow):
+    rows = CLEAN.rename({"Bitter": "Cheese"}).partition_by(
+        "Product", as_dict=True, include_key=False
+    )
+    study = follow(
+        {f"{name}.csv": own.write_csv() for (name,), own in rows.items()}, "missing_role"
+    )
+    assert (study.rows["product"].n_unique(), "Cheese" in study.rows["attribute"]) == (4, True)

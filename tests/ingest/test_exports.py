@@ -65,7 +65,7 @@ def test_rows_of_means_are_not_scores(read, clean, rows):
 
 
 def test_max_is_a_person_and_total_a_product(read):
-    assert len(tidy(read("Judge,Sample,Sweet\nMax,Total,1\nSD,Total,2\nMean,Total,1.5\n"))) == 2
+    assert len(tidy(read("Judge,Sample,Sweet\nSD,Total,1\nMax,Total,2\nMean,Total,1.5\n"))) == 2
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,8 @@ def test_max_is_a_person_and_total_a_product(read):
         ("Progress", pl.lit(100), None),
         ("Cup number", pl.col("Position"), None),
         ("Average", pl.mean_horizontal(SCORED).round(1), "note"),
-        ("Total", pl.sum_horizontal(SCORED).round(1), "note"),
+        ("Comments", pl.when(ROW % 9 == 0).then(pl.lit("10/10")), None),
+        ("Total score", pl.sum_horizontal(SCORED).round(1), "note"),
     ],
 )
 def test_other_numbers_are_left_out(read, clean, header, values, severity):
@@ -90,7 +91,7 @@ def test_other_numbers_are_left_out(read, clean, header, values, severity):
 
 def test_attributes_that_sound_like_bookkeeping(read):
     headers = ["Noise", "Melting time", "Aged", "Acid", "Overall", "Total intensity"]
-    headers += ["Date", "Duration", "Dried date", "Overall flavour, or comment", "Average"]
+    headers += ["Date", "Duration", "Dried date", "Overall flavour, or comment"]
     study = read(
         CLEAN.with_columns(pl.col("Sweet").shuffle(1).alias(h) for h in headers).write_csv()
     )

@@ -187,3 +187,25 @@ def test_a_study_or_a_lab_within_the_folder_is_not_read(read, clean):
     files = dict.fromkeys(["s.csv", "other/s.csv", "lab/inbox/s.csv"], CLEAN.write_csv())
     study = read(files | {"other/study.toml": "", "lab/.taste/x": ""})
     assert (tidy(study), rules(study)) == (clean, {"unread_files": "note"})
+
+
+@pytest.mark.parametrize("footer", ["Average,4,4.5,5\nSD,1,1,2", "\n,4,4.5,5"])
+def test_a_row_per_person_with_a_summary_and_products_named_like_details(read, footer):
+    text = "Name,Control,Test,Value\nA,3,4,7\nB,5,5,3\nC,4,6,4\nD,4,3,6\n" + footer
+    rows = read(text, '[layout]\nheaders = "{product}"\n[columns]\npanelist = "(row)"').rows
+    assert (len(rows), set(rows["product"])) == (12, {"Control", "Test", "Value"})
+
+
+def test_a_product_that_has_only_one_column_is_a_slip(read):
+    text = across().rename({"Sweet_Control": "Sweet_Contorl"}).write_csv()
+    assert "Sweet_Contorl" in read(text, SUFFIXED).errors[0].message
+
+
+def test_a_label_on_a_line_of_its_own_is_filled_down(read):
+    text = "Session,Judge,Sample,Sweet\nMon\n,A,x,1\n,A,y,2\nTue\n,A,x,3\n,Mean,x,2\n,,y,2\n"
+    study = read(text, '[layout]\nfill_down = ["session", "panelist"]')
+    assert study.rows["session"].to_list() == ["Mon", "Mon", "Tue"]
+
+
+def test_row_numbers_that_have_no_header(read, clean):
+    assert tidy(read(CLEAN.with_row_index("n", 1).write_csv().removeprefix("n,"))) == clean

@@ -65,13 +65,14 @@ def test_a_simulated_study_goes_from_file_to_report(name, tmp_path):
     assert not filled & {
         t.name for other in kinds.registered() if other is not kind for t in other.tables
     }
-    for table in filled:
+    for table in filled - {"comparisons"}:
         if key := kinds.tables()[table].key:
             assert not results.tables[table].select(key).is_duplicated().any(), table
     assert set(results.tables["product_differences"]["measure"]) == {m.name for m in kind.measures}
-    assert "Products: " in str(results)
+    opening = kind.answers(results.tables)[0]
+    assert str(results).startswith(f"{opening.topic}: ")
     assert all(chart.to_dict()["datasets"] for chart in results.charts.values())
-    assert "Which products differ?" in results.write_report(tmp_path / "report").read_text()
+    assert opening.question in results.write_report(tmp_path / "report").read_text()
     assert taste("design", "--kind", name, "--products", 2).output.startswith("Panelist,")
 
 

@@ -9,9 +9,9 @@ import duckdb
 import pytest
 from click.testing import CliRunner
 
-from dagster_taste import kinds
 from dagster_taste.cli import main
 from dagster_taste.lab.folder import Lab
+from dagster_taste.lab.inbox import inbox_studies
 from dagster_taste.orchestration.instance import lab_instance
 from dagster_taste.pipeline.backlog import backlog
 from dagster_taste.pipeline.digests import write_digest
@@ -61,10 +61,8 @@ def test_a_profile_whose_files_are_gone_keeps_its_results_and_says_which_model_g
 
 def test_it_goes_on_running_in_its_dagster_instance(lab, tmp_path):
     earlier = runs(lab)
-    states = study_states(lab)
-    newer = {
-        s for s, state in states.items() if kinds.model_version(state.kind) != state.model_version
-    }
+    # Files are read in new ways, so every study that still has them is run again.
+    newer = set(inbox_studies(lab))
     assert set(backlog(lab)) == newer
     result = taste(lab, "run", trial(tmp_path / "tea.csv"), "--jobs", 1)
     assert (result.exit_code, "plants: blocked" in result.stdout) == (0, True)

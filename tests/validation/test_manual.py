@@ -10,7 +10,7 @@ import pytest
 from dagster_taste import kinds
 from dagster_taste.analysis.reading import read_study
 from dagster_taste.analysis.settings import study_settings
-from dagster_taste.kinds.profile.settings import Limits
+from dagster_taste.quality.settings import Limits
 from dagster_taste.settings import Columns, Exclusion
 from dagster_taste.validation.suites import CHECKS, expectations
 

@@ -110,7 +110,7 @@ def test_aliases_join_codes_with_no_new_results(tmp_path):
     lab.settings_file.write_text('[aliases]\nQ7 = "Quentin"\n')
     assert (refresh_histories(lab), refresh_histories(lab)) == ({"bars": {"week 3"}}, {})
     assert [alert[1] for alert in standing_alerts(lab)] == ["Quentin"]
-    own = trends(lab, "week 3").filter(panelist="Q7")
+    own = trends(lab, "week 3").filter(panelist="Quentin")
     assert own["study_noise"].to_list() == pytest.approx([1, 1, 3], rel=0.1)
     assert trends(lab, "week 2").filter(panelist="Quentin").height == 2
 

@@ -10,7 +10,9 @@ from dagster_taste.trials.settings import TrialSettings
 from dagster_taste.validation.suites import SUITES
 from . import tables
 
-MEASURE = Measure("preference_share", "Share choosing the first named", ".0%", neutral=0.5)
+MEASURE = Measure(
+    "preference_share", "Share choosing the first named", ".0%", neutral=0.5, directed=True
+)
 
 KIND = Kind(
     package=__name__,

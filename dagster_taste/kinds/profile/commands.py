@@ -10,11 +10,11 @@ import polars as pl
 from dagster_taste.errors import UsageError
 from dagster_taste.planning import options
 from dagster_taste.planning.options import COUNT, NAMES, SD, labels, size_options
+from dagster_taste.planning.scored_plan import empty_sheet
 from dagster_taste.planning.simulated import Simulated, numbered
 from dagster_taste.report.page import Tables
 from dagster_taste.study import Study
 from . import simulator
-from .plan import profile_plan
 from .power import ProfileSize, Variances, chance_of_detection, scale_use_error
 
 _SHARE, _FAULT = click.FloatRange(0, 0.9), click.Choice(get_args(simulator.Fault))
@@ -25,11 +25,7 @@ _SHARE, _FAULT = click.FloatRange(0, 0.9), click.Choice(get_args(simulator.Fault
 @click.option("--per-sitting", type=COUNT, help="The most that a sitting holds.")
 @click.option("--sittings", type=COUNT, help="The most per replicate.")
 def design(kind: str, attributes: str, **size: Any) -> pl.DataFrame:
-    options.refuse_large_plan(len(size["panelists"]) * size["replicates"] * len(size["products"]))
-    plan, names = profile_plan(**size), labels(attributes, "Attribute ", "--attributes", least=1)
-    if taken := {name.casefold() for name in names} & {c.casefold() for c in plan.columns}:
-        raise UsageError(f"An attribute cannot be called {taken.pop()}: the sheet has that column.")
-    return plan.with_columns(pl.lit(None, pl.Float64).alias(name) for name in names)
+    return empty_sheet(labels(attributes, "Attribute ", "--attributes", least=1), **size)
 
 
 @click.command()

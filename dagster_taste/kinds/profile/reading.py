@@ -1,13 +1,16 @@
 """A profiling study's entries, wide or long, as one row per score."""
 
+from dataclasses import replace
 from itertools import product
 
 import polars as pl
 
+from dagster_taste.ingest.ages import has_ages
 from dagster_taste.ingest.contents import Claim, Contents
 from dagster_taste.ingest.entries import Entries, RowFormat
 from dagster_taste.ingest.log import Log, quoted
-from dagster_taste.ingest.scores import tidy_scores
+from dagster_taste.ingest.scores import SCORED, tidy_scores
+from dagster_taste.quality.answer_key import refuse_unscored_spikes
 from dagster_taste.spelling import matches
 from dagster_taste.study import listed
 from dagster_taste.study_files import SETTINGS_FILE
@@ -22,19 +25,14 @@ def claim(contents: Contents) -> Claim:
 
 
 def row_format(contents: Contents) -> RowFormat:
-    return RowFormat(
-        required=("panelist", "product"),
-        optional=("session", "replicate", "position"),
-        together=("attribute", "score"),
-        noun="scores",
-        tidy=_tidy,
-    )
+    return replace(SCORED, optional=(*SCORED.optional, *["time"] * has_ages(contents)), tidy=_tidy)
 
 
 def _tidy(entries: Entries, settings: ProfileSettings, log: Log) -> pl.DataFrame:
     scores = tidy_scores(entries, settings, log)
     if len(scores):
         _refuse_unknown_answers(scores, settings, log)
+        refuse_unscored_spikes(scores, settings, log)
     return scores
 
 

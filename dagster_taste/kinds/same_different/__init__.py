@@ -31,7 +31,6 @@ KIND = Kind(
     answers=pair_answers(lambda row: f"The probability that they differ is {row['estimate']:.1%}"),
     settings=SameDifferentSettings,
     roles={
-        "answer": words("answer response samedifferent sameordifferent"),
         "same": words("same issame saidsame aresame aretheythesame identical nsame"),
         "different": SAID_DIFFERENT,
     },

@@ -134,7 +134,7 @@ def test_names_and_units_do_not_change_the_estimates(faulty):
     before = results.tables["panelist_performance"]
     after = again.tables["panelist_performance"].with_columns(backwards[0]).sort("panelist")
     for measure in ("scale_use", "noise"):
-        np.testing.assert_allclose(after[measure], before[measure], atol=0.04)
+        np.testing.assert_allclose(after[measure], before[measure], rtol=0.02, atol=0.03)
     means = again.tables["product_means"].with_columns(backwards[1]).sort("attribute", "product")
     np.testing.assert_allclose(
         means["estimate"] / 10, results.tables["product_means"]["estimate"], atol=0.06

@@ -8,7 +8,7 @@ from scipy import stats
 
 from dagster_taste.kinds.profile.model.problems import Trouble
 from dagster_taste.kinds.profile.model.verdicts import Evidence, Standard, verdict
-from dagster_taste.kinds.profile.settings import Limits
+from dagster_taste.quality.settings import Limits
 
 SPREAD = 0.05 * stats.norm.ppf(np.linspace(0.005, 0.995, 100))
 
@@ -33,7 +33,7 @@ def missing(*attributes):
     [
         (evidence(scale_use=0.3), "flag", "separates the products only 30% as much"),
         (evidence(scale_use=0.64), "watch", "Possibly tells the products apart poorly"),
-        (evidence(scale_use=1.25, noise=1.5, disagreement=1), "watch", "less well than others"),
+        (evidence(scale_use=1.12, noise=1.5, disagreement=1), "watch", "less well than others"),
         (evidence(scale_use=-1), "flag", "opposite way"),
         (evidence(noise=2.2), "flag", "scatters 2.20 times as much"),
         (evidence(disagreement=4), "flag", "departs from the panel 4.00 times"),

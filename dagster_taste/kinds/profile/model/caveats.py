@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from dagster_taste.settings import MARGIN_SHARE
 from dagster_taste.study import Finding, listed
 from ..settings import ProfileSettings
 from .posterior import PanelPosterior
-from .products import MARGIN_SHARE
 from .stan_data import Problem
 
 # Below this, a panelist's slope has a standard error over 0.3.

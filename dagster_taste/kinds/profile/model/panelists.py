@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from dagster_taste.quality.settings import Limits
 from dagster_taste.stats.intervals import summarised, typical
 from dagster_taste.tables.scored import PANELIST_ATTRIBUTES, PANELIST_PERFORMANCE
-from ..settings import Limits
 from .posterior import TRAITS, AttributePosterior, Posterior
 from .problems import Trouble, gap_that_matters, troubles
 from .stan_data import Problem

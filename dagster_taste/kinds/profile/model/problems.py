@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from ..settings import Limits
+from dagster_taste.quality.settings import Limits
 from .contrasts import Attribute
 from .posterior import AttributePosterior
 from .stan_data import Problem

@@ -13,14 +13,6 @@ from .contrasts import Panel
 from .posterior import AttributePosterior
 from .stan_data import Problem
 
-MARGIN_SHARE = 0.05
-
-
-def margin_of(attribute: str, settings: ProfileSettings, observed_range: float) -> float:
-    scale = settings.scale_of(attribute)
-    default = MARGIN_SHARE * (scale[1] - scale[0] if scale else observed_range)
-    return settings.margin or settings.score_margin or default
-
 
 def product_tables(
     scores: pl.DataFrame,
@@ -34,9 +26,7 @@ def product_tables(
     means, differences = [], []
     for attribute in panel.attributes:
         posterior, name = by_name.get(attribute.name), pl.lit(attribute.name).alias("attribute")
-        pairs = _differences(
-            problem, posterior, margin_of(attribute.name, settings, observed_range)
-        )
+        pairs = _differences(problem, posterior, settings.margin_of(attribute.name, observed_range))
         differences.append(PRODUCT_DIFFERENCES.frame(pairs.with_columns(name)))
         estimates = _means(panel, posterior, pairs, settings.scale_of(attribute.name))
         means.append(estimates.with_columns(name))

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dagster_taste.quality.settings import Limits
 from dagster_taste.study import listed
-from ..settings import Limits
 from .problems import Trouble
 from .series_posterior import BACKWARDS
 
@@ -125,8 +125,8 @@ def _overall(evidence: Evidence, limits: Limits) -> Iterator[tuple[str, str]]:
     causes = narrow, noisy, apart = _causes(evidence, limits)
     shortfall = (1 - evidence.discrimination) / (1 - limits.discrimination)
     poor = (shortfall > 1) & (narrow.holds | apart.holds)
-    # Noise blurs the discrimination of whoever has it, so less is asked of both.
-    poor |= (shortfall > 0.5) & (noisy.holds.mean() > 0.5)
+    # Noise blurs the discrimination of whoever has it, so a little less is asked of both.
+    poor |= (shortfall > 0.8) & (noisy.holds.mean() > 0.5)
     # Where no product differs, more noise cannot be told from a wider range.
     telling = evidence.standard.telling_attributes > 0
     poor &= telling

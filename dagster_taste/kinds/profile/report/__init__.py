@@ -1,9 +1,12 @@
 """The sections of a profiling study's report."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import polars as pl
 
+from dagster_taste.quality.ageing import with_ages
+from dagster_taste.quality.report import quality_sections
 from dagster_taste.report.cells import in_order, number, p_value, ranged
 from dagster_taste.report.file_names import file_names
 from dagster_taste.report.page import TONES, Cell, Listing, Published, Report, Section
@@ -31,7 +34,9 @@ _EARLIER = (
 
 
 def report(published: Published) -> Report:
-    tables, settings = published.tables, published.settings
+    settings = published.settings
+    tables = {**published.tables, "scores": with_ages(published.tables["scores"], settings)}
+    published = replace(published, tables=tables)
     scores = tables["scores"].filter(pl.col("excluded").is_null())
     performance, means = tables["panelist_performance"], tables["product_means"]
     limits, names = settings.limits, file_names(performance["panelist"])
@@ -77,6 +82,7 @@ def report(published: Published) -> Report:
         _mam_panelists(tables["mam_panelists"]),
     ]
     sections = [
+        *quality_sections(tables, limits),
         Section("The panel", panel),
         Section("The products", products),
         Section("Classical statistics", classical),

@@ -5,11 +5,11 @@ import math
 import altair as alt
 import polars as pl
 
+from dagster_taste.quality.settings import Limits
 from dagster_taste.report import charts, scatter
 from dagster_taste.report.cells import in_order
 from dagster_taste.report.charts import BLUE, SOFT, source, spec, upright
 from dagster_taste.report.page import Control, Figure
-from ..settings import Limits
 from .maps import tucker
 
 ATTRIBUTE = Control("attribute", "Attribute")
@@ -39,28 +39,15 @@ def problem_grid(attributes: pl.DataFrame, performance: pl.DataFrame) -> Figure:
         verdict=pl.when(verdict != "ok").then(verdict).otherwise(pl.lit("")),
     )
     cells = in_order(cells, "panelist", "attribute")
-    names = cells["attribute"].unique()
-    step = max(26, min(64, 760 // len(names)))
-    longest = max(map(len, names))
-    angle = 0 if longest * 7 < step else -40 if longest < 25 else -90
-    axis = alt.Axis(
-        orient="top", labelAngle=angle, labelLimit=0, ticks=False, domain=False, labelPadding=6
-    )
-    rows = source("cells").encode(y=charts.names_axis("panelist", grid=False))
-    base = rows.encode(x=alt.X("attribute:N", sort=None, title=None, axis=axis))
-    fill = alt.Fill(
-        "state:N", title=None, legend=alt.Legend(orient="bottom", symbolStrokeColor=charts.FAINT)
-    )
-    chart = alt.layer(
-        base.mark_rect(stroke="white", strokeWidth=2).encode(
-            fill=fill.scale(domain=list(_STATES), range=list(_STATES.values())),
-            tooltip=["panelist:N", "attribute:N", "state:N"],
-        ),
-        base.mark_text(fontWeight=600, color=charts.INK).encode(text="marks:N"),
-        rows.transform_aggregate(groupby=["panelist", "verdict"])
+    chart = charts.grid(cells["attribute"].unique().to_list(), _STATES)
+    chart.layer.append(
+        source("cells")
+        .transform_aggregate(groupby=["panelist", "verdict"])
         .mark_text(align="left", dx=8, fontWeight=600, fontSize=12)
-        .encode(x=alt.value(step * len(names)), text="verdict:N"),
-    ).properties(width=step * len(names), height=alt.Step(22))
+        .encode(
+            x=alt.value(chart.width), y=charts.names_axis("panelist", grid=False), text="verdict:N"
+        )
+    )
     key = "; ".join(f"{letter} {meaning}" for letter, meaning in _PROBLEMS.values())
     return Figure(
         "Where the problems are",

@@ -10,11 +10,16 @@ import altair as alt
 import polars as pl
 from altair.utils.schemapi import debug_mode
 
+from dagster_taste.quality.private_page import (
+    known_answer_section,
+    qualification_answer,
+    references_to_practise,
+)
+from dagster_taste.quality.settings import Limits
 from dagster_taste.report import charts, history_charts
 from dagster_taste.report.cells import in_order, number, ranged
 from dagster_taste.report.page import TONES, Answer, Figure, Listing, Page, Published, Section
 from dagster_taste.study import listed
-from ..settings import Limits
 from .known_answers import known_answers
 from .panel_charts import ATTRIBUTE, profile_rows
 
@@ -73,32 +78,42 @@ def private_pages(published: Published) -> Iterator[tuple[str, Page]]:
         ]
         shown = figures if performance.height >= _SMALLEST_CROWD and own.height else []
         trend = None
-        if past.height > 1 and performance.height >= _SMALLEST_CROWD:
-            rows = history_charts.dated(past.drop("panel"))
+        if past["study_noise"].count() > 1 and performance.height >= _SMALLEST_CROWD:
+            rows = history_charts.dated(past.drop("panel").drop_nulls("noise"))
             trend = history_charts.control_charts("Your studies so far", over_time, rows)
         known = [
             known_answers("Against known answers", performance.filter(panelist=who), []),
             known_answers("Known answers by attribute", own, ["attribute"]),
         ]
-        reasons = [row["reasons"]] if row["reasons"] else []
+        qualified = qualification_answer(tables, who)
+        # Those of the known answers are given above.
+        told = "".join(reason for answer in qualified for reason in answer.details)
+        reasons = list(filter(None, [(row["reasons"] or "").removeprefix(told).strip()]))
+        overall = Answer(
+            "How did you do?", _HEADLINES[row["verdict"]], TONES[row["verdict"]], reasons
+        )
+        references = references_to_practise(tables, who, settings.limits)
         yield (
             who,
             Page(
                 f"Panelist {who}",
                 [published.study, "Your own results, against the panel as a whole"],
                 [
-                    Answer(
-                        "How did you do?",
-                        _HEADLINES[row["verdict"]],
-                        TONES[row["verdict"]],
-                        reasons,
-                    ),
+                    *qualified,
+                    *[overall] * bool(reasons or not qualified),
                     *_change(past),
-                    _practice(row, own, settings.limits, past),
+                    _practice(row, own, settings.limits, past, references),
                 ],
                 [
+                    known_answer_section(tables, who, settings.limits),
                     Section("Your results", [_overall(row, settings.limits), *known, *shown]),
-                    Section("Over time", [trend]),
+                    Section(
+                        "Over time",
+                        [
+                            trend,
+                            history_charts.rate_charts(history_charts.dated(past.drop("panel"))),
+                        ],
+                    ),
                 ],
             ),
         )
@@ -136,11 +151,17 @@ def _change(past: pl.DataFrame) -> list[Answer]:
     if alert := past["alert"][-1]:
         note = f"Your panel leader is told: “{alert}”"
         return [Answer(question, "Your scoring has changed for the worse.", "caution", [note])]
+    if progress := past["progress"][-1]:
+        return [Answer(question, "You have improved.", "good", [progress])]
     return [Answer(question, "No change for the worse is shown.", "good")]
 
 
 def _practice(
-    row: dict[str, Any], attributes: pl.DataFrame, limits: Limits, past: pl.DataFrame
+    row: dict[str, Any],
+    attributes: pl.DataFrame,
+    limits: Limits,
+    past: pl.DataFrame,
+    references: list[str],
 ) -> Answer:
     """Advice on all attributes at once is only for someone whose verdict gives cause."""
     concerned = row["verdict"] in ("flag", "watch")
@@ -155,6 +176,8 @@ def _practice(
             advice.append(f"{text}.")
         elif len(names := attributes.filter(problem=problem)["attribute"]):
             advice.append(f"{listed(names, 8)}: {text[0].lower()}{text[1:]}.")
+    # Known answers say what went wrong. The model sees only that someone differs from the rest.
+    advice = references or advice
     if advice:
         headline = "A few things, with your panel leader."
     elif concerned or past["alert"].tail(1).count():

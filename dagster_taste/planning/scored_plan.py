@@ -1,18 +1,29 @@
-"""Serving plans for profiling studies."""
+"""Serving plans for studies in which people score products."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from itertools import combinations, pairwise
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from dagster_taste.errors import UsageError
+from dagster_taste.planning.options import refuse_large_plan
 from dagster_taste.planning.serving import blinding_codes, williams
 
 _SWAPS = 20_000
 _TEMPERATURES = (6.0, 0.5)
 _WEIGHTS = {"served": 2, "position": 2, "together": 2, "after": 1}
+
+
+def empty_sheet(attributes: list[str], **size: Any) -> pl.DataFrame:
+    """The plan that `profile_plan` makes, with an empty column for each attribute."""
+    refuse_large_plan(len(size["panelists"]) * size["replicates"] * len(size["products"]))
+    plan = profile_plan(**size)
+    if taken := {name.casefold() for name in attributes} & {c.casefold() for c in plan.columns}:
+        raise UsageError(f"An attribute cannot be called {taken.pop()}: the sheet has that column.")
+    return plan.with_columns(pl.lit(None, pl.Float64).alias(name) for name in attributes)
 
 
 def profile_plan(

@@ -1,0 +1,80 @@
+"""A sample's age in a shelf-life study, which a column such as Day or Week gives."""
+
+import polars as pl
+
+from dagster_taste.ingest import cells, names
+from dagster_taste.ingest.contents import Contents
+from dagster_taste.ingest.log import Log, Unreadable, advice, cell
+
+_AGE = r"^[^\d.,/:-]{0,12}?(\d{1,5}(?:[.,]\d+)?)[^\d.,/:-]{0,12}$"
+_TIME = pl.col("time")
+
+
+def age(text: pl.Expr) -> pl.Expr:
+    """The number in 7, D7, Day 7 or 7 days; otherwise null."""
+    return pl.coalesce(cells.number(text), cells.number(text.str.extract(_AGE)))
+
+
+def has_ages(contents: Contents) -> bool:
+    """Whether a time column says how old the samples were, rather than when people came."""
+    roles = contents.roles
+    tables = [(b, roles.offered(b.headers)) for b in contents.blocks]
+    tables = [(b, offered) for b, offered in tables if {"time", "product"} <= set(offered)]
+    if not tables:
+        return False
+    block, offered = tables[0]
+    header = block.headers[offered["time"][0]]
+    if "time" in roles.given or header == "{time}":
+        return True
+    found = (
+        pl.concat(
+            b.rows.select(product=pl.concat_str(own["product"]), text=own["time"][0]).unique()
+            for b, own in tables
+        )
+        .drop_nulls()
+        .with_columns(time=age(pl.col("text")))
+    )
+    # A date in three columns, weekdays, and a day for each product are no series.
+    dated = len(roles.usual("time", block.headers)) > 1
+    again = found.n_unique(["product", "time"]) > found["product"].n_unique()
+    if dated or not again or 2 * found["time"].null_count() > len(found):
+        return False
+    times = found["time"].drop_nulls().unique().sort().to_list()
+    counts_sittings = times == list(range(1, len(times) + 1))
+    if not counts_sittings or (len(times) > 2 and not names.key(header).startswith("day")):
+        return True
+    if {"session", "replicate"} & set(offered):
+        return False
+    message = (
+        f"In {block.grid.source}, the column {header} runs from 1 to {len(times)}, and tells a "
+        "product's servings apart. It could count the sittings, or be the samples' age."
+    )
+    message += advice(
+        ("If it is the sitting", {"columns": {"session": header}}),
+        ("If it is their age, in a shelf-life study", {"columns": {"time": header}}),
+    )
+    raise Unreadable("unnamed_factor", message, block.grid.source)
+
+
+def read_ages(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
+    """The rows with `time` as a number. A product, such as a control, may have none."""
+    if "time" not in rows or not rows["time"].count():
+        return rows.with_columns(time=pl.lit(None, pl.Float64))
+    # Weeks among days would be read as days.
+    unit = cells.folded(_TIME).str.extract(r"(\p{L})")
+    usual = unit.drop_nulls().mode().sort().first()
+    number = pl.when((unit == usual).fill_null(True) | (age(_TIME) == 0)).then(age(_TIME))
+    unread = number.is_null() & number.is_not_null().any().over("product") | (
+        number.is_null() & ~cells.is_missing(_TIME)
+    )
+    texts = rows.filter(unread)["time"].drop_nulls().unique().sort().to_list()
+    labels = ("Or give each its number. For a start", {"labels": dict.fromkeys(texts[:20], 0)})
+    log.add_rows(
+        "not_a_time",
+        "error",
+        rows.filter(unread, pl.col("product").is_not_null()),
+        "A sample's age is not a number in the unit of the others",
+        "Write it as one." + advice(*[labels] * bool(texts)),
+        lambda row: f" holds {cell(row['time'] or '')}",
+    )
+    return rows.filter(~unread).with_columns(time=number)

@@ -1,0 +1,16 @@
+"""The frames that checks/scored.json and checks/difference-from-control.json look at."""
+
+import polars as pl
+
+from dagster_taste.quality.lots import gaps_from_control
+from dagster_taste.quality.settings import QualitySettings
+from dagster_taste.study import Study
+from dagster_taste.validation.scored import scored_frames
+from .control import controls_of
+
+
+def frames(study: Study[QualitySettings]) -> dict[str, pl.DataFrame]:
+    controls = controls_of(study.rows["product"].unique().to_list(), study.settings)
+    gaps = gaps_from_control(study.included, controls)
+    lots = gaps.group_by("product", maintain_order=True).agg(pl.min("tasters"))
+    return scored_frames(study) | {"lots": lots}

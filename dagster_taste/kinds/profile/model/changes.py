@@ -1,0 +1,75 @@
+"""Products that clearly change from one session to another, so that their average misleads."""
+
+from collections.abc import Mapping
+
+import polars as pl
+from scipy.special import fdtrc
+
+from dagster_taste.study import Finding, Results, listed
+from dagster_taste.tables.quality import PRODUCT_CHANGES
+
+# The chance of any false report in a study, and the smallest change worth one, in margins.
+_FALSE_ALARMS, _SMALLEST = 0.002, 2
+_CELL = ["product", "attribute"]
+_SCORE, _OFF = pl.col("score"), pl.col("off")
+
+
+def product_changes(scores: pl.DataFrame, margins: Mapping[str, float]) -> Results:
+    """An F test of sessions for each product and attribute, within tasters."""
+    together = scores.group_by("product", "session").agg(pl.col("panelist").n_unique())["panelist"]
+    # Where people come on days of their own, the replicate is the occasion that they share.
+    occasion = (
+        pl.col("session")
+        if 2 * (together >= 3).sum() > len(together)
+        else "replicate " + pl.col("replicate")
+    )
+    cells = (
+        scores.with_row_index("order")
+        .group_by(*_CELL, "panelist", when=occasion)
+        .agg(_SCORE.sort().mean(), pl.min("order"))
+        .filter(pl.len().over(*_CELL, "panelist") > 1)
+        .sort("order")
+        .with_columns(off=_SCORE - _SCORE.mean().over(*_CELL, "panelist"))
+        .with_columns(mean=_OFF.mean().over(*_CELL, "when"))
+    )
+    mean, when = pl.col("mean"), pl.col("when")
+    low, high = (when.sort_by(mean).get(end) for end in (0, -1))
+    rises = pl.col("order").filter(when == low).mean() < pl.col("order").filter(when == high).mean()
+    tests = (
+        cells.group_by(_CELL, maintain_order=True)
+        .agg(
+            between=(mean**2).sum(),
+            within=((_OFF - mean) ** 2).sum(),
+            sessions=when.n_unique().cast(int) - 1,
+            spare=pl.len().cast(int) - when.n_unique() - pl.col("panelist").n_unique() + 1,
+            from_session=pl.when(rises).then(low).otherwise(high),
+            to_session=pl.when(rises).then(high).otherwise(low),
+            change=(mean.max() - mean.min()) * pl.when(rises).then(1).otherwise(-1),
+        )
+        .filter(pl.col("spare") > 0)
+    )
+    # One product's own scatter is known poorly, but may be larger than the others'.
+    spare = pl.col("spare")
+    pooled = (pl.sum("within") / spare.sum()).over("attribute")
+    f = (
+        pl.col("between")
+        / pl.col("sessions")
+        / pl.max_horizontal(pooled, pl.col("within") / spare, 1e-9)
+    )
+    p = fdtrc(
+        *tests.select("sessions", spare.sum().over("attribute"), f).cast(pl.Float64).to_numpy().T
+    )
+    margin = pl.col("attribute").replace_strict(margins, return_dtype=pl.Float64)
+    clear = tests.filter(
+        pl.Series(p < _FALSE_ALARMS / max(len(tests), 1)),
+        pl.col("change").abs() > _SMALLEST * margin,
+    )
+    clear = clear.sort(-pl.col("change").abs(), *_CELL)
+    message = (
+        f"{listed(clear['product'].unique(maintain_order=True))} clearly changed between sessions, "
+        "so the means are averages over different states, and the change counts as tasters' noise. "
+        "If the samples were ageing, give their age in a column, and name it under [columns] as "
+        "time."
+    )
+    findings = (Finding("products_changed", "warning", message),) * bool(len(clear))
+    return Results(PRODUCT_CHANGES.named(clear), findings)

@@ -1,0 +1,130 @@
+"""A profile's known answers, and its scores marked against them."""
+
+import polars as pl
+
+from dagster_taste.ingest.log import Log, advice, quoted
+from dagster_taste.quality.settings import QualitySettings
+from dagster_taste.spelling import matches
+from dagster_taste.study import listed
+from dagster_taste.study_files import SETTINGS_FILE
+from dagster_taste.tables.quality import TARGETS
+
+_SERVING = ["panelist", "session", "replicate", "position", "product", "time"]
+_SCORE = pl.col("score")
+
+
+def answer_key(scores: pl.DataFrame, settings: QualitySettings) -> pl.DataFrame:
+    """The rows of `targets`: the control, the spikes and the ranges that this study has."""
+    products, attributes = (
+        scores[role].unique().sort().to_list() for role in ("product", "attribute")
+    )
+    controls = settings.controls(products)
+    key = {
+        (product, attribute): {"role": "spike"}
+        for product, name in matches(settings.spikes, products).items()
+        for attribute in matches([settings.spikes[name]], attributes)
+        if product not in controls
+    }
+    for each in settings.target:
+        own = key.setdefault((each.product, each.attribute), {"role": "target"})
+        own |= dict(zip(("low", "high"), each.range, strict=True))  # type: ignore[arg-type]
+    rows = [{"product": p, "attribute": a} | about for (p, a), about in key.items()]
+    return TARGETS.frame([*({"product": p, "role": "control"} for p in controls), *rows])
+
+
+def marked_answers(
+    scores: pl.DataFrame, key: pl.DataFrame, settings: QualitySettings
+) -> pl.DataFrame:
+    """The scores that have a known answer, in the form that `qualification_tables` takes.
+
+    A target that starts at the bottom of the scale asks for absence, so it is no spike to find.
+    """
+    lowest = scores["score"].min()
+    bottoms = {a: (settings.scale_of(a) or (lowest,))[0] for a in scores["attribute"].unique()}
+    scores = (
+        scores.with_row_index("order")
+        .with_columns(
+            serving=pl.struct(_SERVING).rank("dense"),
+            bottom=pl.col("attribute").replace_strict(bottoms, return_dtype=pl.Float64),
+        )
+        .with_columns(found=pl.col("bottom") < _SCORE)
+    )
+    known = scores.join(key, on=["product", "attribute"], how="left", maintain_order="left")
+    role, within = pl.col("role"), _SCORE.is_between("low", "high")
+    spike = (role == "spike") | ((role == "target") & (pl.col("low") > pl.col("bottom")))
+    known = known.with_columns(spiked=spike.fill_null(False))
+    defects = key.filter(role="spike")["attribute"].to_list()
+    control = pl.col("product").is_in(key.filter(role="control")["product"].to_list())
+    nothing_to_find = ~pl.col("spiked").any().over("serving") | control
+    clean = (
+        ~pl.col("spiked")
+        & nothing_to_find
+        & (role.is_not_null() | (control & pl.col("attribute").is_in(defects)))
+    )
+
+    # Where a wildcard fits several attributes, finding the spike on any of them is a hit.
+    spikes = (
+        known.filter("spiked")
+        .with_columns(marked=within.fill_null(pl.col("found")))
+        .group_by("serving", part=pl.when(role == "target").then("attribute"), maintain_order=True)
+        .agg(
+            pl.col("panelist", "session", "attribute", "order").first(),
+            pl.col("marked", "found").any(),
+            spiked=pl.lit(True),
+            is_spike=(role == "spike").first(),
+        )
+    )
+    # Only what is usually absent can be named by mistake: everything is a little sweet.
+    rare = (pl.col("found").mean().over("attribute") < 0.5) | pl.col("attribute").is_in(defects)
+    named = (
+        known.filter(rare, "found", ~pl.col("spiked"))
+        .group_by("serving")
+        .agg(named=pl.col("attribute").sort_by(-_SCORE, "attribute").first())
+    )
+    spikes = spikes.join(named, on="serving", how="left", maintain_order="left").with_columns(
+        mistaken=pl.col("is_spike") & ~pl.col("found")
+    )
+    controls = known.filter(clean).with_columns(
+        marked=(~within).fill_null(pl.col("found")), mistaken=False
+    )
+    columns = [
+        "panelist",
+        "session",
+        "serving",
+        "attribute",
+        "spiked",
+        "marked",
+        "mistaken",
+        "order",
+    ]
+    return pl.concat([spikes.select(*columns, "named"), controls.select(columns)], how="diagonal")
+
+
+def refuse_unscored_spikes(scores: pl.DataFrame, settings: QualitySettings, log: Log) -> None:
+    """A spike with no column, or with empty cells for its misses, would pass everybody."""
+    attributes = scores["attribute"].unique().to_list()
+    served = matches(settings.spikes, scores["product"].unique())
+    added = {settings.spikes[name] for name in served.values()}
+    if absent := sorted(name for name in added if not matches([name], attributes)):
+        message = (
+            f"[spikes] names the attribute {listed(map(quoted, absent))}, but the attributes are "
+            f"{listed(map(quoted, sorted(attributes)), 20)}. Spell it as one of them."
+        )
+        unmarked = ("If nobody marked it, and an empty cell means not perceived", {"blank": 0})
+        log.add(
+            "bad_settings",
+            "error",
+            message + advice(*[unmarked] * (settings.blank is None)),
+            SETTINGS_FILE,
+        )
+    elif served and settings.blank is None and "" not in settings.missing:
+        defects = scores.filter(pl.col("attribute").is_in(list(matches(added, attributes))))
+        if len(defects) < 0.8 * scores.n_unique(_SERVING) * defects["attribute"].n_unique():
+            message = (
+                "Many cells of the spiked attributes are empty, so misses would not be counted."
+            )
+            message += advice(
+                ("If an empty cell means not perceived", {"blank": (settings.scale or (0,))[0]}),
+                ("If it means no answer", {"missing": [*settings.missing, ""]}),
+            )
+            log.add("ambiguous_answer", "error", message)

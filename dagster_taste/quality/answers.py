@@ -1,0 +1,132 @@
+"""What reports and summaries open with: lots, shelf life, changes, and who is qualified."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+
+from dagster_taste.report.answers import clipped
+from dagster_taste.report.cells import in_order
+from dagster_taste.report.page import DECISIONS, Answer, Tables, Tone
+from dagster_taste.study import counted, listed
+
+QUALIFICATIONS: dict[str, Tone] = {
+    "not qualified": "bad",
+    "borderline": "caution",
+    "qualified": "good",
+}
+
+
+def product_answers(tables: Tables) -> Iterator[Answer]:
+    """Those that the study has results for."""
+    if len(changes := tables["product_changes"]):
+        products = listed(changes["product"].unique(maintain_order=True))
+        lines = [
+            f"{row['product']}: {row['attribute']} {'rose' if row['change'] > 0 else 'fell'} by "
+            f"{abs(row['change']):.1f} from {_session(row['from_session'])} to "
+            f"{_session(row['to_session'])}."
+            for row in changes.to_dicts()
+        ]
+        headline = f"No: {products} changed between sessions. The means below average over that."
+        question = "Did the products stay the same?"
+        yield Answer(
+            question, headline, "caution", clipped(lines, 5), (), "Changes", "product_changes"
+        )
+    if len(lives := in_order(tables["shelf_life"], "product")):
+        rows = lives.sort("estimate", nulls_last=True, maintain_order=True).to_dicts()
+        ended = lives["estimate"].count()
+        headline = f"{ended} of {counted(len(rows), 'product')} changed by more than the margin."
+        lines = [f"{row['product']} {_keeps(row)}" for row in rows]
+        if len(rows) == 1:
+            headline, lines = lines[0], []
+        yield Answer(
+            "How long does it keep?", headline, "plain", lines, (), "Shelf life", "shelf_life"
+        )
+    if len(lots := by_gravity(tables["lot_decisions"], "product", "decision", DECISIONS)):
+        counts = {decision: lots.filter(decision=decision).height for decision in DECISIONS}
+        headline = (
+            f"Of {counted(len(lots), 'lot')}: "
+            + ", ".join(f"{d} {n}" for d, n in counts.items() if n)
+            + "."
+        )
+        lines = [
+            f"{lot}: {decision}. {why}"
+            for lot, decision, why in lots.select("product", "decision", "reasons").rows()
+        ]
+        if len(lots) == 1:
+            headline, lines = f"{lots['product'][0]}: {lots['decision'][0]}.", [lots["reasons"][0]]
+        tone = DECISIONS[lots["decision"][0]]
+        yield Answer(
+            "Which lots pass?", headline, tone, clipped(lines, 20), (), "Lots", "lot_decisions"
+        )
+
+
+def qualification_answers(tables: Tables) -> Iterator[Answer]:
+    people = by_gravity(tables["panelist_qualification"], "panelist", "verdict", QUALIFICATIONS)
+    if people.is_empty():
+        return
+    passed = people.filter(verdict="qualified").height
+    headline = (
+        f"{passed} of {counted(len(people), 'panelist')} {'is' if passed == 1 else 'are'} "
+        "qualified."
+    )
+    lines = [
+        f"{verdict.capitalize()}: {listed(people.filter(verdict=verdict)['panelist'], 20)}."
+        for verdict in ("not qualified", "borderline")
+        if verdict in people["verdict"]
+    ]
+    # The panel's answer gives the reasons, unless the fit has failed.
+    if tables["studies"]["status"][0] != "published":
+        lines += [
+            f"Panelist {who}: {why}"
+            for who, why in people.select("panelist", "reasons").drop_nulls().rows()
+        ]
+    sittings = sitting_rates(tables["sitting_counts"]).drop_nulls("hit_rate")
+    notes = []
+    if len(rates := sittings["hit_rate"]) > 1:
+        notes = [
+            f"The panel got {rates[0]:.0%} right in its first sitting, and {rates[-1]:.0%} in its "
+            "last."
+        ]
+    tone = QUALIFICATIONS[people["verdict"][0]]
+    yield Answer(
+        "Who is qualified?", headline, tone, lines, notes, "Qualification", "panelist_qualification"
+    )
+
+
+def sitting_rates(counts: pl.DataFrame) -> pl.DataFrame:
+    """The whole panel's rates, from `sitting_counts`."""
+    return (
+        counts.group_by("turn", "session")
+        .agg(
+            hit_rate=(pl.sum("hits") / pl.sum("spikes")).fill_nan(None),
+            false_alarm_rate=(pl.sum("false_alarms") / pl.sum("controls")).fill_nan(None),
+        )
+        .sort("turn")
+    )
+
+
+def by_gravity(rows: pl.DataFrame, label: str, column: str, tones: dict[str, Tone]) -> pl.DataFrame:
+    """The worst first, and otherwise by name."""
+    return in_order(rows, label).sort(
+        pl.col(column).cast(pl.Enum(list(tones))), maintain_order=True
+    )
+
+
+def _session(label: str) -> str:
+    return f"session {label}" if label.isdigit() else label
+
+
+def _keeps(row: dict[str, Any]) -> str:
+    def at(name: str) -> str:
+        return f"{row['unit']} {float(f'{row[name]:.3g}'):g}"
+
+    if row["estimate"] is not None:
+        latest = at("hi") if row["hi"] is not None else f"after {at('last_time')}"
+        return (
+            f"keeps until about {at('estimate')}, when {row['attribute']} passes the margin "
+            f"(95% interval: {at('lo')} to {latest})."
+        )
+    if row["lo"] is None:
+        return f"keeps to {at('last_time')} at least, the oldest that was tasted."
+    return f"is not shown to pass the margin by {at('last_time')}, but could do so from {at('lo')}."
