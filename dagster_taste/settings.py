@@ -185,6 +185,10 @@ class StudySettings(SettingsTable):
         default = share * (scale[1] - scale[0] if scale else observed_range)
         return self.margin or self.score_margin or default
 
+    def spiked(self, products: Collection[str]) -> dict[str, str]:
+        """Those of the products that hold a known defect, each with its attribute."""
+        return {}
+
     def spelt_out(self, labels: Mapping[str, Collection[str]]) -> Self:
         """These settings with each wildcard replaced by the study's labels, given by role."""
         if not self.scales:

@@ -74,7 +74,7 @@ def _contents(grids: list[Grid], settings: StudySettings, log: Log) -> Contents:
     roles = _roles(settings)
     blocks = [block for grid in grids for block in find_blocks(grid, roles, log)]
     roles = roles.but_not(scored_namesakes(blocks))
-    return Contents(laid_out(blocks, settings, roles), roles)
+    return Contents(laid_out(blocks, settings, roles), roles, settings)
 
 
 def _interpreted(
@@ -99,16 +99,8 @@ def _interpreted(
     if len(rows):
         warn_of_unused(kind, contents, entries, rows, settings, lab, log)
         rows = mark_excluded(rows, settings.exclude, log)
-        settings = _spelt_out(settings, rows, entries)
+        settings = settings.model_copy(update=log.settled).spelt_out(labels_by_role(rows))
     return Study(name, kind, settings, rows, tuple(log.findings), tuple(log.columns))
-
-
-def _spelt_out(settings: StudySettings, rows: pl.DataFrame, entries: Entries) -> StudySettings:
-    """The settings without wildcards, and with the header that gives the times their unit."""
-    if "time" in entries.headers:
-        columns = settings.columns.model_copy(update={"time": entries.headers["time"][0]})
-        settings = settings.model_copy(update={"columns": columns})
-    return settings.spelt_out(labels_by_role(rows))
 
 
 def _recognised(contents: Contents) -> str:
@@ -201,7 +193,7 @@ def _described(study: Study) -> str:
         if role in labels
     ]
     size = (
-        f"To read {counted(*size_of(study.rows))}{' of ' * bool(parts)}{listed(parts)} as a "
-        f"{study.kind} study"
+        f"To read {counted(*size_of(study.rows))}{' of ' * bool(parts)}{listed(parts)} "
+        f"(kind {study.kind})"
     )
     return size + "".join(f", which then stops at {error.rule}" for error in study.errors[:1])

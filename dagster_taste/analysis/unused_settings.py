@@ -58,6 +58,7 @@ def warn_of_unused(
     headers = {text for block in contents.blocks for text in block.headers.values()}
     headers |= {*map(names.without_question, headers), *(c.name for c in entries.others.values())}
     given["attribute"] = headers | given.get("attribute", set())
+    given["attribute"].update(entries.rows.get_column("answer", default=()))
     own = [
         (name, role)
         for role, ours, labs in (

@@ -35,7 +35,9 @@ class ByKind(click.Command):
         return super().parse_args(ctx, args)
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
-        return [ctx.obj[0], *ctx.obj[1].params, *super().get_params(ctx)] if ctx.obj else []
+        """A kind's own option replaces a shared one of the same name."""
+        offered = [ctx.obj[0], *super().get_params(ctx), *ctx.obj[1].params] if ctx.obj else []
+        return list({option.name: option for option in offered}.values())
 
     def invoke(self, ctx: click.Context) -> Any:
         ctx.params["work"] = ctx.obj[1].callback

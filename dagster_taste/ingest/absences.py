@@ -86,3 +86,16 @@ def without_unused_ballots(scores: pl.DataFrame, log: Log) -> pl.DataFrame:
         log.add_rows("unused_ballots", "note", rows, problem, "Write a 0 in any that was used.")
         scores = scores.filter(~unused)
     return scores.drop("marks")
+
+
+def warn_of_empty_sittings(rows: pl.DataFrame, marked: pl.Expr, log: Log) -> None:
+    """Where there was something to find, no mark is a miss. To drop it would pass the person."""
+    empty = rows.filter(~marked.any().over("panelist", "session"))
+    log.add_rows(
+        "empty_sitting",
+        "warning",
+        empty.unique(["panelist", "session"], keep="first", maintain_order=True),
+        "Somebody marked nothing in a whole sitting, which counts as missing every sample",
+        "If they were absent, delete their rows or [[exclude]] that session for them.",
+        lambda row: f" (panelist {row['panelist']})",
+    )

@@ -2,17 +2,34 @@
 
 import polars as pl
 
-from dagster_taste.ingest import cells, names
+from dagster_taste.ingest import cells
 from dagster_taste.ingest.contents import Contents
 from dagster_taste.ingest.log import Log, Unreadable, advice, cell
+from dagster_taste.study import listed
 
 _AGE = r"^[^\d.,/:-]{0,12}?(\d{1,5}(?:[.,]\d+)?)[^\d.,/:-]{0,12}$"
 _TIME = pl.col("time")
+_UNITS = {"h": "Hour", "d": "Day", "w": "Week", "m": "Month", "y": "Year"}
+_UNIT = r"(?:^|\P{L})(h|hrs?|hours?|d|days?|w|wks?|weeks?|m|mo|months?|y|yrs?|years?)(?:$|\P{L})"
 
 
 def age(text: pl.Expr) -> pl.Expr:
     """The number in 7, D7, Day 7 or 7 days; otherwise null."""
     return pl.coalesce(cells.number(text), cells.number(text.str.extract(_AGE)))
+
+
+def _unit(text: pl.Expr) -> pl.Expr:
+    """Day in D7, 7 days or Age (days); otherwise null."""
+    return cells.folded(text).str.extract(_UNIT).str.head(1).replace(_UNITS)
+
+
+def unit_in(ages: pl.Series, header: str) -> str:
+    """The unit that the cells name or, failing that, the header."""
+    named = (
+        pl.select(_unit(pl.lit(t)).drop_nulls().mode().sort().first()).item()
+        for t in (ages, header)
+    )
+    return next(filter(None, named), header)
 
 
 def has_ages(contents: Contents) -> bool:
@@ -24,6 +41,10 @@ def has_ages(contents: Contents) -> bool:
         return False
     block, offered = tables[0]
     header = block.headers[offered["time"][0]]
+    units = {unit_in(b.rows[own["time"][0]], b.headers[own["time"][0]]): b for b, own in tables}
+    if len(units.keys() & _UNITS.values()) > 1:
+        found_in = listed(f"{unit} in {b.grid.source}" for unit, b in units.items())
+        raise Unreadable("not_a_time", f"Times are in different units: {found_in}. Use one.")
     if "time" in roles.given or header == "{time}":
         return True
     found = (
@@ -40,14 +61,13 @@ def has_ages(contents: Contents) -> bool:
     if dated or not again or 2 * found["time"].null_count() > len(found):
         return False
     times = found["time"].drop_nulls().unique().sort().to_list()
-    counts_sittings = times == list(range(1, len(times) + 1))
-    if not counts_sittings or (len(times) > 2 and not names.key(header).startswith("day")):
+    if times[0] == 0 or times[-1] - times[0] != len(times) - 1:
         return True
-    if {"session", "replicate"} & set(offered):
+    if {"session", "replicate"} & set(offered) and (len(times) == 2 or "Day" in units):
         return False
     message = (
-        f"In {block.grid.source}, the column {header} runs from 1 to {len(times)}, and tells a "
-        "product's servings apart. It could count the sittings, or be the samples' age."
+        f"In {block.grid.source}, the column {header} runs from {times[0]:g} to {times[-1]:g}, "
+        "and tells a product's servings apart. It could count the sittings, or be the samples' age."
     )
     message += advice(
         ("If it is the sitting", {"columns": {"session": header}}),
@@ -61,7 +81,7 @@ def read_ages(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
     if "time" not in rows or not rows["time"].count():
         return rows.with_columns(time=pl.lit(None, pl.Float64))
     # Weeks among days would be read as days.
-    unit = cells.folded(_TIME).str.extract(r"(\p{L})")
+    unit = pl.coalesce(_unit(_TIME), cells.folded(_TIME).str.extract(r"(\p{L}{1,3})\p{L}*\W*\d*$"))
     usual = unit.drop_nulls().mode().sort().first()
     number = pl.when((unit == usual).fill_null(True) | (age(_TIME) == 0)).then(age(_TIME))
     unread = number.is_null() & number.is_not_null().any().over("product") | (

@@ -111,7 +111,9 @@ def choose_attributes(
     labels = rows.select(pl.col(role).rank("dense") for role in roles)
     numbers = rows.select(cells.number(pl.col(key)) for key in others)
     spellings = [name for column in others.values() for name in (column.header, column.name)]
-    forced, scales = matches(settings.attributes, spellings), matches(settings.scales, spellings)
+    defects = settings.spiked(rows["product"].drop_nulls().unique()).values()
+    forced = matches([*settings.attributes, *(d for d in defects if "*" not in d)], spellings)
+    scales = matches(settings.scales, spellings)
     tops = [numbers[key].quantile(0.95) for key, column in others.items() if _sounds_scored(column)]
     usual_top = statistics.median_low([top for top in tops if top] or [100.0])
     verdicts: dict[str, Doubt | LeftOut | None] = {}

@@ -3,12 +3,16 @@
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
+from typing import Any
 
 import polars as pl
 
-from dagster_taste.ingest import cells
+from dagster_taste.ingest import cells, names
 from dagster_taste.ingest.blocks import Block
 from dagster_taste.ingest.roles import Roles
+from dagster_taste.spelling import matches
+
+_SAMPLE_CELLS = 40_000
 
 Claim = IntEnum("Claim", "NONE FAINT POSSIBLE LIKELY CLEAR CERTAIN")
 """How surely files are of a kind. The kind with the strongest claim reads them."""
@@ -18,6 +22,7 @@ Claim = IntEnum("Claim", "NONE FAINT POSSIBLE LIKELY CLEAR CERTAIN")
 class Contents:
     blocks: list[Block]
     roles: Roles
+    settings: Any
 
     @cached_property
     def fullest(self) -> Block:
@@ -40,3 +45,31 @@ class Contents:
             .drop_nulls()
             .unique()
         }
+
+    @cached_property
+    def sample(self) -> pl.DataFrame:
+        """The fullest table's first cells, as panelist, product, attribute and text."""
+        block, offered = self.fullest, self.roles.offered(self.fullest.headers)
+        schema = dict.fromkeys(("panelist", "product", "attribute", "text"), pl.String)
+        if not {"panelist", "product"} <= set(offered):
+            return pl.DataFrame(schema=schema)
+        rows = block.rows.head(_SAMPLE_CELLS // len(block.headers))
+        who = {
+            role: pl.concat_str(offered[role], separator=" ") for role in ("panelist", "product")
+        }
+        if {"attribute", "score"} <= set(offered):
+            long = rows.select(**who, attribute=offered["attribute"][0], text=offered["score"][0])
+        else:
+            roles = ("panelist", "product", "attribute", "session", "replicate", "position", "time")
+            labels = {column for role in roles for column in offered.get(role, [])} | block.details
+            long = pl.concat(
+                [pl.DataFrame(schema=schema)]
+                + [
+                    rows.select(**who, attribute=pl.lit(names.without_question(text)), text=column)
+                    for column, text in block.headers.items()
+                    if column not in labels
+                    and not (names.is_bookkeeping(text) or names.is_unnamed(text))
+                ]
+            )
+        ignored = matches(self.settings.ignore, long["attribute"].drop_nulls().unique())
+        return long.drop_nulls("attribute").filter(~pl.col("attribute").is_in(list(ignored)))

@@ -29,6 +29,8 @@ class Unreadable(Exception):
 class Log:
     findings: list[Finding] = field(default_factory=list)
     columns: list[ColumnUse] = field(default_factory=list)
+    settled: dict[str, Any] = field(default_factory=dict)
+    """Settings that reading has worked out from the files, for the later stages."""
 
     def add(self, rule: str, severity: Severity, message: str, file: str | None = None) -> None:
         finding = Finding(rule, severity, message, file)

@@ -39,9 +39,13 @@ class Roles:
         }
 
     def also_named(self, more: Mapping[str, tuple[str, ...]]) -> Self:
-        """These roles, with a kind's further usual names before the others."""
+        """These roles, with a kind's further usual names, which no other role then has."""
         roles = copy.copy(self)
-        roles._names = {role: (*more.get(role, ()), *usual) for role, usual in self._names.items()}
+        taken = {name for usual in more.values() for name in usual}
+        roles._names = {
+            role: (*more.get(role, ()), *(name for name in usual if name not in taken))
+            for role, usual in self._names.items()
+        }
         roles._usual = self._usual.union(*more.values())
         return roles
 

@@ -1,12 +1,17 @@
 """Entries, wide or long, as one row per score."""
 
 import re
+from collections.abc import Iterable
 
 import polars as pl
 
 from dagster_taste.ingest import cells, labels, limits
-from dagster_taste.ingest.absences import without_codes, without_unused_ballots
-from dagster_taste.ingest.ages import read_ages
+from dagster_taste.ingest.absences import (
+    warn_of_empty_sittings,
+    without_codes,
+    without_unused_ballots,
+)
+from dagster_taste.ingest.ages import read_ages, unit_in
 from dagster_taste.ingest.attributes import choose_attributes
 from dagster_taste.ingest.entries import Entries, RowFormat
 from dagster_taste.ingest.log import Log, advice, cell
@@ -24,14 +29,22 @@ _SCORE = pl.col("score")
 
 def tidy_scores(entries: Entries, settings: StudySettings, log: Log) -> pl.DataFrame:
     rows = _labelled(entries.rows, settings, log)
-    rows = read_ages(recoded(rows, ["time"] * ("time" in rows), settings), log)
+    rows = recoded(rows, ["time"] * ("time" in rows), settings)
+    if "time" in entries.headers:
+        unit = unit_in(rows["time"], entries.headers["time"][0])
+        log.settled["columns"] = settings.columns.model_copy(update={"time": unit})
+    rows = read_ages(rows, log)
     refuse_unnamed_factors(rows, entries)
     answers = ["score", *(key for key, column in entries.others.items() if not column.ignored)]
     rows = recoded(rows, answers, settings, HEDONIC | JUST_ABOUT_RIGHT)
     rows = recoded(rows, ["position"], settings.model_copy(update={"labels": {}}))
     is_long = entries.has("score")
     wide = _from_wide(rows.filter(~is_long), entries, settings, log)
-    scores = pl.concat([wide, rows.filter(is_long).select(wide.columns)])
+    long = rows.filter(is_long).select(wide.columns)
+    spiked = settings.spiked(rows["product"].drop_nulls().unique())
+    if spiked and settings.blank is not None:
+        long = _with_unlisted(long, spiked.values())
+    scores = pl.concat([wide, long])
     limits.refuse_scores(len(scores), scores["attribute"].n_unique())
 
     # An unused row of a template lacks labels, but it lacks scores too.
@@ -45,7 +58,9 @@ def tidy_scores(entries: Entries, settings: StudySettings, log: Log) -> pl.DataF
     if scores.is_empty():
         return SCORES.frame()
     scores = fill_sessions(without_codes(scores, settings, log), log)
-    if settings.blank is not None:
+    if settings.blank is not None and spiked:
+        warn_of_empty_sittings(scores, pl.col("marked"), log)
+    elif settings.blank is not None:
         scores = without_unused_ballots(scores, log)
     refuse_shared_names(scores, log)
     scores = fill_replicates(scores, log)
@@ -114,6 +129,22 @@ def _from_wide(
     ]
     none = rows.select(*_SERVING, *_SOURCE, "attribute", "score").clear()
     return pl.concat([none, *stacked], rechunk=True)
+
+
+def _with_unlisted(long: pl.DataFrame, defects: Iterable[str]) -> pl.DataFrame:
+    """A long file may list only what was perceived. Each serving gets its other defects, empty."""
+    names = list(matches(list(defects), long["attribute"].drop_nulls().unique()))
+    serving = [*_SERVING, "block"]
+    unlisted = (
+        long.unique(serving, keep="first", maintain_order=True)
+        .drop("attribute", "score")
+        .join(pl.DataFrame({"attribute": names}, {"attribute": pl.String}), how="cross")
+        .join(long, on=[*serving, "attribute"], how="anti", nulls_equal=True)
+    )
+    return pl.concat(
+        [long.filter(pl.any_horizontal(pl.col("attribute", "score").is_not_null())), unlisted],
+        how="diagonal",
+    )
 
 
 def _read_numbers(scores: pl.DataFrame, settings: StudySettings, log: Log) -> pl.DataFrame:

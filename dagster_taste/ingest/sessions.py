@@ -9,6 +9,8 @@ from dagster_taste.ingest.log import Log, Unreadable, quoted
 from dagster_taste.study import listed
 
 _SERVED = ["panelist", "product", "time"]
+_EARLY = re.compile(r"(?i)(?<![a-z])(before|pre|baseline|initial|start|first)(?![a-z])")
+_LATE = re.compile(r"(?i)(?<![a-z])(after|post|final|end|last)(?![a-z])")
 
 
 def fill_sessions(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
@@ -59,10 +61,7 @@ def fill_replicates(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
     if not rows["replicate"].null_count():
         return rows
     log.took("(none)", "replicate", "each panelist's servings of a product are counted in order")
-    sessions = sorted(rows["session"].unique(), key=_natural)
-    days = readings(sessions)
-    if len(days[0]) == len(sessions):
-        sessions.sort(key=days[0].__getitem__)
+    sessions = in_time_order(sorted(rows["session"].unique(), key=_natural))
     sitting = pl.col("session").replace_strict(
         sessions, range(len(sessions)), return_dtype=pl.Int64
     )
@@ -74,6 +73,15 @@ def fill_replicates(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
         .with_columns(pl.col("replicate").fill_null(counted))
         .drop("moment")
     )
+
+
+def in_time_order(sessions: list[str]) -> list[str]:
+    """By date, by number, or with before ahead of after. Otherwise as given."""
+    if len(days := readings(sessions)[0]) == len(sessions):
+        return sorted(sessions, key=days.__getitem__)
+    if len({re.sub(r"\d+", "", label.casefold()) for label in sessions}) == 1:
+        return sorted(sessions, key=_natural)
+    return sorted(sessions, key=lambda s: bool(_LATE.search(s)) - bool(_EARLY.search(s)))
 
 
 def _natural(label: str) -> tuple[str, str]:

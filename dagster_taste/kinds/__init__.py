@@ -14,6 +14,8 @@ PACKAGES = [
     "dagster_taste.kinds.forced_choice",
     "dagster_taste.kinds.difference_from_control",
     "dagster_taste.kinds.identification",
+    "dagster_taste.kinds.consumer",
+    "dagster_taste.kinds.ranking",
 ]
 
 

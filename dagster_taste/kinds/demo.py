@@ -1,4 +1,4 @@
-"""The demo's studies: a panel in which one person slips, a quality lab's work, and three trials."""
+"""The demo's studies: a panel in which one person slips, a quality lab, and product tests."""
 
 import datetime
 from dataclasses import replace
@@ -7,12 +7,14 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from dagster_taste.kinds.consumer.simulator import simulate_consumers
 from dagster_taste.kinds.difference_from_control.simulator import simulate_lots
 from dagster_taste.kinds.forced_choice.simulator import simulate_forced_choice
 from dagster_taste.kinds.identification.simulator import simulate_screening
 from dagster_taste.kinds.preference.simulator import simulate_preference
 from dagster_taste.kinds.profile.quality_simulator import simulate_spikes, simulate_storage
 from dagster_taste.kinds.profile.simulator import REALISTIC, complete_design, simulate_profile
+from dagster_taste.kinds.ranking.simulator import simulate_rankings
 from dagster_taste.kinds.same_different.simulator import simulate_same_different
 from dagster_taste.planning.simulated import Simulated, numbered
 from dagster_taste.trials.plan import Trial
@@ -45,6 +47,10 @@ def write_demo(folder: Path) -> list[Path]:
         "demo-factories": simulate_same_different(
             [["Ghent", "Leeds"], ["Turin"]], Trial(panelists=6, answers=9), 1
         ),
+        "demo-consumers": simulate_consumers(
+            {"Classic": 6.8, "Less sugar": 5.9, "Milk": 6.3}, 90, 1
+        ),
+        "demo-ranking": simulate_rankings({"Classic": 1.0, "Dark 70": 0.0, "Milk": 0.3}, 40, 1),
         "demo-triangle": simulate_forced_choice("triangle", 1.8, Trial(15, answers=4), 1),
     }
     studies |= _quality_lab()

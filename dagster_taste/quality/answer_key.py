@@ -21,8 +21,8 @@ def answer_key(scores: pl.DataFrame, settings: QualitySettings) -> pl.DataFrame:
     controls = settings.controls(products)
     key = {
         (product, attribute): {"role": "spike"}
-        for product, name in matches(settings.spikes, products).items()
-        for attribute in matches([settings.spikes[name]], attributes)
+        for product, added in settings.spiked(products).items()
+        for attribute in matches([added], attributes)
         if product not in controls
     }
     for each in settings.target:
@@ -103,8 +103,7 @@ def marked_answers(
 def refuse_unscored_spikes(scores: pl.DataFrame, settings: QualitySettings, log: Log) -> None:
     """A spike with no column, or with empty cells for its misses, would pass everybody."""
     attributes = scores["attribute"].unique().to_list()
-    served = matches(settings.spikes, scores["product"].unique())
-    added = {settings.spikes[name] for name in served.values()}
+    added = set(settings.spiked(scores["product"].unique()).values())
     if absent := sorted(name for name in added if not matches([name], attributes)):
         message = (
             f"[spikes] names the attribute {listed(map(quoted, absent))}, but the attributes are "
@@ -117,7 +116,7 @@ def refuse_unscored_spikes(scores: pl.DataFrame, settings: QualitySettings, log:
             message + advice(*[unmarked] * (settings.blank is None)),
             SETTINGS_FILE,
         )
-    elif served and settings.blank is None and "" not in settings.missing:
+    elif added and settings.blank is None and "" not in settings.missing:
         defects = scores.filter(pl.col("attribute").is_in(list(matches(added, attributes))))
         if len(defects) < 0.8 * scores.n_unique(_SERVING) * defects["attribute"].n_unique():
             message = (

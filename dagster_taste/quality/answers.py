@@ -36,7 +36,7 @@ def product_answers(tables: Tables) -> Iterator[Answer]:
         rows = lives.sort("estimate", nulls_last=True, maintain_order=True).to_dicts()
         ended = lives["estimate"].count()
         headline = f"{ended} of {counted(len(rows), 'product')} changed by more than the margin."
-        lines = [f"{row['product']} {_keeps(row)}" for row in rows]
+        lines = [f"{row['product']} {_keeps(row)}{_since(row)}" for row in rows]
         if len(rows) == 1:
             headline, lines = lines[0], []
         yield Answer(
@@ -84,10 +84,8 @@ def qualification_answers(tables: Tables) -> Iterator[Answer]:
     sittings = sitting_rates(tables["sitting_counts"]).drop_nulls("hit_rate")
     notes = []
     if len(rates := sittings["hit_rate"]) > 1:
-        notes = [
-            f"The panel got {rates[0]:.0%} right in its first sitting, and {rates[-1]:.0%} in its "
-            "last."
-        ]
+        first, last = (_session(sittings["session"][end] or "") for end in (0, -1))
+        notes = [f"The panel got {rates[0]:.0%} right in {first}, and {rates[-1]:.0%} in {last}."]
     tone = QUALIFICATIONS[people["verdict"][0]]
     yield Answer(
         "Who is qualified?", headline, tone, lines, notes, "Qualification", "panelist_qualification"
@@ -114,7 +112,7 @@ def by_gravity(rows: pl.DataFrame, label: str, column: str, tones: dict[str, Ton
 
 
 def _session(label: str) -> str:
-    return f"session {label}" if label.isdigit() else label
+    return f"session {label}" if label.isdigit() else f"“{label}”"
 
 
 def _keeps(row: dict[str, Any]) -> str:
@@ -130,3 +128,8 @@ def _keeps(row: dict[str, Any]) -> str:
     if row["lo"] is None:
         return f"keeps to {at('last_time')} at least, the oldest that was tasted."
     return f"is not shown to pass the margin by {at('last_time')}, but could do so from {at('lo')}."
+
+
+def _since(row: dict[str, Any]) -> str:
+    first = f"{row['unit']} {row['first_time']:g}"
+    return f" This counts only what changed after {first}." * (row["first_time"] > 0)

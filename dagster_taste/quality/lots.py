@@ -17,23 +17,27 @@ _MOST_BALLOTS = 100
 _SCORE, _GAP = pl.col("score"), pl.col("gap")
 
 
-def gaps_from_control(scores: pl.DataFrame, controls: list[str]) -> pl.DataFrame:
-    """Each product's mean gap from the control, with its `se`, `freedom` and `tasters`.
-
-    A score is compared with the same person's control in that sitting or, failing that, in others.
-    """
+def less_control(scores: pl.DataFrame, controls: list[str]) -> pl.DataFrame:
+    """The lots' scores, each less the same person's control in that sitting, or else in others."""
     control = pl.when(pl.col("product").is_in(controls)).then(_SCORE).mean()
     nearest = pl.coalesce(
         control.over("attribute", "panelist", "session"), control.over("attribute", "panelist")
     )
+    return (
+        scores.sort("attribute", "panelist", "product", "session", "score")
+        .with_columns(score=_SCORE - nearest)
+        .filter(~pl.col("product").is_in(controls))
+    )
+
+
+def gaps_from_control(scores: pl.DataFrame, controls: list[str]) -> pl.DataFrame:
+    """Each product's mean gap from the control, with its `se`, `freedom` and `tasters`."""
     steps = scores["score"].unique().sort().diff().drop_nulls().to_list()
     rounding = min(steps, default=1.0) ** 2 / 6
     own = (
-        scores.sort("attribute", "panelist", "product", "session", "score")
-        .with_columns(gap=_SCORE - nearest)
-        .filter(~pl.col("product").is_in(controls))
+        less_control(scores, controls)
         .group_by("attribute", "product", "panelist", maintain_order=True)
-        .agg(_GAP.mean())
+        .agg(gap=_SCORE.mean())
         .group_by("attribute", "product", maintain_order=True)
         .agg(
             estimate=_GAP.mean(),
@@ -80,6 +84,7 @@ def lot_tables(
         lo=estimate - reach,
         hi=estimate + reach,
         p_beyond=p_beyond(estimate, se, freedom, margin, both_ways),
+        p_below=stdtr(freedom, (-margin - estimate) / se),
         growth=growth,
     ).with_columns(pl.col(pl.Float64).fill_nan(None))
     lots = gaps.filter(~pl.col("product").is_in(not_lots)).group_by("product", maintain_order=True)
@@ -99,9 +104,17 @@ def _decision(attributes: pl.DataFrame, probability: float) -> dict[str, Any]:
     if unknown := attributes.filter(pl.col("p_beyond").is_null())["attribute"].to_list():
         reasons = f"Fewer than two people scored both it and the control on {listed(unknown)}."
         return {"decision": "retest", "reasons": reasons}
+    if below := [row for row in rows if row["p_below"] >= probability]:
+        reasons = (
+            f"{_sizes(below)}, which no difference from the control can be. Check that the samples "
+            "were not swapped. If lower scores are bad too, make it a profile with a control."
+        )
+        return {"decision": "retest", "reasons": reasons}
     unsure = [row for row in rows if row["p_beyond"] > 1 - probability]
     if not unsure:
-        nearest = "Within the margin" + " on every attribute. Nearest to it" * (len(rows) > 1)
+        within = all(abs(row["estimate"]) <= row["margin"] for row in rows)
+        nearest = "Within the margin" if within else "Not above the margin"
+        nearest += " on every attribute. Nearest to it" * (len(rows) > 1)
         return {"decision": "accept", "reasons": f"{nearest}: {_sizes(rows[:1])}."}
     # One attribute can reject a lot, and all must accept it.
     likely = [

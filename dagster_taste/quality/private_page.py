@@ -45,10 +45,7 @@ def references_to_practise(tables: Tables, who: str, limits: Limits) -> list[str
         pl.col("hit_rate") < limits.hit_rate, ~pl.col("attribute").is_in([row[0] for row in mixed])
     )
     if names := weak.sort("hit_rate", "attribute")["attribute"].to_list():
-        advice.append(
-            f"Taste the reference for {listed(names, len(names))} beside the control, from strong "
-            "to weak."
-        )
+        advice.append(f"Taste the reference for {listed(names, len(names))}, from strong to weak.")
     if overall.select((pl.col("false_alarm_rate") > limits.false_alarm_rate).any()).item():
         often = defects.filter(pl.col("false_alarms") > 0).sort(
             -pl.col("false_alarms"), "attribute"
@@ -71,8 +68,8 @@ def known_answer_section(tables: Tables, who: str, limits: Limits) -> Section:
         "Known answers",
         [
             counts(
-                "By defect",
-                "Defect",
+                "By reference",
+                "Reference",
                 defects.sort("hit_rate", nulls_last=True, maintain_order=True),
                 "attribute",
             ),

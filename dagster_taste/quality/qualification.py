@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from dagster_taste.ingest.sessions import in_time_order
 from dagster_taste.quality.settings import Limits
 from dagster_taste.stats.rates import p_under
 from dagster_taste.study import counted, listed
@@ -29,12 +30,9 @@ def qualification_tables(
     `marked` (a hit or, if not spiked, a false alarm), `mistaken`, `named` (what for), and
     `order`, its place in the files.
     """
-    turns = (
-        answers.sort("order")
-        .select("session")
-        .unique(maintain_order=True)
-        .with_row_index("turn", 1)
-    )
+    sessions = answers.sort("order")["session"].fill_null("").unique(maintain_order=True)
+    turns = pl.DataFrame({"session": in_time_order(sessions.to_list())}, {"session": pl.String})
+    turns = turns.with_columns(pl.col("session").replace("", None)).with_row_index("turn", 1)
     defects = _counts(answers, "attribute")
     confusions = (
         answers.filter("mistaken")
@@ -46,7 +44,10 @@ def qualification_tables(
     for row in _counts(answers).to_dicts():
         own, mistakes = (each.filter(panelist=row["panelist"]) for each in (defects, confusions))
         reasons = " ".join(_reasons(row, own, mistakes, limits, noun))
-        people.append(row | {"verdict": _verdict(row, limits), "reasons": reasons or None})
+        verdict = _verdict(row, limits)
+        if verdict == "qualified" and not row["spikes"] and answers["spiked"].any():
+            verdict, reasons = "borderline", f"Tasted no {noun}, so has yet to show a hit."
+        people.append(row | {"verdict": verdict, "reasons": reasons or None})
     return (
         PANELIST_QUALIFICATION.named(people)
         | DEFECT_COUNTS.named(defects)

@@ -53,6 +53,9 @@ class QualitySettings(StudySettings):
     def controls(self, products: Collection[str]) -> list[str]:
         return sorted(matches([self.control], products)) if self.control else []
 
+    def spiked(self, products: Collection[str]) -> dict[str, str]:
+        return {each: self.spikes[name] for each, name in matches(self.spikes, products).items()}
+
     def spelt_out(self, labels: Mapping[str, Collection[str]]) -> Self:
         products, attributes = (sorted(labels.get(role, ())) for role in ("product", "attribute"))
         targets: dict[tuple[str, str], Target] = {}

@@ -8,6 +8,7 @@ import polars as pl
 from scipy.special import softmax
 
 from dagster_taste.stats.intervals import ENDS, summarised
+from dagster_taste.stats.repeated import mixed_fit, person_means
 from dagster_taste.tables.quality import PRODUCT_TRENDS, SHELF_LIFE
 
 _DRAWS, _STEPS = 2000, 40
@@ -44,7 +45,12 @@ def shelf_life_tables(
             about = {"product": product, "attribute": attribute, "margin": margins[attribute]}
             trends.append(pl.DataFrame({"time": times, **summary, "raw_change": raw, **about}))
         if crossings:
-            last = {"product": product, "last_time": own["time"].max(), "unit": unit}
+            last = {
+                "product": product,
+                "first_time": own["time"].min(),
+                "last_time": own["time"].max(),
+                "unit": unit,
+            }
             lives.append(last | _shelf_life(crossings))
     return PRODUCT_TRENDS.named(pl.concat(trends) if trends else []) | SHELF_LIFE.named(lives)
 
@@ -59,28 +65,10 @@ def _changes(
     """
     _, who = np.unique(rows["panelist"].to_numpy(), return_inverse=True)
     when, y = np.searchsorted(times, rows["time"].to_numpy()), rows["score"].to_numpy()
-    design, visits = np.eye(len(times))[when], np.bincount(who)
-
-    def own_means(values: np.ndarray) -> np.ndarray:
-        totals = np.zeros((len(visits), *values.shape[1:]))
-        np.add.at(totals, who, values)
-        return (totals.T / visits).T[who]
-
-    def fitted(share: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        x, z = design - share[:, None] * own_means(design), y - share * own_means(y)
-        inverse = np.linalg.pinv(x.T @ x)
-        return inverse @ x.T @ z, inverse, z - x @ inverse @ x.T @ z
-
-    _, _, apart = fitted(np.zeros(len(y)))
-    _, inverse, within = fitted(np.ones(len(y)))
-    spare = len(y) - len(visits) - np.linalg.matrix_rank(inverse)
-    total = apart @ apart / max(len(y) - len(times), 1)
-    freedom = spare if spare > 2 else max(len(y) - len(times), 1)
-    error = max(within @ within / spare if spare > 2 else total, step**2 / 12)
-    means, inverse, _ = fitted(1 - (1 + visits[who] * max(total - error, 0) / error) ** -0.5)
-
+    fit = mixed_fit(who, np.eye(len(times))[when], y, step**2 / 12)
+    means, error, within = fit.coefficients, fit.error, fit.within
     pattern = (means - means.mean())[when]
-    pattern = pattern - own_means(pattern)
+    pattern = pattern - person_means(who, pattern)
     size, along = np.bincount(who, pattern**2), np.bincount(who, pattern * within)
     seen = size > 1e-9
     excess = (
@@ -90,10 +78,10 @@ def _changes(
     )
     since = np.eye(len(times))[1:] - np.eye(len(times))[0]
     change = since @ means
-    covariance = error * since @ inverse @ since.T + max(excess, 0) / max(seen.sum(), 1) * np.outer(
+    covariance = since @ fit.covariance @ since.T + max(excess, 0) / max(seen.sum(), 1) * np.outer(
         change, change
     )
-    return change, covariance, np.sqrt(error), freedom
+    return change, covariance, np.sqrt(error), fit.freedom
 
 
 def _curves(

@@ -20,12 +20,21 @@ def verdict_listing(differences: pl.DataFrame, measure: Measure) -> Listing | No
     rest = f" These are the first {_MOST_ROWS}; `taste export` has all." * (
         rows.height > _MOST_ROWS
     )
+    influence = bool(differences["survives"].count())
     return Listing(
-        "Every comparison, and whether it rests on one panelist",
-        "Similar means that any difference is too small to matter; inconclusive, that the data "
-        "cannot tell. Ranges are 95% intervals. Leaving a panelist out is a classical "
-        f"approximation where the model is sampled, not a new fit.{rest}",
-        [*map(str.title, by_attribute), "Pair", name, "Margin", "Verdict", "Without one panelist"],
+        "Every comparison" + ", and whether it rests on one panelist" * influence,
+        "Similar means that any difference is too small to matter, which is under the margin. "
+        "Inconclusive means that the data cannot tell. Ranges are 95% intervals."
+        + " Leaving a panelist out is an approximation, not a new fit." * influence
+        + rest,
+        [
+            *map(str.title, by_attribute),
+            "Pair",
+            name,
+            "Margin",
+            "Verdict",
+            *["Without one panelist"] * influence,
+        ],
         [
             [
                 *(row[column] for column in by_attribute),
@@ -33,7 +42,7 @@ def verdict_listing(differences: pl.DataFrame, measure: Measure) -> Listing | No
                 ranged(row, form=form),
                 number(row["margin"], form),
                 Cell(row["verdict"], "plain" if row["verdict"] == "inconclusive" else "good"),
-                _influence(row),
+                *[_influence(row)] * influence,
             ]
             for row in rows.head(_MOST_ROWS).to_dicts()
         ],

@@ -23,6 +23,11 @@ def draws_frame(labels: Mapping[str, object], **quantities: np.ndarray) -> pl.Da
     return rows.hstack([pl.Series(n, x.ravel(), nan_to_null=True) for n, x in quantities.items()])
 
 
+def p_highest(draws: np.ndarray) -> np.ndarray:
+    """For each column of draws × items."""
+    return np.bincount(draws.argmax(axis=1), minlength=draws.shape[1]) / len(draws)
+
+
 def pair_verdict(lo: np.ndarray, hi: np.ndarray, margin: float) -> np.ndarray:
     """For intervals of a difference, where 0 is none. An unknown interval is inconclusive."""
     different = (lo > 0) | (hi < 0)
@@ -59,3 +64,11 @@ def letters(ranked: Sequence[int], different: Iterable[tuple[int, int]]) -> dict
         product: "".join(n for n, group in zip(names, ordered, strict=True) if product in group)
         for product in ranked
     }
+
+
+def letters_of(values: np.ndarray, verdicts: np.ndarray) -> list[str | None]:
+    """For products with these values, from the verdicts on their pairs in `triu_indices` order."""
+    ranked = [int(p) for p in np.argsort(-values, kind="stable") if not np.isnan(values[p])]
+    a, b = (side[verdicts == "different"].tolist() for side in np.triu_indices(len(values), 1))
+    found = letters(ranked, zip(a, b, strict=True))
+    return [found.get(p) for p in range(len(values))]

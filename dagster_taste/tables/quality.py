@@ -115,8 +115,9 @@ SHELF_LIFE = Table(
     PRODUCT,
     text("attribute", "The likeliest to be first past its margin; NULL if none is likely to be."),
     *interval("estimate", "The median time at which the first attribute passes its margin."),
+    number("first_time", "The age from which changes are measured."),
     number("last_time", "The oldest that was tasted. Nothing is said of later times."),
-    text("unit", "The time column's header."),
+    text("unit", "Day, Week or the like, or else the time column's header."),
     exact=True,
 )
 

@@ -86,11 +86,13 @@ PRODUCT_DIFFERENCES = Table(
     ("attribute", "product_a", "product_b"),
     text("attribute", "The attribute's name; NULL in a trial."),
     *PAIR,
-    text("measure", "score_difference, preference_share, p_different or d_prime."),
+    text(
+        "measure", "score_difference, share_difference, preference_share, p_different or d_prime."
+    ),
     *interval(
         "estimate",
-        "By measure: a − b in score units; the share choosing a; the probability that the "
-        "pair differs; or d′.",
+        "By measure: a − b, in score units or as a share; the share choosing a, or ranking it "
+        "above b; the probability that the pair differs; or d′.",
     ),
     number(
         "probability",
@@ -106,6 +108,17 @@ PRODUCT_DIFFERENCES = Table(
         "approximation (exactly, where nothing is sampled). NULL without panelists.",
     ),
     text("depends_on", "The panelists without any one of whom the verdict would change."),
+)
+
+PREFERENCE_WORTHS = Table(
+    "preference_worths",
+    "One row per product in a preference trial, or per product and criterion in a ranking.",
+    ("product", "attribute"),
+    PRODUCT,
+    *interval("worth", "On the logit scale; the products average 0, and rank 1 has the highest."),
+    number("p_best", "The probability that this product is the most preferred."),
+    text("attribute", "What was ranked; NULL in a preference trial."),
+    detail=True,
 )
 
 FIT_DIAGNOSTICS = Table(

@@ -47,7 +47,7 @@ PANELIST_ATTRIBUTES = Table(
 
 PRODUCT_MEANS = Table(
     "product_means",
-    "One row per attribute and product of a profiling study.",
+    "One row per attribute and product of a study with scores. A tick's mean is its share.",
     ("attribute", "product"),
     ATTRIBUTE,
     PRODUCT,
@@ -55,11 +55,13 @@ PRODUCT_MEANS = Table(
     number("raw_mean", "The plain average of the scores."),
     whole("n", "The number of scores."),
     text("letters", "Products that share no letter differ; a goes to the highest."),
+    number("p_best", "Consumer tests: the probability that it has the highest mean liking."),
+    number("top_two", "Consumer tests: the share of answers on the top two points of the scale."),
 )
 
 ORDER_EFFECTS = Table(
     "order_effects",
-    "One row per attribute and serving position of a profiling study.",
+    "One row per attribute and serving position. A consumer test has only the first.",
     ("attribute", "position"),
     ATTRIBUTE,
     whole("position", "The place in the sitting's serving order."),

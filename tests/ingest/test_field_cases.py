@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from dagster_taste import kinds
 from dagster_taste.analysis.fitting import validate
 from dagster_taste.analysis.reading import read_study
 from dagster_taste.cli.check import check
@@ -26,9 +25,6 @@ def checked(path, *options):
 @pytest.mark.parametrize("case", EXPECTED, ids=lambda case: case["case"])
 def test_each_case_has_its_outcome(case):
     path, outcome = CASES / case["case"], case["outcome"]
-    kind = case["kind"] or ("consumer" if case["case"] == "ideal-as-product" else "profile")
-    if kind not in kinds.names():
-        pytest.skip(f"There is no kind {kind}.")
     result = checked(path, "--rows")
     assert result.exit_code == (outcome == "blocked"), result.output
     assert "@" not in result.stdout
@@ -43,7 +39,7 @@ def test_each_case_has_its_outcome(case):
     if case["rows"]:
         assert len(result.stdout.splitlines()) - 1 == int(case["rows"])
     if case["kind"]:
-        assert checked(path).stdout.splitlines()[0] == f"{case['case']}: {kind}"
+        assert checked(path).stdout.splitlines()[0] == f"{case['case']}: {case['kind']}"
 
 
 @pytest.mark.parametrize("name", [c["case"] for c in EXPECTED if c["outcome"] == "blocked"])

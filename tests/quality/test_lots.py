@@ -44,8 +44,7 @@ def test_only_a_profile_minds_a_lower_score_and_no_lot_is_pooled(tmp_path):
     either = tally(read_study(tmp_path, given={"control": "Control", "margin": 1})).tables
     higher = fit(read_study(tmp_path, given=DFC)).tables
     rejected = [
-        t["lot_decisions"].filter(pl.col("decision") != "accept")["product"].to_list()
-        for t in (either, higher)
+        t["lot_decisions"].filter(decision="reject")["product"].to_list() for t in (either, higher)
     ]
     assert rejected == [["High", "Low"], ["High"]]
     assert either["control_comparisons"].filter(product="High")["estimate"].item() == pytest.approx(

@@ -10,7 +10,7 @@ from .control import controls_of
 
 
 def frames(study: Study[QualitySettings]) -> dict[str, pl.DataFrame]:
-    controls = controls_of(study.rows["product"].unique().to_list(), study.settings)
+    controls = controls_of(study.rows, study.settings)
     gaps = gaps_from_control(study.included, controls)
     lots = gaps.group_by("product", maintain_order=True).agg(pl.min("tasters"))
     return scored_frames(study) | {"lots": lots}

@@ -13,9 +13,9 @@ from dagster_taste.planning import options
 from dagster_taste.planning.options import NAMES, SD, labels, size_options
 from dagster_taste.planning.scored_plan import empty_sheet
 from dagster_taste.planning.simulated import Simulated, numbered
-from dagster_taste.quality.settings import Limits, QualitySettings
+from dagster_taste.quality.settings import Limits
 from dagster_taste.report.page import Tables
-from .control import controls_of
+from .control import usual_controls
 from .simulator import ATTRIBUTE, CONTROL, decision_chances, simulate_lots
 
 _SIZE = click.FloatRange(0.001, 1000)
@@ -25,7 +25,7 @@ _SIZE = click.FloatRange(0.001, 1000)
 @click.option("--attributes", default=ATTRIBUTE, help=NAMES)
 def design(kind: str, attributes: str, products: list[str], **size: Any) -> pl.DataFrame:
     """The blind control is added, unless a product has its name."""
-    products = products if controls_of(products, QualitySettings()) else [CONTROL, *products]
+    products = products if usual_controls(products) else [CONTROL, *products]
     return empty_sheet(
         labels(attributes, "Attribute ", "--attributes", least=1), products=products, **size
     )

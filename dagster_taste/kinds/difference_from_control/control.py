@@ -1,6 +1,8 @@
 """Which product is the blind control."""
 
-from collections.abc import Collection
+from collections.abc import Iterable
+
+import polars as pl
 
 from dagster_taste.ingest.names import each, key
 from dagster_taste.quality.settings import QualitySettings
@@ -11,10 +13,18 @@ _USUAL = (
 )
 
 
-def controls_of(products: Collection[str], settings: QualitySettings) -> list[str]:
-    """Those that `control` names or, failing that, the one with the likeliest usual name."""
-    usual = sorted(
+def usual_controls(products: Iterable[str]) -> list[str]:
+    """The products that are named like a blind control, the likeliest first."""
+    return sorted(
         (p for p in products if key(p) in _USUAL),
         key=lambda p: ("blind" not in key(p), _USUAL.index(key(p))),
     )
-    return settings.controls(products) or usual[:1]
+
+
+def controls_of(scores: pl.DataFrame, settings: QualitySettings) -> list[str]:
+    """Those that `control` names or, failing that, each sitting's likeliest usual name."""
+    products = scores["product"].unique().to_list()
+    usual = usual_controls(products)
+    ranked = pl.col("product").cast(pl.Enum(usual), strict=False)
+    likeliest = scores.group_by("session").agg(ranked.min())["product"].drop_nulls()
+    return settings.controls(products) or [name for name in usual if name in set(likeliest)]

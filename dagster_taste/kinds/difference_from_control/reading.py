@@ -8,6 +8,7 @@ from dagster_taste.ingest.contents import Claim, Contents
 from dagster_taste.ingest.entries import Entries, RowFormat
 from dagster_taste.ingest.log import Log, Unreadable, advice
 from dagster_taste.ingest.scores import SCORED, tidy_scores
+from dagster_taste.quality.controls import check_controls
 from dagster_taste.quality.settings import QualitySettings
 from dagster_taste.study import listed
 from .control import controls_of
@@ -29,8 +30,11 @@ def _tidy(entries: Entries, settings: QualitySettings, log: Log) -> pl.DataFrame
         .value_counts()
         .sort("count", "product", descending=[True, False])["product"]
     )
-    if len(scores) and not controls_of(products.to_list(), settings):
+    if scores.is_empty():
+        return scores
+    if not (controls := controls_of(scores, settings)):
         message = f"The blind control is not known. The products are {listed(products, 12)}."
         guess = (f"If it is {products[0]}", {"control": products[0]})
         raise Unreadable("missing_control", message + advice(guess))
+    check_controls(scores, controls, settings, log)
     return scores

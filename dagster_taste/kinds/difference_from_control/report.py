@@ -17,7 +17,7 @@ _METHOD = (
 
 def report(published: Published) -> Report:
     tables = published.tables
-    signed = is_signed(tables["scores"].filter(pl.col("excluded").is_null()))
+    signed = is_signed(tables["scores"].filter(pl.col("excluded").is_null()), published.settings)
     means = Listing(
         "Plain means",
         "The blind control is the reference itself, so its mean is what no difference scores.",

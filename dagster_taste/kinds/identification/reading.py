@@ -5,6 +5,7 @@ from itertools import permutations
 import polars as pl
 
 from dagster_taste.ingest import cells, labels, names
+from dagster_taste.ingest.absences import warn_of_empty_sittings
 from dagster_taste.ingest.contents import Claim, Contents
 from dagster_taste.ingest.entries import Entries, RowFormat
 from dagster_taste.ingest.limits import HEADER_SEARCH_ROWS
@@ -23,6 +24,7 @@ _NOTHING = (
     "don't know",
     "no defect",
 )
+_PLAIN = names.words("water plain clean control neutral tasteless odourless odorless")
 
 
 def claim(contents: Contents) -> Claim:
@@ -58,45 +60,57 @@ def _tidy(entries: Entries, settings: QualitySettings, log: Log) -> pl.DataFrame
     rows = labels.tidied(rows, ["product", "answer"], [], rename.product, log)
     rows = labels.tidied(rows, ["answer"], [], rename.attribute, log)
     rows = respell_sessions(labels.tidied(rows, ["session"], [], rename.session, log), log)
-    rows = rows.filter(answer.is_not_null().any().over("panelist", "session", "block"))
+    rows = rows.with_columns(session=pl.col("session").fill_null(pl.col("part")))
+    warn_of_empty_sittings(rows, answer.is_not_null(), log)
 
     right = right_names(rows["product"].unique().to_list(), settings)
     given = rows["answer"].drop_nulls().unique().to_list()
     nothing = [
         a for a in given if folded(a) in (*_NOTHING, *names.MISSING) and a not in right.values()
     ]
-    clean = [*nothing, *settings.controls(given)]
+    plain = [a for a in given if folded(a) in _PLAIN and a not in right.values()]
+    clean = [*nothing, *plain, *settings.controls(given)]
     fits = {
         sample: clean
         if name is None
         else [a for a in given if folded(a) == folded(name)] or list(matches([name], given))
         for sample, name in right.items()
     }
-    if len(rows) and not any(fits[sample] for sample, name in right.items() if name):
-        message = (
-            f"No answer names any sample: the samples are {listed(map(quoted, sorted(right)))}, "
-            f"and the answers {listed(map(quoted, sorted(given)))}. Say what each sample holds."
-        )
-        usual = (
-            rows.group_by("product")
-            .agg(answer.drop_nulls().mode().sort().first())
-            .drop_nulls()
-            .sort("product")
-        )
-        guess = (
-            "Going by the commonest answers, which you must check",
-            {"spikes": dict(usual.rows())},
-        )
-        raise Unreadable("unknown_answer", message + advice(guess))
+    unnamed = sorted(sample for sample, name in right.items() if name and not fits[sample])
+    if any(fits[sample] for sample, name in right.items() if name):
+        unnamed = [sample for sample in unnamed if sample not in settings.spiked(right)]
+    if unnamed:
+        raise _unknown_samples(rows, unnamed, clean)
     correct = [
         a in fits[s] or (a is None and right[s] is None)
         for s, a in rows.select("product", "answer").rows()
     ]
     rows = rows.with_columns(
-        session=pl.col("session").fill_null(pl.col("part")),
         product_a="product",
         answer=pl.when(~answer.is_in(clean)).then(answer),
         correct=pl.Series(correct, dtype=pl.Boolean),
         count=1,
     )
     return JUDGEMENTS.frame(rows)
+
+
+def _unknown_samples(rows: pl.DataFrame, samples: list[str], clean: list[str]) -> Unreadable:
+    """Everybody would fail a sample whose key is missing, as they would a hard one."""
+    answer = pl.col("answer")
+    message = (
+        f"Nobody gave {listed(map(quoted, samples))} as an answer. The answers are "
+        f"{listed(map(quoted, rows['answer'].drop_nulls().unique().sort()), 12)}. Say under "
+        "[spikes] what each sample holds, even if that is its own name, or name it as `control`."
+    )
+    usual = (
+        rows.filter(pl.col("product").is_in(samples))
+        .group_by("product")
+        .agg(pl.when(~answer.is_in(clean)).then(answer).mode().sort().first())
+        .sort("product")
+    )
+    blanks = usual.filter(answer.is_null())["product"]
+    lines: dict[str, object] = {"control": blanks[0]} if len(blanks) else {}
+    if spikes := dict(usual.drop_nulls().rows()):
+        lines["spikes"] = spikes
+    guess = ("Going by the commonest answers, which you must check", lines)
+    return Unreadable("unknown_answer", message + advice(guess))

@@ -1,7 +1,7 @@
 """The tables of a preference trial."""
 
 from dagster_taste.tables.declaration import Table, interval, number, text, whole
-from dagster_taste.tables.records import PAIR, PANELIST, PRODUCT
+from dagster_taste.tables.records import PAIR, PANELIST
 
 _COUNTS = (
     whole("chose_a", "Answers that chose product_a."),
@@ -17,16 +17,6 @@ PREFERENCE_COUNTS = Table(
     ("product_a", "product_b"),
     *PAIR,
     *_COUNTS,
-    detail=True,
-)
-
-PREFERENCE_WORTHS = Table(
-    "preference_worths",
-    "One row per product in a preference trial: the ranking.",
-    ("product",),
-    PRODUCT,
-    *interval("worth", "Bradley–Terry worth on the logit scale; the products average 0."),
-    number("p_best", "The probability that this product is the most preferred."),
     detail=True,
 )
 

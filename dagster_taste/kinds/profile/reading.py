@@ -11,6 +11,7 @@ from dagster_taste.ingest.entries import Entries, RowFormat
 from dagster_taste.ingest.log import Log, quoted
 from dagster_taste.ingest.scores import SCORED, tidy_scores
 from dagster_taste.quality.answer_key import refuse_unscored_spikes
+from dagster_taste.quality.controls import check_controls
 from dagster_taste.spelling import matches
 from dagster_taste.study import listed
 from dagster_taste.study_files import SETTINGS_FILE
@@ -33,6 +34,8 @@ def _tidy(entries: Entries, settings: ProfileSettings, log: Log) -> pl.DataFrame
     if len(scores):
         _refuse_unknown_answers(scores, settings, log)
         refuse_unscored_spikes(scores, settings, log)
+        if controls := settings.controls(scores["product"].unique()):
+            check_controls(scores, controls, settings, log)
     return scores
 
 

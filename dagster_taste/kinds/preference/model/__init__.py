@@ -6,9 +6,10 @@ from typing import Any
 
 from dagster_taste.inference.sampling import Draws, Fit
 from dagster_taste.stats.intervals import draws_frame, summarised
+from dagster_taste.stats.shares import share_margin
 from dagster_taste.study import Finding, Results, Study, listed
 from dagster_taste.tables.declaration import Table
-from dagster_taste.tables.records import FIT_DIAGNOSTICS, PRODUCT_DIFFERENCES
+from dagster_taste.tables.records import FIT_DIAGNOSTICS, PREFERENCE_WORTHS, PRODUCT_DIFFERENCES
 from dagster_taste.trials.choices import chosen_groups, fit_choices
 from dagster_taste.trials.settings import Effect, TrialSettings
 from .. import tables as own
@@ -23,7 +24,7 @@ _POOR_FIT = 0.01
 
 def analyse(study: Study[TrialSettings]) -> Results:
     judgements, settings = study.included, study.settings
-    margin, answers = shares.share_margin(settings), chosen_answers(judgements)
+    margin, answers = share_margin(settings.margin), chosen_answers(judgements)
     chosen = chosen_groups(answers, GROUPS, settings.effects)
     widest = preference_model(answers, [g for g in GROUPS if answers[g].count()])
     model = widest.with_groups(chosen)
@@ -35,7 +36,7 @@ def analyse(study: Study[TrialSettings]) -> Results:
     predictive = Predictive.of(model, draws, settings.seed)
     pairs = shares.differences(model, draws, margin)
     tables = PRODUCT_DIFFERENCES.named(shares.with_influence(pairs, answers))
-    tables |= own.PREFERENCE_WORTHS.named(shares.ranking(model, draws))
+    tables |= PREFERENCE_WORTHS.named(shares.ranking(model, draws))
     tables |= own.PREFERENCE_COUNTS.named(predictive.counts(judgements, []))
     tables |= own.PREFERENCE_POSTERIOR.named(shares.histograms(model, draws, judgements))
     by_level: dict[Effect, Table] = {

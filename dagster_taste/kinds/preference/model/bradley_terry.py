@@ -8,11 +8,10 @@ from scipy import sparse
 from scipy.linalg import helmert
 
 from dagster_taste.inference.sampling import Draws
+from dagster_taste.stats.shares import WORTH_SD
 from dagster_taste.trials.choices import Choices
 from dagster_taste.trials.settings import Effect
 
-# A difference of two worths then has the prior Normal(0, 2).
-_WORTH_SD = np.sqrt(2)
 _FIRST_SERVED_SD = 1.0
 
 
@@ -87,7 +86,7 @@ def preference_model(answers: pl.DataFrame, groups: list[Effect]) -> PreferenceM
     )
     one, other = cells["one"].to_numpy(), cells["other"].to_numpy()
     basis = helmert(len(products)).T
-    fixed, prior_sd = basis[one] - basis[other], [_WORTH_SD] * basis.shape[1]
+    fixed, prior_sd = basis[one] - basis[other], [WORTH_SD] * basis.shape[1]
     if order_varies:
         fixed = np.column_stack([fixed, np.where(cells["one_first"], 1.0, -1.0)])
         prior_sd.append(_FIRST_SERVED_SD)

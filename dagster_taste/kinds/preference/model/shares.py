@@ -9,28 +9,15 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
-from dagster_taste.errors import SettingsError
 from dagster_taste.inference.sampling import Draws
 from dagster_taste.stats.influence import share_survival
-from dagster_taste.stats.intervals import pair_verdict, summarised
+from dagster_taste.stats.intervals import p_highest, summarised
+from dagster_taste.stats.shares import share_verdict
 from dagster_taste.trials.choices import SORTED_PAIR
-from dagster_taste.trials.settings import Effect, TrialSettings
+from dagster_taste.trials.settings import Effect
 from .bradley_terry import PreferenceModel
 
-DEFAULT_MARGIN = 0.05
 _BINS = 50
-
-
-def share_margin(settings: TrialSettings) -> float:
-    """The margin may be given as a share (0.05) or in points (5)."""
-    margin = settings.margin or DEFAULT_MARGIN
-    share = margin / 100 if margin >= 1 else margin
-    if share >= 0.5:
-        raise SettingsError(
-            f"study.toml: margin: {margin:g} would call every preference similar. Give the "
-            "distance from an even split, as a share (0.05) or in points (5)."
-        )
-    return share
 
 
 def named_pairs(model: PreferenceModel) -> list[tuple[int, int]]:
@@ -55,7 +42,7 @@ def differences(model: PreferenceModel, draws: Draws, margin: float) -> pl.DataF
             "product_b": [model.products[b] for _, b in pairs],
             **summary,
             "probability": np.mean(shares > 0.5, axis=0),
-            "verdict": _verdict(summary["lo"], summary["hi"], margin),
+            "verdict": share_verdict(summary["lo"], summary["hi"], margin),
         }
     ).with_columns(measure=pl.lit("preference_share"), margin=margin)
 
@@ -74,18 +61,14 @@ def with_influence(pairs: pl.DataFrame, answers: pl.DataFrame) -> list[dict[str,
     for row in pairs.to_dicts():
         own = tallies.filter(product_a=row["product_a"], product_b=row["product_b"])
         interval = row["estimate"], row["lo"], row["hi"]
-        judge = partial(_verdict, margin=row["margin"])
+        judge = partial(share_verdict, margin=row["margin"])
         rows.append(row | share_survival(row["verdict"], interval, own, judge))
     return rows
 
 
-def _verdict(lo: np.ndarray, hi: np.ndarray, margin: float) -> np.ndarray:
-    return pair_verdict(lo - 0.5, hi - 0.5, margin)
-
-
 def ranking(model: PreferenceModel, draws: Draws) -> pl.DataFrame:
     worths = model.worths(draws)
-    best = np.bincount(worths.argmax(axis=1), minlength=len(model.products)) / len(worths)
+    best = p_highest(worths)
     columns = {"product": model.products, **summarised(worths, "worth"), "p_best": best}
     return pl.DataFrame(columns).sort("worth", descending=True)
 

@@ -4,8 +4,9 @@ import numpy as np
 import polars as pl
 
 from dagster_taste.errors import FitError
-from dagster_taste.quality.ageing import unit_of, with_ages
+from dagster_taste.quality.ageing import unit_of, with_ages, with_baseline
 from dagster_taste.quality.answer_key import answer_key, marked_answers
+from dagster_taste.quality.changes import product_changes
 from dagster_taste.quality.lots import gaps_from_control, lot_tables
 from dagster_taste.quality.qualification import qualification_tables, with_qualification
 from dagster_taste.quality.shelf_life import shelf_life_tables
@@ -20,7 +21,6 @@ from dagster_taste.tables.scored import (
 from ..classical import classical_statistics
 from ..settings import ProfileSettings
 from .caveats import caveats
-from .changes import product_changes
 from .contrasts import reduce_scores
 from .known_answers import duplicates_told_apart, with_accuracy
 from .measurements import measurements
@@ -28,6 +28,11 @@ from .panelists import panelist_tables
 from .posterior import fit_profile, labelled_draws
 from .products import order_effects, product_tables
 from .stan_data import Problem
+
+_IF_AGEING = (
+    "The change counts as tasters' noise. If the samples were ageing, give their age in a column, "
+    "and name it under [columns] as time."
+)
 
 
 def tally(study: Study[ProfileSettings]) -> Results:
@@ -45,7 +50,9 @@ def tally(study: Study[ProfileSettings]) -> Results:
         spikes = tuple(aged.filter(is_spike)["product"].unique())
         tables |= lot_tables(gaps, margins, settings.limits.lot_probability, not_lots=spikes)
     if scores["time"].count():
-        tables |= shelf_life_tables(scores, margins, unit_of(settings), settings.seed)
+        tables |= shelf_life_tables(
+            with_baseline(scores, controls), margins, unit_of(settings), settings.seed
+        )
     return Results(tables)
 
 
@@ -99,7 +106,7 @@ def analyse(study: Study[ProfileSettings]) -> Results:
         tables[PANELIST_PERFORMANCE.name] = with_qualification(
             performance, known[PANELIST_QUALIFICATION.name], training
         )
-    changes = Results() if training else product_changes(scores, _margins(study))
+    changes = Results() if training else product_changes(scores, _margins(study), 2, _IF_AGEING)
     classical = classical_statistics(scores)
     observed_range = float(np.ptp(scores["score"].to_numpy()))
     findings = (

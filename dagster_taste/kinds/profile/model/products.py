@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from dagster_taste.stats.influence import difference_survival
-from dagster_taste.stats.intervals import letters, pair_verdict, summarised
+from dagster_taste.stats.intervals import letters_of, pair_verdict, summarised
 from dagster_taste.tables.records import PRODUCT_DIFFERENCES
 from dagster_taste.tables.scored import ORDER_EFFECTS, PRODUCT_MEANS
 from ..settings import ProfileSettings
@@ -86,11 +86,9 @@ def _means(
     if posterior is None:
         return products
     summary = summarised(posterior.levels.grand_mean[:, None] + posterior.product_effect)
-    ranked = [int(p) for p in np.argsort(-summary["estimate"]) if posterior.fit.linked[p]]
-    a, b = np.triu_indices(len(panel.products), 1)
-    different = (pairs["verdict"] == "different").to_numpy()
-    lettered = letters(ranked, zip(a[different].tolist(), b[different].tolist(), strict=True))
     return products.with_columns(
         **{name: np.clip(x, *(scale or (-np.inf, np.inf))) for name, x in summary.items()},
-        letters=pl.Series([lettered.get(p) for p in range(len(panel.products))]),
+        letters=pl.Series(
+            letters_of(summary["estimate"], pairs["verdict"].to_numpy()), dtype=pl.String
+        ),
     )

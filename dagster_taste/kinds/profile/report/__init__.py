@@ -9,6 +9,7 @@ from dagster_taste.quality.ageing import with_ages
 from dagster_taste.quality.report import quality_sections
 from dagster_taste.report.cells import in_order, number, p_value, ranged
 from dagster_taste.report.file_names import file_names
+from dagster_taste.report.means import means_chart, means_listings
 from dagster_taste.report.page import TONES, Cell, Listing, Published, Report, Section
 from dagster_taste.report.scored import SCORE_DIFFERENCE
 from dagster_taste.report.verdicts import verdict_listing
@@ -16,7 +17,6 @@ from . import panel_charts, product_charts
 from .known_answers import known_answers
 from .private_page import private_pages
 
-_PRODUCTS_ACROSS = 7
 _METHOD = (
     "One Bayesian model fits all attributes, with each panelist's level, scale use, disagreement "
     "and noise. Product means are the panel's own: nobody is dropped, and only a noisy panelist "
@@ -63,8 +63,8 @@ def report(published: Published) -> Report:
     ]
     maps = product_charts.product_maps(scores, settings)
     products = [
-        product_charts.means_chart(means),
-        *_means(means),
+        means_chart(means),
+        *means_listings(means),
         verdict_listing(tables["product_differences"], SCORE_DIFFERENCE),
         product_charts.spider(means, settings)
         or "There is no spider plot, which needs at least three attributes.",
@@ -130,30 +130,6 @@ def _panelists(performance: pl.DataFrame, mam: pl.DataFrame, links: Mapping[str,
             for row in rows.to_dicts()
         ],
     )
-
-
-def _means(means: pl.DataFrame) -> list[Listing]:
-    """In several tables when the products would not fit across a sheet of paper."""
-    products = in_order(means, "product")["product"].unique(maintain_order=True).to_list()
-    attributes = in_order(means, "attribute")["attribute"].unique(maintain_order=True)
-    cells = {
-        (row["attribute"], row["product"]): (
-            f"{number(row['raw_mean'])} (raw)"
-            if row["estimate"] is None
-            else f"{number(row['estimate'])}\xa0{row['letters'] or ''}"
-        )
-        for row in means.to_dicts()
-    }
-    parts = [products[n : n + _PRODUCTS_ACROSS] for n in range(0, len(products), _PRODUCTS_ACROSS)]
-    return [
-        Listing(
-            "Means and letters, continued" if index else "Means and letters",
-            "" if index else "For an attribute, products that share no letter differ.",
-            ["Attribute", *part],
-            [[name, *(cells.get((name, product), "–") for product in part)] for name in attributes],
-        )
-        for index, part in enumerate(parts)
-    ]
 
 
 def _panel_anova(anova: pl.DataFrame, differences: pl.DataFrame) -> Listing:

@@ -20,27 +20,6 @@ _RADIUS = 180
 _MOST_LEVEL = 16
 
 
-def means_chart(means: pl.DataFrame) -> Figure:
-    rows = means.select(
-        "attribute",
-        "lo",
-        "hi",
-        label="product",
-        estimate=pl.coalesce("estimate", "raw_mean"),
-        note=pl.when(pl.col("estimate").is_null())
-        .then(pl.lit("raw mean"))
-        .otherwise(pl.col("letters").fill_null("")),
-    ).sort("estimate", descending=True)
-    return Figure(
-        "Product means",
-        "With 95% intervals, adjusted for who tasted what and in which order. Products that share "
-        "no letter differ: go by the letters, not by overlap.",
-        spec(charts.intervals("Mean score (score units)", note=True)),
-        {"rows": in_order(rows, "attribute")},
-        [ATTRIBUTE],
-    )
-
-
 def order_chart(effects: pl.DataFrame) -> Figure | None:
     rows = effects.drop_nulls("estimate").sort("position")
     if rows.is_empty():

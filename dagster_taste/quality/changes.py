@@ -5,17 +5,23 @@ from collections.abc import Mapping
 import polars as pl
 from scipy.special import fdtrc
 
+from dagster_taste.ingest.sessions import in_time_order
 from dagster_taste.study import Finding, Results, listed
 from dagster_taste.tables.quality import PRODUCT_CHANGES
 
-# The chance of any false report in a study, and the smallest change worth one, in margins.
-_FALSE_ALARMS, _SMALLEST = 0.002, 2
+# The chance of any false report in a study.
+_FALSE_ALARMS = 0.002
 _CELL = ["product", "attribute"]
 _SCORE, _OFF = pl.col("score"), pl.col("off")
 
 
-def product_changes(scores: pl.DataFrame, margins: Mapping[str, float]) -> Results:
-    """An F test of sessions for each product and attribute, within tasters."""
+def product_changes(
+    scores: pl.DataFrame, margins: Mapping[str, float], smallest: float, remedy: str
+) -> Results:
+    """An F test of sessions for each product and attribute, within tasters.
+
+    `smallest` is the least change worth a report, in margins.
+    """
     together = scores.group_by("product", "session").agg(pl.col("panelist").n_unique())["panelist"]
     # Where people come on days of their own, the replicate is the occasion that they share.
     occasion = (
@@ -23,12 +29,14 @@ def product_changes(scores: pl.DataFrame, margins: Mapping[str, float]) -> Resul
         if 2 * (together >= 3).sum() > len(together)
         else "replicate " + pl.col("replicate")
     )
+    scores = scores.with_columns(when=occasion)
+    turns = in_time_order(scores["when"].unique(maintain_order=True).to_list())
     cells = (
-        scores.with_row_index("order")
-        .group_by(*_CELL, "panelist", when=occasion)
-        .agg(_SCORE.sort().mean(), pl.min("order"))
+        scores.group_by(*_CELL, "panelist", "when", maintain_order=True)
+        .agg(_SCORE.sort().mean())
+        .with_columns(order=pl.col("when").cast(pl.Enum(turns)).to_physical())
         .filter(pl.len().over(*_CELL, "panelist") > 1)
-        .sort("order")
+        .sort("order", maintain_order=True)
         .with_columns(off=_SCORE - _SCORE.mean().over(*_CELL, "panelist"))
         .with_columns(mean=_OFF.mean().over(*_CELL, "when"))
     )
@@ -62,14 +70,12 @@ def product_changes(scores: pl.DataFrame, margins: Mapping[str, float]) -> Resul
     margin = pl.col("attribute").replace_strict(margins, return_dtype=pl.Float64)
     clear = tests.filter(
         pl.Series(p < _FALSE_ALARMS / max(len(tests), 1)),
-        pl.col("change").abs() > _SMALLEST * margin,
+        pl.col("change").abs() > smallest * margin,
     )
     clear = clear.sort(-pl.col("change").abs(), *_CELL)
     message = (
         f"{listed(clear['product'].unique(maintain_order=True))} clearly changed between sessions, "
-        "so the means are averages over different states, and the change counts as tasters' noise. "
-        "If the samples were ageing, give their age in a column, and name it under [columns] as "
-        "time."
+        f"so the means are averages over different states. {remedy}"
     )
     findings = (Finding("products_changed", "warning", message),) * bool(len(clear))
     return Results(PRODUCT_CHANGES.named(clear), findings)

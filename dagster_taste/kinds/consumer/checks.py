@@ -1,0 +1,27 @@
+"""The frames that checks/scored.json and checks/consumer.json look at."""
+
+import polars as pl
+
+from dagster_taste.study import Study
+from dagster_taste.validation.scored import scored_frames
+from .settings import ConsumerSettings
+
+
+def frames(study: Study[ConsumerSettings]) -> dict[str, pl.DataFrame]:
+    scores, questions = study.included, study.settings.questions
+    real = scores.filter(
+        ~pl.col("product").is_in(study.settings.ideals(scores["product"].unique().to_list()))
+    )
+    scaled = real.filter(pl.col("attribute").is_in([*questions.liking, *questions.rating]))
+    alike = pl.when(pl.col("score").n_unique() == 1).then(pl.len()).otherwise(0)
+    # A lone product is another rule's to report.
+    products = real["product"].n_unique() if scores["product"].n_unique() > 1 else 2
+    return scored_frames(study) | {
+        "market": pl.DataFrame({"real_products": [products]}),
+        "tasted": real.group_by("product")
+        .agg(people=pl.col("panelist").n_unique())
+        .sort("product"),
+        "consumers": scaled.group_by("panelist")
+        .agg(pl.first("score"), alike=alike)
+        .sort("panelist"),
+    }

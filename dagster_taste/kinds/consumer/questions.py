@@ -1,0 +1,95 @@
+"""Telling each question's type and scale from its name and its answers."""
+
+import re
+from dataclasses import dataclass
+
+import polars as pl
+
+from dagster_taste.ingest import cells, names
+from dagster_taste.ingest.wordings import HEDONIC, JUST_ABOUT_RIGHT
+
+_LIKING = re.compile(
+    r"liking|^like\b|(you|overall) (dis)?like|accept(ab|ance)|aceptab|hedonic"
+    r"|^(overall )?preference$|^(ol|oal)$|how (nice|good)|enjoy|overall opinion"
+)
+_JAR = re.compile(r"\bjar\b|just about right|just right")
+TICKED, UNTICKED = (*names.YES, *names.words("x ✓ ✔ checked selected")), (*names.NO, "unchecked")
+_TOPS = (3, 5, 7, 9, 10, 11, 15, 100)
+_MOST_TERMS = 80
+
+
+@dataclass(frozen=True)
+class Question:
+    """`type` is liking, jar, cata, terms (several ticks in one cell), rating, or text."""
+
+    type: str
+    why: str
+
+
+def question(name: str, texts: pl.Series) -> Question:
+    spelt = " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+    answers = texts.rename("text").to_frame().filter(~cells.is_missing(pl.col("text")))
+    uses = (
+        answers.group_by("text")
+        .len()
+        .with_columns(word=cells.word(pl.col("text")), value=cells.number(pl.col("text")))
+    )
+    total = uses["len"].sum()
+
+    def mostly(which: pl.Expr) -> bool:
+        return 2 * uses.filter(which)["len"].sum() > total
+
+    word, value = pl.col("word"), pl.col("value")
+    if mostly(word.is_in(list(HEDONIC))):
+        return Question("liking", "its answers are the hedonic scale")
+    if mostly(word.is_in(list(JUST_ABOUT_RIGHT))) or _says_just_right(uses):
+        return Question("jar", "its answers say too little, just right or too much")
+    if _JAR.search(spelt) and mostly(value.is_not_null()):
+        return Question("jar", "its name says just-about-right")
+    if total and set(uses["word"]) <= {*TICKED, *UNTICKED, name.lower()}:
+        return Question("cata", "it holds only ticks")
+    if not mostly(value.is_not_null()):
+        if _lists_terms(answers["text"]):
+            return Question("terms", "it lists terms")
+        return Question(
+            "liking"
+            if _LIKING.search(spelt) and len(uses) < 12 and not names.asks_for_words(name)
+            else "text",
+            "its name asks for liking",
+        )
+    if _LIKING.search(spelt):
+        return Question("liking", "its name asks for liking")
+    return Question("rating", "it holds other numbers")
+
+
+def _says_just_right(uses: pl.DataFrame) -> bool:
+    """Whether just right is among a few answers, whatever the others are."""
+    return len(uses) < 10 and any(JUST_ABOUT_RIGHT.get(word) == 3 for word in uses["word"])
+
+
+def terms_in(texts: pl.Series) -> pl.Series:
+    """Each cell's list of terms. Forms separate them with semicolons, or else with commas."""
+    separator = next((s for s in ";|\n" if texts.str.contains(s, literal=True).any()), ",")
+    term = pl.element().str.strip_chars()
+    return texts.str.split(separator).list.eval(term.filter(term != ""))
+
+
+def _lists_terms(texts: pl.Series) -> bool:
+    lists = terms_in(texts)
+    terms = pl.Series([term.casefold() for own in lists for term in own], dtype=pl.String)
+    several = 4 * (lists.list.len() > 1).sum() > len(texts)
+    return several and 2 < terms.n_unique() <= min(_MOST_TERMS, len(terms) / 4)
+
+
+def scale_from(values: pl.Series) -> tuple[float, float]:
+    """The shortest usual scale that holds the values."""
+    low, high = (
+        float(x)
+        for x in values.to_frame().select(low=pl.first().min(), high=pl.first().max()).row(0)
+    )
+    if low < 0:
+        return -max(-low, high), max(-low, high)
+    top = next((top for top in _TOPS if high <= top), high)
+    if low == 0 and high in (2, 4, 6, 8):
+        return 0.0, high
+    return float(low >= 1 and top not in (10, 15, 100)), float(top)

@@ -1,0 +1,41 @@
+"""Whether files are a consumer test's."""
+
+import polars as pl
+
+from dagster_taste.ingest import names
+from dagster_taste.ingest.contents import Claim, Contents
+from dagster_taste.spelling import matches
+from .questions import question
+
+_MANY_PEOPLE = 30
+
+
+def consumer_claim(contents: Contents) -> Claim:
+    """Certain where the questions or the people are plainly consumers'; a tie where they may be."""
+    sample, settings = contents.sample, contents.settings
+    named = settings.questions.types_of(sample["attribute"].unique().to_list())
+    if sample.is_empty() or "choice" in contents.roles.given:
+        return Claim.NONE
+    if set(named.values()) - {"rating"} and not any(
+        "*" in n for _, own in settings.questions for n in own
+    ):
+        return Claim.CERTAIN
+    # What is the same on all of a person's rows describes the person.
+    varies = pl.col("text").n_unique().over("attribute", "panelist") > 1
+    monadic = sample.n_unique(["panelist", "product"]) == sample["panelist"].n_unique()
+    asked = sample.filter(varies.any().over("attribute") | monadic)
+    types = [question(name, own["text"]).type for (name,), own in asked.group_by("attribute")]
+    own = sum(each not in ("rating", "text") for each in types)
+    hedonic, ratings = {"liking", "jar"} & set(types), types.count("rating")
+    replicated = sample.n_unique(["panelist", "product", "attribute"]) < 0.8 * len(sample)
+    block = contents.fullest
+    people = contents.roles.offered(block.headers)["panelist"]
+    consumers = names.key(block.headers[people[0]]).startswith("consum")
+    many = block.rows.n_unique(people) >= _MANY_PEOPLE
+    if hedonic and not ratings:
+        return Claim.CERTAIN
+    if replicated or matches(settings.spikes, sample["product"].drop_nulls().unique()):
+        return Claim.CLEAR if consumers else Claim.NONE
+    if consumers or ((hedonic or own > ratings) and many) or "jar" in types:
+        return Claim.CERTAIN
+    return Claim.CLEAR if hedonic or own > ratings else Claim.NONE

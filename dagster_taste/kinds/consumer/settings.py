@@ -1,0 +1,34 @@
+"""The settings that only consumer tests have."""
+
+from collections.abc import Collection
+
+from dagster_taste.ingest.names import key
+from dagster_taste.settings import Names, SettingsTable, StudySettings
+from dagster_taste.spelling import matches
+
+_IDEALS = ("ideal", "idealproduct", "myideal", "theideal", "idealsample")
+
+
+class Questions(SettingsTable):
+    """The attributes of each type of question. `jar` is just-about-right, and `cata` is ticks."""
+
+    liking: Names = []
+    rating: Names = []
+    jar: Names = []
+    cata: Names = []
+
+    def types_of(self, attributes: Collection[str]) -> dict[str, str]:
+        """Of those attributes that are named here."""
+        types = {name: question for question, own in self for name in own}
+        return {attribute: types[name] for attribute, name in matches(types, attributes).items()}
+
+
+class ConsumerSettings(StudySettings):
+    questions: Questions = Questions()
+    ideal: str | None = None
+
+    def ideals(self, products: Collection[str]) -> list[str]:
+        """The products that people only imagined."""
+        if self.ideal is not None:
+            return list(matches([self.ideal], products))
+        return [product for product in products if key(product) in _IDEALS]

@@ -1,0 +1,63 @@
+"""What a ranking's report opens with: the order on each criterion."""
+
+import polars as pl
+
+from dagster_taste.report.answers import clipped
+from dagster_taste.report.page import Answer, Measure, Tables
+from dagster_taste.study import listed
+
+MEASURE = Measure(
+    "preference_share", "Share who rank the first named higher", ".0%", neutral=0.5, directed=True
+)
+
+
+def answers(tables: Tables) -> list[Answer]:
+    criteria = tables["preference_worths"].sort("worth", descending=True, maintain_order=True)
+    names = tables["ranking_tests"]["attribute"].to_list()
+    names.sort(
+        key=lambda name: not any(word in name.lower() for word in ("overall", "lik", "prefer"))
+    )
+    orders = {name: criteria.filter(attribute=name)["product"].to_list() for name in names}
+    pairs = {name: tables["product_differences"].filter(attribute=name) for name in names}
+    winner = orders[names[0]][0]
+    leads = [_lead(orders[name], pairs[name], f" on {name}" * (name != "Rank")) for name in names]
+    order = f"In order, from first to last: {listed(orders[names[0]], 12)}."
+    found = [
+        Answer(
+            "Which product wins?",
+            leads[0],
+            "plain",
+            [order, *clipped(leads[1:], 8)],
+            (),
+            "Products",
+            "product_differences",
+        )
+    ]
+    if behind := [
+        f"On {name}, {listed(ahead)} {'is' if len(ahead) == 1 else 'are'} ranked above it."
+        for name in names[1:]
+        if (ahead := _above(winner, pairs[name]))
+    ]:
+        headline = f"{winner} is behind on {len(behind)} of the other criteria."
+        found.append(
+            Answer("What should change?", headline, "plain", clipped(behind, 8), (), "To change")
+        )
+    return found
+
+
+def _lead(order: list[str], pairs: pl.DataFrame, on: str) -> str:
+    close = pairs.filter(pl.col("verdict") != "different").select("product_a", "product_b").rows()
+    if not (rivals := [other for other in order[1:] if tuple(sorted((order[0], other))) in close]):
+        return f"{order[0]} is ranked first{on}."
+    if len(close) == len(pairs):
+        return f"No product is shown to rank above another{on}."
+    return f"No clear winner{on}: {order[0]} leads, but {listed(rivals)} may rank as high."
+
+
+def _above(product: str, pairs: pl.DataFrame) -> list[str]:
+    rows = (
+        pairs.filter(verdict="different")
+        .select("product_a", "product_b", pl.col("estimate") > 0.5)
+        .rows()
+    )
+    return [a if first else b for a, b, first in rows if (b if first else a) == product]

@@ -1,0 +1,121 @@
+"""A ranking's entries as scores, each of which is a rank."""
+
+from dataclasses import replace
+
+import polars as pl
+from scipy.special import chdtrc
+
+from dagster_taste.ingest import cells, names
+from dagster_taste.ingest.contents import Claim, Contents
+from dagster_taste.ingest.entries import Entries, RowFormat
+from dagster_taste.ingest.log import Log, advice
+from dagster_taste.ingest.scores import SCORED, tidy_scores
+from dagster_taste.settings import StudySettings
+from .best_worst import UNNAMED, as_ranks
+from .model.orders import RANKING
+
+_ORDINAL = r"^(\d+)(?:st|nd|rd|th|\.|º)$"
+
+
+def claim(contents: Contents) -> Claim:
+    """Certain where every answer is a place from 1 up, each given once."""
+    block, sample = contents.fullest, contents.sample
+    if "products" in contents.roles.given:
+        return Claim.CERTAIN
+    values = sample.with_columns(value=cells.number(pl.col("text"))).drop_nulls("value")
+    if values.is_empty():
+        ranked = any(names.key(text) in ("rank", "ranking") for text in block.headers.values())
+        return (
+            Claim.CERTAIN
+            if ranked and {"panelist", "product"} <= contents.offered and not sample["text"].count()
+            else Claim.NONE
+        )
+    value = pl.col("value")
+    places = (
+        (value.n_unique() == pl.col("product").n_unique())
+        & (value.min() == 1)
+        & (value.max() == value.n_unique())
+    )
+    people = values.group_by("attribute", "panelist").agg(ranks=places & (value.n_unique() > 2))[
+        "ranks"
+    ]
+    return Claim.CERTAIN if len(people) >= 5 and people.sum() >= 0.8 * len(people) else Claim.NONE
+
+
+def row_format(contents: Contents) -> RowFormat:
+    if "products" not in contents.roles.given:
+        return replace(SCORED, tidy=_tidy)
+    return RowFormat(
+        required=("panelist", "products"),
+        optional=("session", "replicate", "attribute", "best", "worst"),
+        tidy=lambda entries, settings, log: _tidy(
+            as_ranks(entries, settings.columns.products, log), settings, log
+        ),
+        noun="scores",
+    )
+
+
+def _tidy(entries: Entries, settings: StudySettings, log: Log) -> pl.DataFrame:
+    rows = entries.rows.with_columns(pl.col("score", *entries.others).str.replace(_ORDINAL, "${1}"))
+    # Everybody gives the same values, which in any other study would mark a column as no answer.
+    count = rows["product"].n_unique()
+    ranks = [
+        column.header
+        for key, column in entries.others.items()
+        if not (column.ignored or column.is_detail or names.is_bookkeeping(column.name))
+        and _holds_ranks(rows, key, count)
+    ]
+    others = {
+        key: replace(column, name=UNNAMED) if column.name == "Score" else column
+        for key, column in entries.others.items()
+    }
+    # A lab's scale and its meaning of an empty cell are those of its scores.
+    blank = settings.blank if (settings.blank or 0) > 1 else None
+    own: dict[str, object] = {"scale": (1, max(count, 2)), "scales": {}, "blank": blank}
+    log.settled |= own
+    settings = settings.model_copy(update=own | {"attributes": [*settings.attributes, *ranks]})
+    scores = tidy_scores(replace(entries, rows=rows, others=others), settings, log)
+    _refuse_favourites_only(scores, settings, log)
+    return scores
+
+
+def _holds_ranks(rows: pl.DataFrame, key: str, products: int) -> bool:
+    value = cells.number(pl.col(key))
+    first = (value.min() <= (products + 1) / 2) & (value.n_unique() > 1)
+    people = (
+        rows.group_by("panelist")
+        .agg(first=first.fill_null(False), some=value.count() > 1)
+        .filter("some")
+    )
+    return 2 * people["first"].sum() > len(people) > 0
+
+
+def _refuse_favourites_only(scores: pl.DataFrame, settings: StudySettings, log: Log) -> None:
+    """In incomplete blocks each product is left out as often as another. Favourites are not."""
+    count, size = scores["product"].n_unique(), pl.len().over(RANKING)
+    if scores.is_empty() or "" in settings.missing:
+        return
+    partial = scores.with_columns(size=size, top=pl.max("score").over(RANKING)).filter(
+        pl.col("size") < count
+    )
+    by_product = partial.group_by("product").agg(
+        pl.len(), mean=(pl.col("score") - (pl.col("top") + 1) / 2).mean()
+    )
+    if 2 * len(partial) < len(scores) or len(by_product) < 3:
+        return
+    expected, share = len(partial) / count, partial.select(pl.mean("size")).item() / count
+    chi2 = ((by_product["len"] - expected) ** 2).sum() / (expected * (1 - share))
+    follows = by_product.select(pl.corr("len", "mean").fill_nan(0)).item() or 0
+    if chdtrc(count - 1, chi2) < 0.01 and follows < -0.3:
+        message = (
+            "The products that rank well are also ranked most often, so people may have ranked "
+            "only their favourites."
+        )
+        message += advice(
+            (
+                "If a product with an empty cell was tasted, and comes after the ranked ones",
+                {"blank": count},
+            ),
+            ("If it was not tasted", {"missing": [*settings.missing, ""]}),
+        )
+        log.add("ambiguous_answer", "error", message)
