@@ -20,7 +20,8 @@ from dagster_taste.analysis.settings import read_toml, study_settings
 from dagster_taste.errors import FitError, UsageError
 from dagster_taste.lab.delivery import deliver
 from dagster_taste.lab.folder import Lab
-from dagster_taste.report.page import Figure, Published, render
+from dagster_taste.report.html import render
+from dagster_taste.report.page import Figure, Published
 from dagster_taste.study import Results, Study
 from dagster_taste.study_files import SETTINGS_FILE
 from dagster_taste.tables.history import PANELIST_HISTORY

@@ -1,6 +1,6 @@
 """A study's outcome for people: its pages, and its summary for a terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -8,6 +8,7 @@ import polars as pl
 from dagster_taste import kinds
 from dagster_taste.quality.answers import product_answers, qualification_answers
 from dagster_taste.report.answers import clipped
+from dagster_taste.report.attributes import foremost, in_ballot_order, starting_at
 from dagster_taste.report.cells import number
 from dagster_taste.report.page import (
     Answer,
@@ -20,7 +21,7 @@ from dagster_taste.report.page import (
     Tables,
     Tone,
 )
-from dagster_taste.study import Finding, counted, labels_by_role, size_of
+from dagster_taste.study import Finding, counted, labels_by_role, listed, size_of
 
 _SEVERITIES: dict[str, Tone] = {"error": "bad", "warning": "caution", "note": "plain"}
 
@@ -29,7 +30,12 @@ def summary(tables: Tables) -> list[str]:
     """Lines about one study, from its rows of the published tables. Details are indented."""
     record, lines = tables["studies"].row(0, named=True), []
     for answer in (answer for answer in answers(tables) if answer.topic):
-        details = [*clipped(answer.details, 8, answer.table), *answer.notes]
+        groups = [
+            f"{title}: {listed((line.who for line in people), 20)}."
+            for title, people in answer.groups.items()
+            if people
+        ]
+        details = [*clipped(answer.details, 8, answer.table), *groups, *answer.notes]
         lines += [f"{answer.topic}: {answer.headline}", *(f"  {line}" for line in details)]
     if record["stale"]:
         when = f"{record['published_at']:%Y-%m-%d %H:%M} UTC"
@@ -61,32 +67,44 @@ def answers(tables: Tables) -> list[Answer]:
     return [usable, *kinds.named(record["kind"]).answers(tables)]
 
 
-def study_pages(published: Published) -> Iterator[tuple[str, Page]]:
+def study_pages(published: Published, upward: Sequence[Cell] = ()) -> Iterator[tuple[str, Page]]:
     """Each page with its path in the study's folder. The report itself comes first."""
     tables, own, rows = published.tables, Report((), ""), pl.DataFrame({"excluded": []})
     record = tables["studies"].row(0, named=True)
+    ordered, start = in_ballot_order(tables), foremost(tables)
     if record["published_at"]:
         # Altair is slow to import, and a study without results has no charts.
         from altair.utils.schemapi import debug_mode
 
         kind = kinds.named(record["kind"])
         with debug_mode(False):
-            own, rows = kind.stage("report").report(published), tables[kind.rows.name]
+            own, rows = (
+                kind.stage("report").report(replace(published, tables=ordered)),
+                tables[kind.rows.name],
+            )
     elif any(tables[name].height for name in ("targets", "shelf_life")):
         from dagster_taste.quality.report import quality_sections
 
-        own = Report(quality_sections(tables, published.settings.limits), "")
+        own = Report(quality_sections(ordered, published.settings.limits), "")
     sections = [
-        *own.sections,
+        *(starting_at(start, section) for section in own.sections),
         Section("Design findings", _findings(tables, rows)),
         Section("Diagnostics and method", [_diagnostics(tables["fit_diagnostics"]), own.method]),
     ]
     stale = _stale(tables)
     yield (
         "index.html",
-        Page(published.study, _facts(tables, rows), answers(tables), sections, stale),
+        Page(
+            published.study,
+            _facts(tables, rows),
+            answers(tables),
+            sections,
+            stale,
+            upward,
+            own.people,
+        ),
     )
-    yield from ((path, replace(page, stale=stale)) for path, page in own.pages)
+    yield from ((path, replace(page, stale=stale, private=True)) for path, page in own.pages)
 
 
 def _messages(tables: Tables, severity: str) -> list[str]:
@@ -149,8 +167,9 @@ def _findings(tables: Tables, rows: pl.DataFrame) -> list[Listing | str]:
 def _diagnostics(fits: pl.DataFrame) -> Listing:
     return Listing(
         "The sampler",
-        "Results are published only with R-hat near 1, an effective sample size (ESS) of at least "
-        "400, and at most 0.5% of draws divergent.",
+        "For a statistician. Results are published only if the computation settled: with R-hat "
+        "near 1, an effective sample size (ESS) of at least 400, and at most 0.5% of draws "
+        "divergent.",
         ["Model", "Converged", "R-hat", "ESS", "Divergent", "Draws", "Attempts", "Seed", "CmdStan"],
         [
             [

@@ -14,6 +14,7 @@ import numpy as np
 import polars as pl
 
 from dagster_taste.history.track import LONGEST_PAST, Measurement, Track, pooled
+from dagster_taste.tables.history import ALERT_OPENINGS
 
 _Z95 = 1.96
 _PEOPLE_SD = 0.3
@@ -172,10 +173,12 @@ def _measured(rows: pl.DataFrame, value: str, error: str) -> dict[str, Measureme
 def _alert(scale_use: tuple[float, float] | None, noise: tuple[float, float] | None) -> str | None:
     sentences = []
     if noise:
-        sentences.append(f"Scatters {noise[1] / noise[0]:.1f} times as much as they used to.")
+        sentences.append(
+            f"{ALERT_OPENINGS['noise']} {noise[1] / noise[0]:.1f} times as much as they used to."
+        )
     if scale_use:
         sentences.append(
-            f"Separates the products less than they used to: scale use has fallen from "
+            f"{ALERT_OPENINGS['scale_use']} than they used to: scale use has fallen from "
             f"{scale_use[0]:.2f} to {scale_use[1]:.2f}."
         )
     return " ".join(sentences) or None

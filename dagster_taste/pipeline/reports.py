@@ -19,8 +19,9 @@ from dagster_taste.lab.folder import Lab
 from dagster_taste.pipeline.backlog import backlog
 from dagster_taste.pipeline.manifest import Manifest, Pages
 from dagster_taste.report.file_names import DIGESTS, PANELS, file_names
+from dagster_taste.report.html import render
 from dagster_taste.report.index_page import index_page
-from dagster_taste.report.page import Published, render
+from dagster_taste.report.page import Cell, Published
 from dagster_taste.settings import StudySettings
 from dagster_taste.warehouse.panels import history_entries, panel_tables, standing_alerts, trends
 from dagster_taste.warehouse.query import overview
@@ -28,10 +29,11 @@ from dagster_taste.warehouse.store import study_states, study_tables
 
 log = logging.getLogger(__name__)
 
-REPORT_VERSION = "5"
+REPORT_VERSION = "6"
 """Raise it when reports that exist should be written again."""
 
 _INDEX = "index.html"
+_TO_INDEX = Cell("All studies", link=f"../{_INDEX}")
 KEPT_SETTINGS = "published-settings.json"
 
 
@@ -74,11 +76,18 @@ def refresh_reports(lab: Lab, only: str | None = None) -> dict[str, str]:
     """
     manifest, failures = prune_reports(lab), {}
     rows, entries = overview(lab), history_entries(lab)
-    folders = file_names(row["study"] for row in rows)
+    folders, panels = file_names(row["study"] for row in rows), panel_paths(lab)
     for row in (row for row in rows if only in (None, row["study"])):
         study = row["study"]
-        stamp = checksum([REPORT_VERSION, row, entries.get(study)])
-        if why := _write(manifest, folders[study], stamp, partial(_study_pages, lab, study)):
+        upward = [_TO_INDEX]
+        if entry := entries.get(study):
+            upward.append(
+                Cell(f"Panel {entry.panel}", link=f"../{PANELS}/{panels[entry.panel].name}")
+            )
+        stamp = checksum([REPORT_VERSION, row, entry, [cell.link for cell in upward]])
+        if why := _write(
+            manifest, folders[study], stamp, partial(_study_pages, lab, study, upward)
+        ):
             failures[study] = f"The report of '{study}' could not be written: {why}"
     # Read under the lock, so that the last run to finish lists everything.
     with FileLock(lab.private / "index.lock"):
@@ -129,7 +138,7 @@ def _write(manifest: Manifest, entry: str, stamp: str, draw: partial[Pages]) -> 
     return None
 
 
-def _study_pages(lab: Lab, study: str) -> Pages:
+def _study_pages(lab: Lab, study: str, upward: list[Cell]) -> Pages:
     log.info("Writing the report of %s", study)
     kept = lab.study_folder(study) / KEPT_SETTINGS
     given = (
@@ -140,7 +149,7 @@ def _study_pages(lab: Lab, study: str) -> Pages:
     published = Published(
         study, study_tables(lab, study), study_settings(given), trends(lab, study)
     )
-    return ((path, render(page)) for path, page in study_pages(published))
+    return ((path, render(page)) for path, page in study_pages(published, upward))
 
 
 def _panel_page(lab: Lab, panel: str, links: Mapping[str, str]) -> Pages:

@@ -7,7 +7,7 @@ import polars as pl
 
 from dagster_taste.report.answers import clipped
 from dagster_taste.report.cells import in_order
-from dagster_taste.report.page import DECISIONS, Answer, Tables, Tone
+from dagster_taste.report.page import DECISIONS, About, Answer, Tables, Tone
 from dagster_taste.study import counted, listed
 
 QUALIFICATIONS: dict[str, Tone] = {
@@ -70,17 +70,15 @@ def qualification_answers(tables: Tables) -> Iterator[Answer]:
         f"{passed} of {counted(len(people), 'panelist')} {'is' if passed == 1 else 'are'} "
         "qualified."
     )
-    lines = [
-        f"{verdict.capitalize()}: {listed(people.filter(verdict=verdict)['panelist'], 20)}."
-        for verdict in ("not qualified", "borderline")
-        if verdict in people["verdict"]
-    ]
     # The panel's answer gives the reasons, unless the fit has failed.
-    if tables["studies"]["status"][0] != "published":
-        lines += [
-            f"Panelist {who}: {why}"
-            for who, why in people.select("panelist", "reasons").drop_nulls().rows()
+    failed = tables["studies"]["status"][0] != "published"
+    groups = {
+        verdict.capitalize(): [
+            About.of(who, why if failed else None)
+            for who, why in people.filter(verdict=verdict).select("panelist", "reasons").rows()
         ]
+        for verdict in ("not qualified", "borderline")
+    }
     sittings = sitting_rates(tables["sitting_counts"]).drop_nulls("hit_rate")
     notes = []
     if len(rates := sittings["hit_rate"]) > 1:
@@ -88,7 +86,14 @@ def qualification_answers(tables: Tables) -> Iterator[Answer]:
         notes = [f"The panel got {rates[0]:.0%} right in {first}, and {rates[-1]:.0%} in {last}."]
     tone = QUALIFICATIONS[people["verdict"][0]]
     yield Answer(
-        "Who is qualified?", headline, tone, lines, notes, "Qualification", "panelist_qualification"
+        "Who is qualified?",
+        headline,
+        tone,
+        (),
+        notes,
+        "Qualification",
+        "panelist_qualification",
+        groups,
     )
 
 

@@ -86,7 +86,7 @@ def with_qualification(
 
 def habits(confusions: pl.DataFrame, defects: pl.DataFrame) -> pl.DataFrame:
     """One person's mistakes that chance does not explain: made thrice, or twice and mostly."""
-    served = defects.select("spikes", spiked="attribute")
+    served = defects.select("spikes", spiked=pl.col("attribute").cast(pl.String))
     times = pl.col("n")
     return confusions.join(served, on="spiked", maintain_order="left").filter(
         pl.col("named").is_not_null(), (times > 2) | ((times == 2) & (pl.col("spikes") < 4))

@@ -8,9 +8,16 @@ from dagster_taste.quality.settings import Limits
 from dagster_taste.report import charts
 from dagster_taste.report.cells import in_order, number, ranged
 from dagster_taste.report.charts import BLUE, RED, source, spec
-from dagster_taste.report.page import DECISIONS, Cell, Control, Figure, Listing, Section, Tables
-
-_ATTRIBUTE = Control("attribute", "Attribute")
+from dagster_taste.report.page import (
+    ATTRIBUTE,
+    DECISIONS,
+    Cell,
+    Control,
+    Figure,
+    Listing,
+    Section,
+    Tables,
+)
 
 
 def quality_sections(tables: Tables, limits: Limits, both_ways: bool = True) -> list[Section]:
@@ -42,6 +49,7 @@ def _decisions(lots: pl.DataFrame, limits: Limits) -> Listing:
     )
     return Listing(
         "Decisions",
+        "The margin is the largest acceptable gap from the control. "
         f"A lot is accepted when every attribute is within its margin with a probability of "
         f"{limits.lot_probability:.0%}, and rejected when one is beyond it with that probability.",
         ["Lot", "Decision", "Why"],
@@ -70,7 +78,7 @@ def _against_control(gaps: pl.DataFrame, both_ways: bool) -> Figure:
         "lot as a whole.",
         spec(chart),
         {"rows": rows},
-        [_ATTRIBUTE],
+        [ATTRIBUTE],
     )
 
 
@@ -78,7 +86,14 @@ def _gaps(gaps: pl.DataFrame) -> Listing:
     return Listing(
         "Every attribute of every lot",
         "Each taster's scores are compared with their own scores of the control.",
-        ["Lot", "Attribute", "Lot less control", "Margin", "Chance of being beyond it", "Tasters"],
+        [
+            "Lot",
+            "Attribute",
+            "Lot less control",
+            "Largest acceptable gap",
+            "Chance of being beyond it",
+            "Tasters",
+        ],
         [
             [
                 row["product"],
@@ -136,7 +151,7 @@ def _trends(tables: Tables) -> Figure:
             )
         ),
         {"rows": rows.with_columns(minus=-pl.col("margin"))},
-        [_ATTRIBUTE],
+        [ATTRIBUTE],
     )
 
 
@@ -221,7 +236,7 @@ def _sittings(counts: pl.DataFrame, limits: Limits) -> Figure | None:
     x = alt.X("session:N", title=None, sort=None, axis=alt.Axis(labelAngle=0, labelOverlap=True))
     return Figure(
         "From sitting to sitting",
-        "In the order of the files. The dashed lines are the pass marks.",
+        "The dashed lines are the pass marks.",
         spec(
             charts.rate_lines(
                 x, "hit_rate", "false_alarm_rate", (limits.hit_rate, limits.false_alarm_rate)

@@ -15,6 +15,11 @@ def number(value: float | None, form: str = ".2f") -> str:
     return format(value, form.replace(".", "z.")).replace("inf", "∞").replace("-", "−")
 
 
+def chance(p: float) -> str:
+    """Never 0% or 100%, which would claim certainty."""
+    return "over 99%" if p > 0.99 else "under 1%" if p < 0.01 else f"{p:.0%}"
+
+
 def ranged(row: Mapping[str, Any], name: str = "estimate", form: str = ".2f") -> str:
     """An estimate with its interval, from the columns that `tables.declaration.interval` names."""
     prefix = "" if name == "estimate" else f"{name}_"
@@ -30,15 +35,22 @@ def p_value(p: float | None, small: Tone = "caution") -> Cell:
 
 
 def in_order(frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
-    """Sorted as people count: P2 before P10."""
+    """Sorted as people count: P2 before P10. An Enum keeps its own order."""
     keys = [
-        pl.col(column).replace_strict(
+        pl.col(column)
+        if frame[column].dtype == pl.Enum
+        else pl.col(column).replace_strict(
             {label: rank for rank, label in enumerate(sorted(set(frame[column]), key=_natural))},
             return_dtype=pl.Int64,
         )
         for column in columns
     ]
     return frame.sort(keys, maintain_order=True) if frame.height else frame
+
+
+def pair_label() -> pl.Expr:
+    pair = pl.concat_str("product_a", "product_b", separator=" vs ")
+    return pair.fill_null("The two products")
 
 
 def _natural(label: str | None) -> tuple[str, str]:

@@ -20,6 +20,8 @@ INK, SOFT, FAINT, BLUE, AMBER, RED = (
     "#b23b2e",
 )
 WIDTH = 560
+FITS = {"fits": True}
+"""Marks a chart that can be narrowed for a phone. Any other is scrolled."""
 
 _TEXT = {"labelFontSize": 12, "titleFontSize": 12, "labelColor": INK, "titleColor": SOFT}
 _CONFIG = {
@@ -27,6 +29,7 @@ _CONFIG = {
     "view": {"stroke": None},
     "axis": _TEXT
     | {"titleFontWeight": 400, "gridColor": "#edf0f3", "domainColor": FAINT, "tickColor": FAINT},
+    "axisY": {"labelLimit": 0},
     "legend": _TEXT | {"titleFontWeight": 400, "orient": "top", "labelLimit": 0},
     "text": {"color": INK, "fontSize": 11},
 }
@@ -50,12 +53,19 @@ def spec(chart: Any) -> dict[str, Any]:
 def standalone(figure: Figure, choices: Mapping[str, object]) -> alt.TopLevelMixin:
     """A figure as an Altair chart that holds its data, with each control at one value."""
     data, columns = dict(figure.data), [control.column for control in figure.controls]
+    names: list[str] = []
     if unknown := choices.keys() - set(columns):
         raise UsageError(f"No control is called {listed(unknown)}. There are: {columns}.")
     for control in figure.controls:
         column = control.column
         offered = next(iter(data.values()))[column].unique(maintain_order=True)
-        chosen = choices.get(column, offered[-1 if control.slider else 0])
+        usual = (
+            control.start
+            if control.start in list(offered)
+            else offered[-1 if control.slider else 0]
+        )
+        chosen = choices.get(column, usual)
+        names.append(str(chosen))
         if chosen not in offered.to_list():
             raise UsageError(f"{column} can be {listed(offered, 20)}, and not {chosen!r}.")
         data = {
@@ -65,7 +75,8 @@ def standalone(figure: Figure, choices: Mapping[str, object]) -> alt.TopLevelMix
     datasets = figure.spec.get("datasets", {}) | {
         n: json.loads(r.write_json()) for n, r in data.items()
     }
-    return alt.Chart.from_dict(figure.spec | {"datasets": datasets, "title": figure.title})
+    title = ": ".join(filter(None, [figure.title, ", ".join(names)]))
+    return alt.Chart.from_dict(figure.spec | {"datasets": datasets, "title": title})
 
 
 def by_verdict(of: str) -> dict[str, Any]:
@@ -79,9 +90,7 @@ def by_verdict(of: str) -> dict[str, Any]:
 
 def names_axis(column: str, shown: bool = True, grid: bool = True) -> alt.Y:
     """Names in full and in the data's order."""
-    axis = alt.Axis(
-        labelLimit=0, ticks=False, domain=False, labelPadding=8, grid=grid, labels=shown
-    )
+    axis = alt.Axis(ticks=False, domain=False, labelPadding=8, grid=grid, labels=shown)
     return alt.Y(f"{column}:N", sort=None, title=None, axis=axis)
 
 
@@ -177,17 +186,12 @@ def intervals(
     if note:
         layers.append(
             base.mark_text(align="left", dx=12, fontSize=12).encode(
-                x=alt.value(width), text="note:N"
+                x=alt.value("width"), text="note:N"
             )
         )
-    return alt.LayerChart(layer=[bars, *layers], width=width, height=alt.Step(22))
+    return alt.LayerChart(layer=[bars, *layers], width=width, height=alt.Step(22), usermeta=FITS)
 
 
 def measure(frame: pl.DataFrame, name: str, label: str, *kept: str) -> pl.DataFrame:
     """One of a table's named intervals, in the columns that `intervals` draws."""
     return frame.select(*kept, label=label, estimate=name, lo=f"{name}_lo", hi=f"{name}_hi")
-
-
-def pair_label() -> pl.Expr:
-    pair = pl.concat_str("product_a", "product_b", separator=" vs ")
-    return pair.fill_null("The two products")

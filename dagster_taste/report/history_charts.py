@@ -1,6 +1,5 @@
 """Charts of a panel's studies in order of date."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import altair as alt
@@ -9,66 +8,52 @@ import polars as pl
 from dagster_taste.report import charts
 from dagster_taste.report.cells import in_order
 from dagster_taste.report.charts import BLUE, RED, SOFT, source, spec
-from dagster_taste.report.page import Control, Figure
+from dagster_taste.report.page import ATTRIBUTE, Control, Figure
+from dagster_taste.tables.history import ALERT_OPENINGS
 
-MOST_STUDIES = 52
-"""A chart shows only so many of the latest studies."""
-
+_PANELIST = Control("panelist", "Panelist")
 _MARKS = {"this study alone": (SOFT, "circle"), "alert": (RED, "triangle-up")}
 _PRESENCE = {"attended": "#dbe7f0", "in part": "#f7dfa8", "absent": RED}
 
 
-def dated(studies: pl.DataFrame) -> pl.DataFrame:
-    """The latest rows, with a `when` that tells two studies of one day apart."""
-    day, nth = pl.col("date").cast(pl.String), pl.int_range(1, pl.len() + 1).over("date")
-    # Padded, as the axes sort it as text.
-    padded = nth.cast(pl.String).str.zfill(nth.max().cast(pl.String).str.len_chars())
-    when = pl.when(nth > 1).then(pl.format("{} ({})", day, padded)).otherwise(day)
-    return studies.with_columns(when=when).tail(MOST_STUDIES).drop("date")
-
-
-def control_spec() -> dict[str, Any]:
-    return spec(
-        alt.vconcat(
-            _control("noise", "Noise (lower is better)"),
-            _control("scale_use", "Scale use (higher is better)"),
-        )
-    )
-
-
-def control_charts(
-    title: str, chart: dict[str, Any], rows: pl.DataFrame, controls: Sequence[Control] = ()
-) -> Figure:
-    """`rows` are `dated` rows of `panelist_history`, with no column that must not be shown."""
-    alert = pl.col("alert")
-    marked = rows.with_columns(
-        alert.fill_null("none"),
-        mark=pl.when(alert.is_null()).then(pl.lit("this study alone")).otherwise(pl.lit("alert")),
+def control_charts(rows: pl.DataFrame) -> Figure | None:
+    """From dated rows of `panelist_history`."""
+    if (rows := rows.drop_nulls("noise")).is_empty():
+        return None
+    marks = {
+        f"{name}_mark": pl.when(pl.col("alert").str.contains(words, literal=True))
+        .then(pl.lit("alert"))
+        .otherwise(pl.lit("this study alone"))
+        for name, words in ALERT_OPENINGS.items()
+    }
+    chart = alt.vconcat(
+        _control("noise", "Noise (lower is better)"),
+        _control("scale_use", "Scale use (higher is better)"),
     )
     return Figure(
-        title,
+        "Control charts",
         "The blue line is the running estimate, with its 95% interval; 1 was typical in the "
         "panel's first study. One study beyond the dashed limit raises an alert, and so can "
         "several near it, unless both measures have moved together, which is only a change of "
-        "range. A triangle, on both charts, is a study with an alert of either kind.",
-        chart,
-        {"rows": marked},
-        controls,
+        "range. A triangle is an alert on that measure.",
+        spec(chart),
+        {"rows": rows.with_columns(pl.col("alert").fill_null("none"), **marks)},
+        [_PANELIST],
     )
 
 
-def rate_charts(rows: pl.DataFrame, controls: Sequence[Control] = ()) -> Figure | None:
-    """From `dated` rows of `panelist_history`. One person's first study is no history."""
+def rate_charts(rows: pl.DataFrame) -> Figure | None:
+    """From dated rows of `panelist_history`."""
     rates = ("study_hit_rate", "study_false_alarm_rate")
     rows = rows.filter(pl.coalesce(rates).is_not_null())
-    if rows["when"].n_unique() < (1 if controls else 2):
+    if rows.is_empty():
         return None
     return Figure(
         "Hits and false alarms",
         "In each study with known answers. A study with weaker spikes lowers everybody's hits.",
         spec(charts.rate_lines(_when(), *rates)),
-        {"rows": rows.select(*(control.column for control in controls), "when", *rates)},
-        controls,
+        {"rows": rows.select("panelist", "when", *rates)},
+        [_PANELIST],
     )
 
 
@@ -108,7 +93,7 @@ def lot_chart(rows: pl.DataFrame) -> Figure | None:
         "from control only the upper one counts. Point at a mark for its name.",
         spec(alt.LayerChart(layer=layers, width=800, height=260)),
         {"rows": rows.drop("reasons")},
-        [Control("attribute", "Attribute")],
+        [ATTRIBUTE],
     )
 
 
@@ -160,16 +145,16 @@ def attribute_charts(rows: pl.DataFrame) -> Figure:
 
     chart = alt.vconcat(
         line("noise", "Noise (score units)"),
-        line("discrimination_f", "F for products"),
+        line("discrimination_f", "How clearly products differ (F)"),
         line("share_different", "Pairs called different", format=".0%"),
     )
     return Figure(
         "Noise and discrimination",
-        "Noise is the median panelist's. F and the share of pairs also depend on how different "
+        "Noise is that of a typical panelist. The two lower charts also depend on how different "
         "each study's products were, so a fall need not be the panel's doing.",
         spec(chart),
         {"rows": in_order(rows, "attribute")},
-        [Control("attribute", "Attribute")],
+        [ATTRIBUTE],
     )
 
 
@@ -197,8 +182,8 @@ def _control(name: str, title: str) -> alt.LayerChart:
         base.mark_tick(color=RED, size=8).encode(y=y(f"{name}_limit")),
         base.mark_point(filled=True, size=70, opacity=1).encode(
             y=y(f"study_{name}"),
-            color=alt.Color("mark:N", title=None).scale(domain=list(_MARKS), range=colours),
-            shape=alt.Shape("mark:N", title=None).scale(domain=list(_MARKS), range=shapes),
+            color=alt.Color(f"{name}_mark:N", title=None).scale(domain=list(_MARKS), range=colours),
+            shape=alt.Shape(f"{name}_mark:N", title=None).scale(domain=list(_MARKS), range=shapes),
             tooltip=[alt.Tooltip("when:N", title="Date"), *tips, "alert:N"],
         ),
     ]

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from dagster_taste.report.page import Cell, Listing, Page, Section, render
+from dagster_taste.report.html import render
+from dagster_taste.report.page import Cell, Listing, Page, Section
 from dagster_taste.study import counted
 
 
@@ -13,7 +14,7 @@ def index_page(
     panels: Mapping[str, str],
     digest: str | None,
 ) -> str:
-    """`studies` are the rows of `warehouse.overview.overview`; `links` has those with a report.
+    """`studies` are the rows of `warehouse.query.overview`; `links` has those with a report.
 
     `panels` and `digest` link to the panels' pages and the latest digest.
     """
@@ -41,7 +42,7 @@ def index_page(
         others.append([Cell("The latest digest", link=digest), "What is new and needs attention"])
     listings = [
         Listing("", "", ["Over time", "Shows"], others),
-        Listing("Every study" if others else "", "", header, rows),
+        Listing("Every study" if others else "", "", header, rows, searched=len(rows) > 1),
     ]
     return render(Page("Studies", facts, sections=[Section("", listings)]))
 

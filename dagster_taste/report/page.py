@@ -1,29 +1,16 @@
-"""What a page is made of, and how it becomes one HTML file that asks nothing of the network."""
+"""What a page is made of, whatever it is about."""
 
-import base64
-import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from importlib import resources
-from typing import Any, Literal
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, Self
 
-import jinja2
 import polars as pl
 
 Tables = Mapping[str, pl.DataFrame]
 Tone = Literal["good", "caution", "bad", "plain"]
 TONES: dict[str, Tone] = {"ok": "good", "watch": "caution", "flag": "bad", "unknown": "plain"}
 DECISIONS: dict[str, Tone] = {"reject": "bad", "retest": "caution", "accept": "good"}
-
-TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader(__package__),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
 
 
 @dataclass(frozen=True)
@@ -33,6 +20,11 @@ class Control:
     column: str
     label: str
     slider: bool = False
+    start: str | None = None
+
+
+ATTRIBUTE = Control("attribute", "Attribute")
+"""A page has one of these, for all of its charts."""
 
 
 @dataclass(frozen=True)
@@ -78,16 +70,91 @@ class Listing:
     header: Sequence[str]
     rows: Sequence[Sequence[str | Cell]]
     folded: bool = False
+    searched: bool = False
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A table of whichever two products the reader picks, starting with those of the first row.
+
+    A row has the places in `products` of the higher and the lower, a list with any attribute,
+    and the remaining cells.
+    """
+
+    title: str
+    caption: str
+    header: Sequence[str]
+    products: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+
+
+class Strip(NamedTuple):
+    """A dot at `value` on a bar from `lo` to `hi`, with strokes at `panel` and `limit`."""
+
+    label: str
+    note: str
+    value: float | None
+    lo: float | None = None
+    hi: float | None = None
+    panel: float | None = None
+    limit: float | None = None
+    tone: Tone = "plain"
+
+
+@dataclass(frozen=True)
+class Strips:
+    """A chart in plain HTML. It needs no script, and its text does not shrink on a phone."""
+
+    title: str
+    caption: str
+    rows: Sequence[Strip]
+    folded: bool = False
+
+    @cached_property
+    def span(self) -> tuple[float, float]:
+        values = [x for row in self.rows for x in row[2:7] if isinstance(x, int | float)] or [0]
+        room = 0.05 * (max(values) - min(values)) or 1
+        return min(values) - room, max(values) + room
+
+    def marks(self, row: Strip) -> Iterator[tuple[str, int, int]]:
+        """Each mark's name, left edge and width, in hundredths of the strip."""
+        low, high = self.span
+        for name, start, end in (
+            ("bar", row.lo, row.hi),
+            ("panel", row.panel, row.panel),
+            ("limit", row.limit, row.limit),
+            ("dot", row.value, row.value),
+        ):
+            if start is not None and end is not None:
+                left, right = (round(100 * (x - low) / (high - low)) for x in (start, end))
+                yield name, left, right - left
+
+
+Block = Figure | Listing | Comparison | Strips | str
+
+
+class About(str):
+    """A line about a panelist. On a page, their name links to their own."""
+
+    who: str
+    name: str
+
+    @classmethod
+    def of(cls, who: str, text: str | None) -> Self:
+        name = f"Panelist {who}"
+        line = cls(f"{name}: {text}" if text else name)
+        line.who, line.name = who, name
+        return line
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
-    blocks: Sequence[Figure | Listing | str | None]
+    blocks: Sequence[Block | None]
 
     @property
-    def shown(self) -> list[Figure | Listing | str]:
-        return [b for b in self.blocks if b and not (isinstance(b, Listing) and not b.rows)]
+    def shown(self) -> list[Block]:
+        return [b for b in self.blocks if b and getattr(b, "rows", True)]
 
 
 @dataclass(frozen=True)
@@ -103,6 +170,8 @@ class Answer:
     topic: str | None = None
     table: str | None = None
     """The published table that it sums up."""
+    groups: Mapping[str, Sequence[About]] = field(default_factory=dict)
+    """People under a heading. The terminal has only their names."""
 
 
 @dataclass(frozen=True)
@@ -115,6 +184,8 @@ class Measure:
     neutral: float
     directed: bool = False
     """Whether it lies on the other side of `neutral` when the two products change places."""
+    higher: tuple[str, str] = ("Higher", "By")
+    """If directed, the headers over the product that is ahead, and over how far."""
 
 
 @dataclass(frozen=True)
@@ -124,6 +195,12 @@ class Page:
     answers: Sequence[Answer] = ()
     sections: Sequence[Section] = field(default_factory=list)
     stale: str | None = None
+    upward: Sequence[Cell] = ()
+    """Links to the pages that list this one."""
+    people: Mapping[str, str] = field(default_factory=dict)
+    """The path of each panelist's own page."""
+    private: bool = False
+    """Whether it is one person's, to be mailed and read on a phone."""
 
 
 @dataclass(frozen=True)
@@ -143,26 +220,5 @@ class Report:
     sections: Sequence[Section]
     method: str
     pages: Iterable[tuple[str, Page]] = ()
-
-
-def render(page: Page) -> str:
-    sections = [section for section in page.sections if section.shown]
-    drawn = any(isinstance(block, Figure) for section in sections for block in section.blocks)
-    scripts, allowed = _scripts() if drawn else ((), "'none'")
-    return TEMPLATES.get_template("page.html").render(
-        page=page, sections=sections, scripts=scripts, allowed=allowed
-    )
-
-
-@cache
-def _scripts() -> tuple[tuple[str, ...], str]:
-    """Vega and our own script, and the checksums by which the page's policy allows only them."""
-    import altair as alt
-    import vl_convert
-
-    scripts = (
-        vl_convert.javascript_bundle(vl_version=alt.SCHEMA_VERSION.rpartition(".")[0]),  # type: ignore[call-arg]
-        (resources.files(__package__) / "templates" / "charts.js").read_text(encoding="utf-8"),
-    )
-    checksums = (base64.b64encode(hashlib.sha256(s.encode()).digest()).decode() for s in scripts)
-    return scripts, " ".join(f"'sha256-{checksum}'" for checksum in checksums)
+    people: Mapping[str, str] = field(default_factory=dict)
+    """The path of each panelist's own page."""

@@ -8,18 +8,20 @@ from altair.utils.schemapi import debug_mode
 from dagster_taste.report import history_charts
 from dagster_taste.report.answers import clipped
 from dagster_taste.report.cells import in_order, number, ranged
+from dagster_taste.report.html import render
 from dagster_taste.report.page import (
     DECISIONS,
+    About,
     Answer,
     Cell,
-    Control,
     Listing,
     Page,
     Section,
     Tables,
-    render,
 )
 from dagster_taste.study import counted, listed
+
+_MOST_STUDIES = 52
 
 
 def panel_page(
@@ -28,7 +30,7 @@ def panel_page(
     """From `warehouse.panels.panel_tables`, and the panel's `standing_alerts`."""
     studies = tables["studies"]
     first, last = studies["date"][0], studies["date"][-1]
-    recent = history_charts.dated(studies.select("study", "date"))
+    recent = _dated(studies.select("study", "date"))
     people, attendance, attributes, lots = (
         tables[name].join(recent, on="study", maintain_order="left").drop("panel", "date")
         for name in ("panelist_history", "panel_attendance", "panel_history", "control_comparisons")
@@ -37,17 +39,10 @@ def panel_page(
     people = in_order(people, "panelist").sort(
         ~pl.col("panelist").is_in(alerted), maintain_order=True
     )
-    charts = attended = whole = None
+    attended = whole = None
     with debug_mode(False):
-        rates = history_charts.rate_charts(people, [Control("panelist", "Panelist")])
+        rates, charts = history_charts.rate_charts(people), history_charts.control_charts(people)
         lot_chart = history_charts.lot_chart(lots)
-        if len(measured := people.drop_nulls("noise")):
-            charts = history_charts.control_charts(
-                "Control charts",
-                history_charts.control_spec(),
-                measured,
-                [Control("panelist", "Panelist")],
-            )
         if attendance.height:
             attended = history_charts.attendance_grid(attendance)
         if attributes.height:
@@ -65,6 +60,7 @@ def panel_page(
     ]
     answers = [
         *_lots_passed(tables["control_comparisons"]),
+        *_flagged(tables),
         *[_changed(tables, alerts)] * bool(people.height),
         *_improved(people),
         _absent(attendance.filter(study=studies["study"][-1])),
@@ -73,7 +69,15 @@ def panel_page(
     note = f"The latest files of {listed(stale)} could not be analysed, so earlier results count."
     if len(stale):
         answers.append(Answer("Is it up to date?", note, "caution"))
-    return render(Page(f"Panel {panel}", facts, answers, sections))
+    return render(
+        Page(
+            f"Panel {panel}",
+            facts,
+            answers,
+            sections,
+            upward=[Cell("All studies", link="../index.html")],
+        )
+    )
 
 
 def _changed(tables: Tables, alerts: Sequence[Sequence[str]]) -> Answer:
@@ -92,7 +96,17 @@ def _changed(tables: Tables, alerts: Sequence[Sequence[str]]) -> Answer:
     )
     if not measured["panelist"].is_duplicated().any():
         return Answer(question, "Too early to tell: nobody has been measured in two studies.")
-    return Answer(question, "No present panelist is shown to be worse than they were.", "good")
+    headline = "Over all attributes, no present panelist is shown to be worse than they were."
+    return Answer(question, headline, "plain" if _flagged(tables) else "good")
+
+
+def _flagged(tables: Tables) -> list[Answer]:
+    """An alert follows averages, so it can miss what a study flags, such as one reversal."""
+    latest = tables["studies"]["study"][-1]
+    flags = in_order(tables["flags"].filter(study=latest), "panelist")
+    lines = [About.of(*row) for row in flags.select("panelist", "reasons").rows()]
+    headline = f"The latest study, {latest}, flagged {counted(len(lines), 'panelist')}."
+    return [Answer("Who needs attention?", headline, "bad", lines)] * bool(lines)
 
 
 def _improved(people: pl.DataFrame) -> list[Answer]:
@@ -182,3 +196,12 @@ def _studies(studies: pl.DataFrame, links: Mapping[str, str]) -> Listing:
         for study, date in studies.select("study", "date").reverse().rows()
     ]
     return Listing("Every study, newest first", "", ["Tasted", "Study"], rows, len(rows) > 12)
+
+
+def _dated(studies: pl.DataFrame) -> pl.DataFrame:
+    """The latest rows, with a `when` that tells two studies of one day apart."""
+    day, nth = pl.col("date").cast(pl.String), pl.int_range(1, pl.len() + 1).over("date")
+    # Padded, as the axes sort it as text.
+    padded = nth.cast(pl.String).str.zfill(nth.max().cast(pl.String).str.len_chars())
+    when = pl.when(nth > 1).then(pl.format("{} ({})", day, padded)).otherwise(day)
+    return studies.with_columns(when=when).tail(_MOST_STUDIES).drop("date")

@@ -13,7 +13,7 @@ from dagster_taste.report.charts import BLUE, FAINT, SOFT, by_verdict, source
 
 Span = tuple[float, float]
 
-_LETTER, _LINE, _DOT = 3.5, 7, 5  # Half sizes, in pixels.
+_LETTER, _LINE, _DOT = 3.8, 8, 5  # Half sizes, in pixels.
 _TURNS = np.radians([0, 180, 90, 270, 45, 135, 315, 225])
 _DIRECTIONS = np.tile(np.stack([np.cos(_TURNS), np.sin(_TURNS)], axis=1), (4, 1))
 _GAPS = np.repeat([7, 16, 28, 44], len(_TURNS))[:, None]
@@ -36,12 +36,16 @@ class Plane:
     height: int
 
     def placed(self, points: pl.DataFrame, x: Span, y: Span) -> pl.DataFrame:
-        """Adds a place for each `label`, first come first served; NULL where there is no room."""
+        """Adds a place for each `label`, first come first served; NULL where there is no room.
+
+        Where there is a column `named`, only those get one. The first are drawn last, on top.
+        """
         size, origin = np.array([self.width, self.height]), np.array([x[0], y[0]])
         pixels = size / np.array([x[1] - x[0], y[1] - y[0]])
         dots = (points.select("x", "y").to_numpy() - origin) * pixels
         centres, halves = dots, np.full(dots.shape, _DOT)
         texts = [shortened(label) for label in points["label"]]
+        named = points["named"].to_list() if "named" in points else [True] * len(texts)
         places = np.full((len(dots), 4), np.nan)
         for index, (dot, text) in enumerate(zip(dots, texts, strict=True)):
             half = np.array([_LETTER * len(text) + 2, _LINE])
@@ -49,13 +53,15 @@ class Plane:
             tried = ends + np.sign(_DIRECTIONS.round(3)) * half
             clash = (np.abs(tried[:, None] - centres) < half + halves).all(axis=2).any(axis=1)
             free = ~clash & ((tried >= half) & (tried <= size - half)).all(axis=1)
-            if free.any():
+            if free.any() and named[index]:
                 best = free.argmax()
                 places[index] = (np.stack([tried[best], ends[best]]) / pixels + origin).ravel()
                 centres, halves = np.vstack([centres, tried[best]]), np.vstack([halves, half])
         columns = pl.DataFrame(places, ["text_x", "text_y", "end_x", "end_y"], orient="row")
-        return points.hstack(columns.fill_nan(None)).with_columns(
-            text=pl.Series(texts), left=x[0], right=x[1], bottom=y[0], top=y[1]
+        return (
+            points.hstack(columns.fill_nan(None))
+            .with_columns(text=pl.Series(texts), left=x[0], right=x[1], bottom=y[0], top=y[1])
+            .reverse()
         )
 
     def chart(
@@ -79,10 +85,11 @@ class Plane:
         leaders = named.mark_rule(color=SOFT, strokeWidth=0.6).encode(
             x="x:Q", y="y:Q", x2="end_x:Q", y2="end_y:Q"
         )
-        dots = points.mark_point(filled=True, size=60, opacity=0.9, color=BLUE).encode(
+        dots = points.mark_point(filled=True, size=60, color=BLUE).encode(
             x="x:Q",
             y="y:Q",
             tooltip=alt.Tooltip("label:N"),
+            opacity=alt.when("datum.named === false").then(alt.value(0.35)).otherwise(alt.value(1)),
             **(by_verdict("panelist") if verdicts else {}),
         )
         # Widths are only estimated, so a name is set against the end of its leader.

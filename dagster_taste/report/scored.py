@@ -7,7 +7,8 @@ import polars as pl
 
 from dagster_taste.report.answers import clipped, product_answer
 from dagster_taste.report.cells import in_order
-from dagster_taste.report.page import Answer, Measure, Tables, Tone
+from dagster_taste.report.page import About, Answer, Measure, Tables, Tone
+from dagster_taste.report.verdicts import higher_first
 from dagster_taste.study import counted, listed
 
 SCORE_DIFFERENCE = Measure(
@@ -22,16 +23,28 @@ def panel_answers(tables: Tables) -> Iterator[Answer]:
     panel, verdicts = counted(performance.height, "panelist"), set(performance["verdict"])
     needs = f"{len(flagged)} of {panel} {'needs' if len(flagged) == 1 else 'need'} attention."
     tone: Tone = "bad" if flagged else "good" if verdicts == {"ok"} else "caution"
-    notes = [
-        f"{label}: {listed(performance.filter(verdict=verdict)['panelist'], 10)}."
+    groups = {
+        label: [
+            About.of(*row)
+            for row in performance.filter(verdict=verdict).select("panelist", "reasons").rows()
+        ]
         for verdict, label in (("watch", "Worth watching"), ("unknown", "Too little data to judge"))
-        if verdict in verdicts
-    ]
+    }
+    notes = []
     if tables["panelist_qualification"].is_empty():
-        notes.append("There are no known answers, so ok means only in line with colleagues.")
+        notes.append(
+            "There are no known answers, so passing means only being in line with colleagues."
+        )
     headline = needs if flagged else f"None of {panel} is flagged."
     yield Answer(
-        "Who needs attention?", headline, tone, flagged, notes, "Panel", "panelist_performance"
+        "Who needs attention?",
+        headline,
+        tone,
+        flagged,
+        notes,
+        "Panel",
+        "panelist_performance",
+        groups,
     )
     if alerts := _named(in_order(tables["panelist_history"], "panelist"), "alert"):
         headline = f"{counted(len(alerts), 'panelist')} did worse than in their own past."
@@ -41,14 +54,16 @@ def panel_answers(tables: Tables) -> Iterator[Answer]:
 
 
 def _named(rows: pl.DataFrame, why: str) -> list[str]:
-    return [f"Panelist {j}: {text}" for j, text in rows.select("panelist", why).drop_nulls().rows()]
+    return [About.of(j, text) for j, text in rows.select("panelist", why).drop_nulls().rows()]
 
 
 def score_answer(differences: pl.DataFrame) -> Answer:
     verdict = pl.col("verdict")
     different = differences.filter(verdict == "different")
     attributes = counted(differences["attribute"].n_unique(), "attribute")
-    widest = different.sort(-pl.col("estimate").abs(), "attribute", "product_a", "product_b")
+    widest = higher_first(different, SCORE_DIFFERENCE).sort(
+        -pl.col("estimate"), "attribute", "product_a", "product_b"
+    )
     gaps = [
         _gap(row)
         for row in widest.unique("attribute", keep="first", maintain_order=True).to_dicts()
@@ -81,12 +96,11 @@ def score_answer(differences: pl.DataFrame) -> Answer:
 
 
 def _gap(row: dict[str, Any]) -> str:
-    high, low = row["product_a"], row["product_b"]
-    gap, lo, hi = row["estimate"], row["lo"], row["hi"]
-    if gap < 0:
-        high, low, gap, lo, hi = low, high, -gap, -hi, -lo
+    is_share = row["measure"] != SCORE_DIFFERENCE.name
+    high, low, unit = row["product_a"], row["product_b"], " percentage points" * is_share
+    gap, lo, hi = (row[end] * (100 if is_share else 1) for end in ("estimate", "lo", "hi"))
     digits = 1 if gap >= 1 else 2
     return (
-        f"{row['attribute']}: {high} is {gap:.{digits}f} above {low} "
+        f"{row['attribute']}: {high} is {gap:.{digits}f}{unit} above {low} "
         f"({lo:.{digits}f} to {hi:.{digits}f})."
     )

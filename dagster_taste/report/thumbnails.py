@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from dagster_taste.report.page import TEMPLATES, Measure
+from dagster_taste.report.html import TEMPLATES
+from dagster_taste.report.page import Measure
 from dagster_taste.study import counted
 
 _MOST_ROWS = 20

@@ -4,34 +4,34 @@ from typing import Any
 
 import polars as pl
 
-from dagster_taste.report.cells import in_order, number, ranged
-from dagster_taste.report.charts import pair_label
-from dagster_taste.report.page import Cell, Listing, Measure
+from dagster_taste.report.cells import in_order, number, pair_label, ranged
+from dagster_taste.report.page import Cell, Comparison, Listing, Measure
 
 _MOST_OPEN, _MOST_ROWS = 30, 3000
+_MEANINGS = (
+    "Different means that the difference is real, and similar that any is too small to matter. "
+    "Inconclusive means that the data cannot tell. The true figure lies within the range in "
+    "brackets, with a probability of 95%."
+)
 
 
 def verdict_listing(differences: pl.DataFrame, measure: Measure) -> Listing | None:
     if differences.is_empty():
         return None
-    name, form = measure.title, measure.form
     by_attribute = ["attribute"] if differences["attribute"].null_count() == 0 else []
     rows = in_order(differences.with_columns(pair=pair_label()), *by_attribute, "pair")
-    rest = f" These are the first {_MOST_ROWS}; `taste export` has all." * (
-        rows.height > _MOST_ROWS
-    )
-    influence = bool(differences["survives"].count())
+    rest = f" These are the first {_MOST_ROWS}; `taste export` has all." * (len(rows) > _MOST_ROWS)
+    influence, margins = (bool(differences[name].count()) for name in ("survives", "margin"))
     return Listing(
         "Every comparison" + ", and whether it rests on one panelist" * influence,
-        "Similar means that any difference is too small to matter, which is under the margin. "
-        "Inconclusive means that the data cannot tell. Ranges are 95% intervals."
+        _MEANINGS
         + " Leaving a panelist out is an approximation, not a new fit." * influence
         + rest,
         [
             *map(str.title, by_attribute),
             "Pair",
-            name,
-            "Margin",
+            *(measure.higher if measure.directed else [measure.title]),
+            *["Smallest gap that matters"] * margins,
             "Verdict",
             *["Without one panelist"] * influence,
         ],
@@ -39,14 +39,56 @@ def verdict_listing(differences: pl.DataFrame, measure: Measure) -> Listing | No
             [
                 *(row[column] for column in by_attribute),
                 row["pair"],
-                ranged(row, form=form),
-                number(row["margin"], form),
+                *[row["product_a"]] * measure.directed,
+                ranged(row, form=measure.form),
+                *[number(row["margin"], measure.form)] * margins,
                 Cell(row["verdict"], "plain" if row["verdict"] == "inconclusive" else "good"),
                 *[_influence(row)] * influence,
             ]
-            for row in rows.head(_MOST_ROWS).to_dicts()
+            for row in higher_first(rows.head(_MOST_ROWS), measure).to_dicts()
         ],
         folded=rows.height > _MOST_OPEN,
+    )
+
+
+def comparison(differences: pl.DataFrame, measure: Measure) -> Comparison | None:
+    """For a directed measure. It starts at the pair that differs most often."""
+    if len(differences) <= _MOST_OPEN:
+        return None
+    pair, named = ("product_a", "product_b"), bool(differences["attribute"].count())
+    products = in_order(differences.select(pl.concat_list(pair).explode().unique()), pair[0])[
+        pair[0]
+    ]
+    often = (pl.col("verdict") == "different").sum().over(pair).cast(int)
+    rows = in_order(differences, "attribute").sort(-often, *pair, maintain_order=True)
+    places = {name: place for place, name in enumerate(products)}
+    return Comparison(
+        "Two products compared",
+        _MEANINGS,
+        [*["Attribute"] * named, *measure.higher, "Verdict"],
+        products.to_list(),
+        [
+            [
+                *(places[row[side]] for side in pair),
+                [row["attribute"]] * named,
+                ranged(row, form=measure.form),
+                row["verdict"],
+            ]
+            for row in higher_first(rows, measure)
+            .select(*pair, "attribute", "estimate", "lo", "hi", "verdict")
+            .to_dicts()
+        ],
+    )
+
+
+def higher_first(differences: pl.DataFrame, measure: Measure) -> pl.DataFrame:
+    """Each pair turned so that `product_a` is the one that is ahead."""
+    turned = pl.lit(measure.directed) & (pl.col("estimate") < measure.neutral)
+    mirrored = {"estimate": "estimate", "lo": "hi", "hi": "lo"}
+    others = {name: 2 * measure.neutral - pl.col(other) for name, other in mirrored.items()}
+    others |= {"product_a": pl.col("product_b"), "product_b": pl.col("product_a")}
+    return differences.with_columns(
+        **{name: pl.when(turned).then(other).otherwise(name) for name, other in others.items()}
     )
 
 

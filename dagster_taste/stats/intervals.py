@@ -51,14 +51,22 @@ def typical(draws: np.ndarray) -> np.ndarray:
 
 def letters(ranked: Sequence[int], different: Iterable[tuple[int, int]]) -> dict[int, str]:
     """For products ranked from the highest down. After z come a2, b2 and so on."""
-    groups = {frozenset(ranked)}
-    for a, b in different:
-        whole = {group for group in groups if a in group and b in group}
-        groups -= whole
-        parts = {group - {product} for group in whole for product in (a, b)}
-        groups |= {part for part in parts if not any(part < other for other in groups | parts)}
     rank = {product: place for place, product in enumerate(ranked)}
-    ordered = sorted(groups, key=lambda group: sorted(map(rank.__getitem__, group)))
+    alike = np.ones((len(ranked), len(ranked)), dtype=bool)
+    for a, b in different:
+        if a in rank and b in rank:
+            alike[rank[a], rank[b]] = alike[rank[b], rank[a]] = False
+    # Each pair that still lacks a letter starts a group, which takes in whoever fits.
+    lacking, groups = alike.copy(), []
+    for first in range(len(ranked)):
+        while lacking[first].any():
+            group = np.arange(len(ranked)) == first
+            while (fitting := alike[group].all(axis=0) & ~group).any():
+                wanted = fitting & lacking[first]
+                group[np.argmax(wanted if wanted.any() else fitting)] = True
+            lacking[np.ix_(group, group)] = False
+            groups.append(np.flatnonzero(group).tolist())
+    ordered = [{ranked[place] for place in group} for group in sorted(groups)]
     names = [ascii_lowercase[i % 26] + str(i // 26 + 1) * (i >= 26) for i in range(len(ordered))]
     return {
         product: "".join(n for n, group in zip(names, ordered, strict=True) if product in group)

@@ -7,6 +7,9 @@ _PANEL = text("panel", "The panel, from study.toml.")
 _PERSON = text("panelist", "The panelist's code, or the name that lab.toml's aliases give it.")
 _DATE = Column("date", "DATE", "The study's date.")
 
+ALERT_OPENINGS = {"noise": "Scatters", "scale_use": "Separates the products less"}
+"""How the sentence on each measure begins, in an `alert`."""
+
 PANELIST_HISTORY = Table(
     "panelist_history",
     "One row per panelist and study of a panel: how they stand, from that study and earlier ones.",

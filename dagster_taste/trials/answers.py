@@ -16,8 +16,15 @@ def pair_answers(
 
     def sentence(row: Row) -> str:
         a, b, verdict = row["product_a"], row["product_b"], row["verdict"]
-        unknown = "inconclusive; the data cannot tell whether they differ"
-        said = different(row) if verdict == "different" else {"inconclusive": unknown}.get(verdict)
+        unknown = "not settled, so more answers are needed"
+        said = (
+            different(row)
+            if verdict == "different"
+            else {
+                "inconclusive": unknown,
+                "similar": "similar, with no difference that matters",
+            }.get(verdict)
+        )
         why = "" if row["estimate"] is None else f" {evidence(row)}."
         return f"{f'{a} vs {b}' if a and b else 'The two products'}: {said or verdict}.{why}"
 
@@ -35,4 +42,4 @@ def pair_answers(
 
 def with_interval(row: Row, form: str) -> str:
     known = row["lo"] is not None and row["hi"] is not None
-    return f" (95% interval {row['lo']:{form}} to {row['hi']:{form}})" if known else ""
+    return f" (95% sure that it is {row['lo']:{form}} to {row['hi']:{form}})" if known else ""

@@ -74,10 +74,14 @@ def standing_alerts(lab: Lab) -> list[tuple[str, str, str, str]]:
 
 
 def panel_tables(lab: Lab, panel: str) -> dict[str, pl.DataFrame]:
-    """The panel's `studies`, history tables and lots, by date and with `study`."""
+    """The panel's `studies`, history tables, lots and `flags`, by date and with `study`."""
     sources = {table.name: table.name for table in HISTORY_TABLES}
     sources["control_comparisons"] = (
         "control_comparisons JOIN lot_decisions USING (study, product) "
+        "JOIN (SELECT study, panel, date FROM studies) USING (study)"
+    )
+    sources["flags"] = (
+        "(SELECT study, panelist, reasons FROM panelist_performance WHERE verdict = 'flag') "
         "JOIN (SELECT study, panel, date FROM studies) USING (study)"
     )
     sources["studies"] = "studies SEMI JOIN taste.histories USING (study)"

@@ -60,12 +60,12 @@ LEFT JOIN (
     SELECT study, count(*) AS lots, count(*) FILTER (decision = 'reject') AS rejected
     FROM lot_decisions GROUP BY study
 ) USING (study)
-ORDER BY status = 'published', published_at DESC, study
+ORDER BY status = 'published', coalesce(date, published_at::DATE) DESC, published_at DESC, study
 """
 
 
 def overview(lab: Lab) -> list[dict[str, Any]]:
-    """Each study's record and counts of verdicts: the unpublished first, then the newest."""
+    """Each study's record and counts of verdicts: the unpublished first, then the latest tasted."""
     with reading(lab) as connection:
         result = connection.sql(_QUERY)
         return [dict(zip(result.columns, row, strict=True)) for row in result.fetchall()]

@@ -6,6 +6,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import unquote
 
 import altair as alt
 import polars as pl
@@ -67,13 +68,13 @@ def private_page(lab, who):
 def test_every_chart_is_valid_and_has_data(built):
     pages = {study: built.reports / study / "index.html" for study in STUDIES}
     counts = {}
-    for name, path in (pages | {"private": private_page(built, "Quentin")}).items():
-        figures = re.findall(r'application/json">(.*?)</script>', own_text(path))
+    for name, path in pages.items():
+        figures = re.findall(r'application/json">(.*?)</script>\s*</figure>', own_text(path))
         counts[name] = len(figures)
         for figure in map(json.loads, figures):
             alt.Root.validate(figure["spec"])
             assert figure["data"][0]["rows"]
-    assert counts == {"bars": 10, "liking": 4, "factories": 2, "triangle": 2, "private": 2}
+    assert counts == {"bars": 10, "liking": 4, "factories": 2, "triangle": 2}
 
 
 def test_names_stay_text_and_pages_stay_in_their_folder(built):
@@ -118,7 +119,7 @@ def test_the_grid_shows_the_published_problems():
         for mark, (scale_use, problem) in cases.items()
     )
     people = rows.select("panelist", verdict=pl.lit("ok"))
-    cells = problem_grid(rows, people).data["cells"]
+    cells = problem_grid(rows, people).data["cells"].filter(attribute="a")
     assert dict(cells.select("panelist", "marks").rows()) == {mark: mark for mark in cases}
 
 
@@ -169,37 +170,111 @@ def test_studies_that_finish_together_are_all_listed_under_their_own_folders(tmp
     assert 'href="50%25%20%231/index.html"' in index
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
-def test_reports_work_offline_in_a_browser(built):
-    trouble = []
+@pytest.fixture(scope="module")
+def browser():
+    if not shutil.which("chromium"):
+        pytest.skip("needs chromium")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_context(offline=True).new_page()
-        page.on("console", lambda m: m.type == "error" and trouble.append(m.text))
-        page.on("request", lambda r: r.url.startswith("file:") or trouble.append(r.url))
-        for event in ("pageerror", "dialog"):
-            page.on(event, lambda what: trouble.append(what))
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
-        def figure(study, title):
-            page.goto((built.reports / study / "index.html").as_uri())
-            page.wait_for_selector("figure:not([data-drawn])", state="detached")
-            assert page.locator("figure svg").count() == page.locator("figure").count()
-            return page.locator("figure", has=page.get_by_role("heading", name=title))
 
-        means = figure("bars", "Product means")
-        before = means.locator("svg").text_content()
-        means.get_by_label("Attribute").select_option(label="Sweet")
-        expect(means.locator("svg")).not_to_have_text(before)
-        expect(means.locator("svg")).to_contain_text(SCRIPT)
+def opened(browser, path, width=1100):
+    page = browser.new_context(offline=True, viewport={"width": width, "height": 800}).new_page()
+    page.goto(path.as_uri())
+    page.wait_for_selector("figure:not([data-drawn])", state="detached")
+    return page
 
-        beliefs = figure("factories", "The belief map")
-        before = beliefs.locator("svg").text_content()
-        beliefs.locator("select").select_option(index=1)
-        beliefs.locator("input").fill("0")
-        expect(beliefs).to_contain_text("1 of 6")
-        expect(beliefs.locator("svg")).not_to_have_text(before)
 
-        expect(figure("liking", "How large").locator(".mark-area path")).to_have_count(4)
-        margin = figure("triangle", "against the margin").locator("line[stroke-dasharray='5,4']")
-        expect(margin).to_have_count(1)
+def test_back_and_forward_keep_a_control_and_its_chart_together(built, browser):
+    page = opened(browser, built.reports / "bars" / "index.html")
+    control = page.get_by_role("combobox", name="Attribute")
+    means = page.locator("figure", has_text="Product means:")
+    other = control.locator("option:not(:checked)").last.text_content()
+    control.select_option(label=other)
+    expect(means.locator("h3")).to_have_text(f"Product means: {other}")
+    page.wait_for_function("() => !document.querySelector('.chart[style*=min-height]')")
+    drawn = means.locator("svg").text_content()
+
+    def agree():
+        expect(control.locator("option:checked")).to_have_text(other)
+        expect(means.locator("h3")).to_have_text(f"Product means: {other}")
+        expect(means.locator("svg")).to_have_text(drawn)
+
+    page.get_by_role("link", name="The products").click()
+    page.get_by_role("link", name="All studies").click()
+    page.get_by_label("Search").fill("TRIANGLE")
+    expect(page.locator("tbody tr:visible")).to_have_count(1)
+    page.go_back()
+    agree()
+    page.go_forward()
+    expect(page.get_by_label("Search")).to_have_value("TRIANGLE")
+    expect(page.locator("tbody tr:visible")).to_have_count(1)
+    page.go_back()
+    page.go_back()
+    agree()
+
+
+def test_pages_fit_a_phone(built, browser):
+    private = private_page(built, "Ysolde" * 60)
+    assert "<script" not in private.read_text()
+    assert private.stat().st_size < 150_000
+    for path in (built.reports / "bars" / "index.html", private):
+        page = opened(browser, path, 390)
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+    every = page.locator("body *")
+    assert (
+        min(every.evaluate_all("all => all.map(e => parseFloat(getComputedStyle(e).fontSize))"))
+        >= 11
+    )
+    assert not every.evaluate_all(
+        "all => all.some(e => e.scrollWidth > e.clientWidth + 6 && e.clientWidth)"
+    )
+
+
+def test_every_link_resolves(built):
+    followed = 0
+    for path in built.reports.rglob("*.html"):
+        html = own_text(path)
+        for link in re.findall(r'<a href="([^"]*)"', html):
+            followed += 1
+            assert (
+                f'id="{link[1:]}"' in html
+                if link[0] == "#"
+                else (path.parent / unquote(link)).is_file()
+            )
+    assert followed > 20
+
+
+def test_reports_work_offline_in_a_browser(built, browser):
+    trouble = []
+    page = browser.new_context(offline=True).new_page()
+    page.on("console", lambda m: m.type == "error" and trouble.append(m.text))
+    page.on("request", lambda r: r.url.startswith("file:") or trouble.append(r.url))
+    for event in ("pageerror", "dialog"):
+        page.on(event, lambda what: trouble.append(what))
+
+    def figure(study, title):
+        page.goto((built.reports / study / "index.html").as_uri())
+        page.wait_for_selector("figure:not([data-drawn])", state="detached")
+        assert page.locator("figure svg").count() == page.locator("figure").count()
+        return page.locator("figure", has=page.get_by_role("heading", name=title))
+
+    means = figure("bars", "Product means")
+    before = means.locator("svg").text_content()
+    page.get_by_role("combobox", name="Attribute").select_option(
+        label=page.locator(".shared option:not(:checked)").first.text_content()
+    )
+    expect(means.locator("svg")).not_to_have_text(before)
+    expect(means.locator("svg")).to_contain_text(SCRIPT)
+
+    beliefs = figure("factories", "The belief map")
+    before = beliefs.locator("svg").text_content()
+    beliefs.locator("select").select_option(index=1)
+    beliefs.locator("input").fill("0")
+    expect(beliefs).to_contain_text("1 of 6")
+    expect(beliefs.locator("svg")).not_to_have_text(before)
+
+    expect(figure("liking", "How large").locator(".mark-area path")).to_have_count(4)
+    margin = figure("triangle", "against the margin").locator("line[stroke-dasharray='5,4']")
+    expect(margin).to_have_count(1)
     assert trouble == []

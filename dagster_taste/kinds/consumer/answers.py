@@ -3,12 +3,18 @@
 import polars as pl
 
 from dagster_taste.report.answers import clipped
+from dagster_taste.report.cells import chance
 from dagster_taste.report.page import Answer, Measure, Tables
 from dagster_taste.report.scored import score_answer
 from dagster_taste.study import listed
 
 SHARE_DIFFERENCE = Measure(
-    "share_difference", "First less second (share who tick it)", ".0%", neutral=0, directed=True
+    "share_difference",
+    "First less second (share who tick it)",
+    ".0%",
+    neutral=0,
+    directed=True,
+    higher=("Ticked more", "By (share of people)"),
 )
 # By custom, a complaint is worth acting on when a fifth of people make it.
 ENOUGH_PEOPLE = 0.2
@@ -45,7 +51,7 @@ def _winner(means: pl.DataFrame, differences: pl.DataFrame) -> Answer:
         )
     lines = [
         f"{row['product']}: mean {row['estimate']:.1f}; {row['top_two']:.0%} gave one of the top "
-        f"two answers; {row['p_best']:.0%} chance of being the best liked."
+        f"two answers; {chance(row['p_best'])} chance of being the best liked."
         for row in means.to_dicts()
     ]
     question = "Which product wins?"

@@ -6,10 +6,18 @@ import polars as pl
 from dagster_taste.report import charts
 from dagster_taste.report.cells import in_order, number, p_value, ranged
 from dagster_taste.report.charts import source, spec
-from dagster_taste.report.means import means_chart, means_listings
-from dagster_taste.report.page import Control, Figure, Listing, Published, Report, Section
+from dagster_taste.report.means import means_chart, means_listings, readable_letters
+from dagster_taste.report.page import (
+    ATTRIBUTE,
+    Control,
+    Figure,
+    Listing,
+    Published,
+    Report,
+    Section,
+)
 from dagster_taste.report.scored import SCORE_DIFFERENCE
-from dagster_taste.report.verdicts import verdict_listing
+from dagster_taste.report.verdicts import comparison, verdict_listing
 from .answers import ENOUGH_PEOPLE, SHARE_DIFFERENCE
 
 _METHOD = (
@@ -37,6 +45,7 @@ def report(published: Published) -> Report:
         _ranking(of(means, "overall liking")),
         means_chart(scaled) if len(scaled) else None,
         _distribution(of(tables["answer_shares"], "overall liking", "liking", "rating")),
+        comparison(pairs.filter(measure=SCORE_DIFFERENCE.name), SCORE_DIFFERENCE),
         *means_listings(scaled),
         _first_served(of(tables["order_effects"], "overall liking", "liking", "rating")),
         verdict_listing(pairs.filter(measure=SCORE_DIFFERENCE.name), SCORE_DIFFERENCE),
@@ -45,6 +54,7 @@ def report(published: Published) -> Report:
     ticks = [
         _lifts(tables["cata_tests"]),
         *means_listings(of(means, "cata"), "The share who tick each term", ".0%"),
+        comparison(pairs.filter(measure=SHARE_DIFFERENCE.name), SHARE_DIFFERENCE),
         _cochran(tables["cata_tests"]),
         verdict_listing(pairs.filter(measure=SHARE_DIFFERENCE.name), SHARE_DIFFERENCE),
     ]
@@ -64,9 +74,10 @@ def report(published: Published) -> Report:
 
 
 def _ranking(means: pl.DataFrame) -> Listing:
+    means, key = readable_letters(means)
     return Listing(
         f"From most to least liked, by {means['attribute'][0]}" if len(means) else "",
-        "Products that share no letter differ. Ranges are 95% intervals.",
+        f"{key} Ranges are 95% intervals.",
         ["Product", "Mean", "Letters", "Top two answers", "Chance of being best", "Answers"],
         [
             [
@@ -109,7 +120,7 @@ def _distribution(shares: pl.DataFrame) -> Figure | None:
             order="score:Q",
             tooltip=["product:N", "score:Q", alt.Tooltip("share:Q", format=".0%")],
         )
-        .properties(width=charts.WIDTH, height=alt.Step(24))
+        .properties(width=charts.WIDTH, height=alt.Step(24), usermeta=charts.FITS)
     )
     return Figure(
         "How the answers are spread",
@@ -117,7 +128,7 @@ def _distribution(shares: pl.DataFrame) -> Figure | None:
         "mean hides.",
         spec(chart),
         {"rows": rows.drop("index")},
-        [Control("attribute", "Attribute")],
+        [ATTRIBUTE],
     )
 
 

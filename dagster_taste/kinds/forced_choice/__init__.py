@@ -20,7 +20,13 @@ KIND = Kind(
     suites=(SUITES / "forced-choice.json", SUITES / "trial.json"),
     measures=(MEASURE,),
     tables=declared_in(tables),
-    answers=pair_answers(lambda row: f"d′ is {row['estimate']:.2f}{with_interval(row, '.2f')}"),
+    answers=pair_answers(
+        lambda row: (
+            "The size of the difference, d′, is "
+            f"{row['estimate']:.2f}{with_interval(row, '.2f')}; 0 is none, and from "
+            f"{row['margin']:.2g} it matters"
+        )
+    ),
     settings=TrialSettings,
     answer_column="correct",
 )

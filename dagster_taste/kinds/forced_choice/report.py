@@ -3,8 +3,8 @@
 import polars as pl
 
 from dagster_taste.report import charts
-from dagster_taste.report.cells import in_order, number, p_value, ranged
-from dagster_taste.report.charts import pair_label, spec, upright
+from dagster_taste.report.cells import in_order, number, p_value, pair_label, ranged
+from dagster_taste.report.charts import spec, upright
 from dagster_taste.report.page import Control, Figure, Listing, Published, Report, Section, Tables
 from dagster_taste.report.verdicts import verdict_listing
 from . import MEASURE

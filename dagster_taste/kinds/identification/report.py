@@ -30,7 +30,7 @@ def report(published: Published) -> Report:
         [[Cell(who, link=paths[who])] for who in people],
     )
     sections = [*quality_sections(tables, limits), Section("Private pages", [links])]
-    return Report(sections, _METHOD.format(limits=limits), _private_pages(published, paths))
+    return Report(sections, _METHOD.format(limits=limits), _private_pages(published, paths), paths)
 
 
 def _private_pages(published: Published, paths: dict[str, str]) -> Iterator[tuple[str, Page]]:

@@ -4,11 +4,11 @@ import altair as alt
 import polars as pl
 
 from dagster_taste.report import charts
-from dagster_taste.report.cells import in_order, number, p_value, ranged
-from dagster_taste.report.charts import BLUE, pair_label, source, spec, upright
+from dagster_taste.report.cells import chance, in_order, number, p_value, pair_label, ranged
+from dagster_taste.report.charts import BLUE, source, spec, upright
 from dagster_taste.report.page import Control, Figure, Listing, Published, Report, Section
-from dagster_taste.report.verdicts import verdict_listing
-from . import MEASURE
+from dagster_taste.report.verdicts import comparison, verdict_listing
+from .answers import MEASURE
 
 _PAIR = Control("pair", "Pair")
 _OVERALL = "Overall"
@@ -37,9 +37,10 @@ def report(published: Published) -> Report:
         Section(
             "The preference",
             [
+                _ranking(tables["preference_worths"]),
+                comparison(tables["product_differences"], MEASURE),
                 verdict_listing(tables["product_differences"], MEASURE),
                 _posterior(tables["preference_posterior"]),
-                _ranking(tables["preference_worths"]),
             ],
         ),
         Section(
@@ -103,7 +104,7 @@ def _posterior(posterior: pl.DataFrame) -> Figure | None:
     )
     return Figure(
         "How large is the preference?",
-        "The posterior of the share, overall and in each batch: the higher the curve, the likelier "
+        "The share, overall and in each batch: the higher the curve, the likelier "
         "that share. Each curve is scaled to its own peak. The line at 50% is no preference.",
         spec(chart),
         {"rows": rows.drop("probability").with_row_index()},
@@ -115,11 +116,12 @@ def _ranking(worths: pl.DataFrame) -> Figure | None:
     if worths.is_empty():
         return None
     rows = charts.measure(worths, "worth", "product", "p_best").sort("estimate", descending=True)
-    chances = [">99%" if p > 0.99 else "<1%" if p < 0.01 else f"{p:.0%}" for p in rows["p_best"]]
+    chances = map(chance, rows["p_best"])
     return Figure(
         "The ranking",
-        "Bradley–Terry worths with 95% intervals. A gap of 1 means that 73% choose the higher.",
-        spec(charts.intervals("Worth (logits; the average is 0)", lines=[upright(0)], note=True)),
+        "Further right is better liked, and bars are 95% intervals. At a gap of 1, 73% choose "
+        "the higher.",
+        spec(charts.intervals("Worth (0 is the average product)", lines=[upright(0)], note=True)),
         {"rows": rows.with_columns(note=pl.Series([f"{p} likely to be best" for p in chances]))},
     )
 
@@ -187,7 +189,7 @@ def _effects(effects: pl.DataFrame) -> Listing:
         "Effects",
         "The advantage of being served first, or the sd of a group's effects; a dash is not in the "
         "model. A predictive p near 0 means that the model misses something there.",
-        ["Effect", "Size (logits)", "Predictive p"],
+        ["Effect", "Size (1 turns 50% into 73%)", "Predictive p"],
         [
             [row["effect"].replace("_", " "), ranged(row), p_value(row["predictive_p"])]
             for row in effects.to_dicts()
@@ -199,7 +201,7 @@ def _models(models: pl.DataFrame) -> Listing:
     columns = ("elpd", "elpd_difference", "elpd_difference_se")
     return Listing(
         "Simpler models, compared by leave-one-out",
-        "Higher is better. A gap under two standard errors says little.",
+        "For a statistician. Higher is better. A gap under two standard errors says little.",
         ["Effects", "elpd", "Less the best", "Standard error", "Unreliable answers"],
         [
             [

@@ -7,7 +7,12 @@ from dagster_taste.report.page import Answer, Measure, Tables
 from dagster_taste.study import listed
 
 MEASURE = Measure(
-    "preference_share", "Share who rank the first named higher", ".0%", neutral=0.5, directed=True
+    "preference_share",
+    "Share who rank the first named higher",
+    ".0%",
+    neutral=0.5,
+    directed=True,
+    higher=("Ranked higher", "By this share of people"),
 )
 
 

@@ -6,11 +6,19 @@ import polars as pl
 from dagster_taste.report import charts
 from dagster_taste.report.cells import in_order, number, p_value
 from dagster_taste.report.charts import BLUE, source, spec
-from dagster_taste.report.page import Control, Figure, Listing, Published, Report, Section
-from dagster_taste.report.verdicts import verdict_listing
+from dagster_taste.report.means import readable_letters
+from dagster_taste.report.page import (
+    ATTRIBUTE,
+    Block,
+    Figure,
+    Listing,
+    Published,
+    Report,
+    Section,
+)
+from dagster_taste.report.verdicts import comparison, verdict_listing
 from .answers import MEASURE
 
-_CRITERION = Control("attribute", "Attribute")
 _METHOD = (
     "A Bayesian Plackett–Luce model, which takes a ranking as a run of choices. Its intervals are "
     "widened where people scatter more than it expects. Where they do not follow one order, each "
@@ -25,9 +33,11 @@ def report(published: Published) -> Report:
         on=["attribute", "product"],
         maintain_order="left",
     )
-    order: list[Figure | Listing | None] = [
-        _worths(rows),
+    rows, key = readable_letters(rows.with_columns(estimate="worth"))
+    order: list[Block | None] = [
+        _worths(rows, key),
         _order(rows),
+        comparison(tables["product_differences"], MEASURE),
         verdict_listing(tables["product_differences"], MEASURE),
         _friedman(tables["ranking_tests"]),
     ]
@@ -41,17 +51,17 @@ def report(published: Published) -> Report:
     )
 
 
-def _worths(rows: pl.DataFrame) -> Figure:
+def _worths(rows: pl.DataFrame, key: str) -> Figure:
     shown = charts.measure(
         rows.rename({"letters": "note"}), "worth", "product", "attribute", "note"
     )
     return Figure(
         "From first to last",
         "With 95% intervals. A product that is 1 further right is ranked above the other by 73% of "
-        "people. Products that share no letter differ.",
+        f"people. {key}",
         spec(charts.intervals("Worth (0 is the average product)", note=True)),
         {"rows": shown},
-        [_CRITERION],
+        [ATTRIBUTE],
     )
 
 
@@ -121,7 +131,7 @@ def _agreement_chart(people: pl.DataFrame) -> Figure | None:
         "camps.",
         spec(chart.properties(width=charts.WIDTH, height=160)),
         {"rows": rows},
-        [_CRITERION],
+        [ATTRIBUTE],
     )
 
 

@@ -4,20 +4,17 @@ from typing import Literal
 
 from dagster_taste.ingest.names import SAID_DIFFERENT, words
 from dagster_taste.kinds.contract import Kind
-from dagster_taste.report.page import Measure
 from dagster_taste.tables.declaration import declared_in
 from dagster_taste.tables.records import JUDGEMENTS
-from dagster_taste.trials.answers import pair_answers
 from dagster_taste.trials.settings import TrialSettings
 from dagster_taste.validation.suites import SUITES
 from . import tables
+from .answers import MEASURE, answers
 
 
 class SameDifferentSettings(TrialSettings):
     error_model: Literal["two-rates", "one-rate"] = "two-rates"
 
-
-MEASURE = Measure("p_different", "Probability that they differ", ".1%", neutral=0.5)
 
 KIND = Kind(
     package=__name__,
@@ -28,7 +25,7 @@ KIND = Kind(
     suites=(SUITES / "same-different.json", SUITES / "trial.json"),
     measures=(MEASURE,),
     tables=declared_in(tables),
-    answers=pair_answers(lambda row: f"The probability that they differ is {row['estimate']:.1%}"),
+    answers=answers,
     settings=SameDifferentSettings,
     roles={
         "same": words("same issame saidsame aresame aretheythesame identical nsame"),

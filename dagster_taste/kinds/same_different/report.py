@@ -8,7 +8,7 @@ from dagster_taste.report.cells import in_order, number
 from dagster_taste.report.charts import source, spec
 from dagster_taste.report.page import Control, Figure, Listing, Published, Report, Section
 from dagster_taste.report.verdicts import verdict_listing
-from . import MEASURE
+from .answers import MEASURE, in_words
 
 _TASTER = pl.format("Taster {}", "panelist").fill_null("Everyone")
 _MOST_GROUPINGS = 10
@@ -25,9 +25,9 @@ def report(published: Published) -> Report:
     likeliest = tables["same_different_hypotheses"].sort("probability", descending=True)
     groupings = Listing(
         "The likeliest groupings",
-        "Products joined by = taste alike.",
+        "Each is one way in which the products could fall into groups that taste alike.",
         ["Grouping", "Probability"],
-        [[name, number(p, ".1%")] for name, p in likeliest.head(_MOST_GROUPINGS).rows()],
+        [[in_words(name), number(p, ".1%")] for name, p in likeliest.head(_MOST_GROUPINGS).rows()],
     )
     rate = "Error rate" if "error" in rates["rate"] else "False-alarm rate"
     verdicts = verdict_listing(tables["product_differences"], MEASURE)
@@ -38,13 +38,14 @@ def report(published: Published) -> Report:
 
 def _belief_map(beliefs: pl.DataFrame, rate: str) -> Figure:
     """One row per grouping and step, with the tenths side by side, keeps the file small."""
+    words = {name: in_words(name) for name in beliefs["hypothesis"].drop_nulls().unique()}
     tenths = [f"{10 * n}–{10 * n + 10}" for n in range(10)]
     rows = (
         in_order(beliefs.sort("trials", maintain_order=True), "panelist")
         .group_by(
             "trials",
             taster=_TASTER,
-            grouping=pl.col("hypothesis").fill_null("All other groupings"),
+            grouping=pl.col("hypothesis").replace(words).fill_null("All other groupings"),
             maintain_order=True,
         )
         .agg(
@@ -77,7 +78,7 @@ def _belief_map(beliefs: pl.DataFrame, rate: str) -> Figure:
     return Figure(
         "The belief map",
         "The probability of each grouping together with each error rate; blank is under 0.5%. "
-        "Products joined by = taste alike. Move the slider to see belief form as answers came in.",
+        "Move the slider to see belief form as answers came in.",
         spec(chart),
         {"rows": rows},
         [Control("taster", "Answers of"), Control("trials", "After trial", slider=True)],

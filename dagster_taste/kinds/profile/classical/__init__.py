@@ -29,8 +29,8 @@ def classical_statistics(scores: pl.DataFrame) -> Results:
         findings.append(Finding("classical_unbalanced", "note", message))
     if tables[MAM_PANELISTS.name].null_count().sum_horizontal().item():
         message = (
-            "Some classical statistics are NULL: they need repeats of a product, three or more "
-            "products, or scores that vary."
+            "Some classical statistics are left empty: they need a product tasted twice, three "
+            "or more products, or scores that vary."
         )
         findings.append(Finding("classical_undefined", "note", message))
     return Results(tables, tuple(findings))

@@ -53,13 +53,13 @@ def caveats(
             "constant_series",
             "note",
             f"The same score for every product, from {listed(constant)}. That counts as finding "
-            "no difference, but says nothing about accuracy, so noise there is NULL.",
+            "no difference, but says nothing about accuracy, so their noise there is unknown.",
         )
     if unseen := np.array(panel.panelists)[np.isnan(overall.noise[0])].tolist():
         yield Finding(
             "panelist_not_estimated",
             "note",
-            f"Noise is NULL for {listed(unseen)}: none of their fitted scores differ from one "
+            f"Noise is unknown for {listed(unseen)}: none of their fitted scores differ from one "
             "another within a sitting.",
         )
     if (settings.panel is None) != (settings.date is None):
@@ -73,8 +73,8 @@ def caveats(
         yield Finding(
             "disagreement_not_estimated",
             "note",
-            "Too few products were tasted twice by the same person, so disagreement is NULL and "
-            "counts as noise.",
+            "Too few products were tasted twice by the same person, so disagreement cannot be "
+            "measured, and counts as noise.",
         )
     if np.median(problem.rough.scale_information) < _ENOUGH_SCALE_INFORMATION:
         yield Finding(

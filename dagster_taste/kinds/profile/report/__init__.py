@@ -12,7 +12,7 @@ from dagster_taste.report.file_names import file_names
 from dagster_taste.report.means import means_chart, means_listings
 from dagster_taste.report.page import TONES, Cell, Listing, Published, Report, Section
 from dagster_taste.report.scored import SCORE_DIFFERENCE
-from dagster_taste.report.verdicts import verdict_listing
+from dagster_taste.report.verdicts import comparison, verdict_listing
 from . import panel_charts, product_charts
 from .known_answers import known_answers
 from .private_page import private_pages
@@ -39,6 +39,7 @@ def report(published: Published) -> Report:
     published = replace(published, tables=tables)
     scores = tables["scores"].filter(pl.col("excluded").is_null())
     performance, means = tables["panelist_performance"], tables["product_means"]
+    differences = tables["product_differences"]
     limits, names = settings.limits, file_names(performance["panelist"])
     links = {who: f"panelists/{name}.html" for who, name in names.items()}
     earlier = performance["discrimination"].is_null().all()
@@ -56,23 +57,23 @@ def report(published: Published) -> Report:
             folded=True,
         ),
         panel_charts.profiles(panel_charts.profile_rows(scores, means)),
-        panel_charts.p_against_mse(tables["mam_panelists"], performance)
-        or "There is no plot of p against MSE, which needs repeated servings.",
+        panel_charts.p_against_mse(tables["mam_panelists"], performance),
         panel_charts.tucker_plot(scores, performance)
         or "There is no Tucker-1 plot, which needs at least three products.",
     ]
-    maps = product_charts.product_maps(scores, settings)
+    maps = product_charts.product_maps(scores, differences, settings)
     products = [
         means_chart(means),
+        comparison(differences, SCORE_DIFFERENCE),
         *means_listings(means),
-        verdict_listing(tables["product_differences"], SCORE_DIFFERENCE),
+        verdict_listing(differences, SCORE_DIFFERENCE),
         product_charts.spider(means, settings)
         or "There is no spider plot, which needs at least three attributes.",
         *maps,
         None
         if maps
         else "There is no product map. It needs three products, two attributes, and products "
-        "that lie further apart than chance would put them.",
+        "that are shown to differ.",
         product_charts.order_chart(tables["order_effects"])
         or "Serving-order effects were not estimated; they need the order in the session files.",
     ]
@@ -89,7 +90,7 @@ def report(published: Published) -> Report:
     ]
     pages = ((links[who], page) for who, page in private_pages(published))
     method = _EARLIER if earlier else _METHOD.format(limits=limits)
-    return Report(sections, method, pages)
+    return Report(sections, method, pages, links)
 
 
 def _panelists(performance: pl.DataFrame, mam: pl.DataFrame, links: Mapping[str, str]) -> Listing:
@@ -101,9 +102,11 @@ def _panelists(performance: pl.DataFrame, mam: pl.DataFrame, links: Mapping[str,
     rows = in_order(performance.join(classical, on="panelist", how="left"), "panelist")
     return Listing(
         "Every panelist",
-        "1 is typical, and ranges are 95% intervals. Discrimination is how well someone tells the "
-        "products apart: scale use over error. The last two columns are classical. Each name "
-        "links to that person's private page, which names nobody else.",
+        "1 is typical, and brackets hold the true figure with a probability of 95%. Discrimination "
+        "is how well someone tells the products apart. It rises with scale use, how far apart they "
+        "put the products, and falls with noise, their scatter, and with disagreement, a steady "
+        "departure from the panel. Level is how much higher they score. The last two columns are "
+        "classical. A name links to that person's private page, which names nobody else.",
         [
             "Panelist",
             "Verdict",

@@ -68,6 +68,20 @@ def product_map(scores: pl.DataFrame, seed: int) -> ProductMap | None:
     )
 
 
+def any_parted(ellipses: pl.DataFrame, pairs: pl.DataFrame) -> bool:
+    """Whether a straight line runs between the ellipses of any of these pairs."""
+    angles = np.linspace(0, 2 * np.pi, 72, endpoint=False)
+    shadows = {
+        name: rows.select("x", "y").to_numpy() @ [np.cos(angles), np.sin(angles)]
+        for (name,), rows in ellipses.group_by("product")
+    }
+    return any(
+        (shadows[a].max(axis=0) < shadows[b].min(axis=0)).any()
+        for a, b in pairs.rows()
+        if a in shadows and b in shadows
+    )
+
+
 def tucker(scores: pl.DataFrame) -> Tucker | None:
     """Correlation loadings from the PCA of products × (panelist, attribute).
 

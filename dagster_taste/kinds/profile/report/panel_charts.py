@@ -9,12 +9,18 @@ from dagster_taste.quality.settings import Limits
 from dagster_taste.report import charts, scatter
 from dagster_taste.report.cells import in_order
 from dagster_taste.report.charts import BLUE, SOFT, source, spec, upright
-from dagster_taste.report.page import Control, Figure
+from dagster_taste.report.page import ATTRIBUTE, Figure
 from .maps import tucker
 
-ATTRIBUTE = Control("attribute", "Attribute")
 _SMALLEST_P = 1e-4
-_STATES = {"none found": "#eef2f5", "to retrain": "#f7dfa8", "not judged": "#ffffff"}
+_MOST_NAMED = 30
+_OVERALL = "▶ Verdict"
+_STATES = {
+    "fine": "#eef2f5",
+    "worth practice": "#f7dfa8",
+    "flagged": "#e9a79f",
+    "not judged": "#ffffff",
+}
 _PROBLEMS = {
     "misses": ("M", "misses a difference that the panel finds"),
     "reversed": ("B", "scores backwards"),
@@ -24,37 +30,41 @@ _PROBLEMS = {
 
 
 def problem_grid(attributes: pl.DataFrame, performance: pl.DataFrame) -> Figure:
+    """Only flagged people have red, and each of them has some: their verdict is a cell too."""
     problem, verdict = pl.col("problem"), pl.col("verdict")
     letters = {name: letter for name, (letter, _) in _PROBLEMS.items()}
     unjudged = problem.is_null() & pl.col("scale_use").is_null()
-    cells = attributes.join(performance.select("panelist", "verdict"), on="panelist").select(
+    fine, practice, flagged, unknown = map(pl.lit, _STATES)
+    grave = pl.when(verdict == "flag").then(flagged).otherwise(practice)
+    people = performance.select("panelist", "verdict")
+    overall = people.select(
         "panelist",
-        "attribute",
+        attribute=pl.lit(_OVERALL),
+        state=pl.when(verdict == "ok")
+        .then(fine)
+        .when(verdict == "unknown")
+        .then(unknown)
+        .otherwise(grave),
+        marks=verdict.replace("unknown", "–"),
+    )
+    own = in_order(attributes.join(people, on="panelist"), "attribute").select(
+        "panelist",
+        pl.col("attribute").cast(pl.String),
         state=pl.when(problem.is_not_null())
-        .then(pl.lit("to retrain"))
+        .then(grave)
         .when(unjudged)
-        .then(pl.lit("not judged"))
-        .otherwise(pl.lit("none found")),
+        .then(unknown)
+        .otherwise(fine),
         marks=pl.when(unjudged).then(pl.lit("–")).otherwise(problem.replace(letters).fill_null("")),
-        verdict=pl.when(verdict != "ok").then(verdict).otherwise(pl.lit("")),
     )
-    cells = in_order(cells, "panelist", "attribute")
-    chart = charts.grid(cells["attribute"].unique().to_list(), _STATES)
-    chart.layer.append(
-        source("cells")
-        .transform_aggregate(groupby=["panelist", "verdict"])
-        .mark_text(align="left", dx=8, fontWeight=600, fontSize=12)
-        .encode(
-            x=alt.value(chart.width), y=charts.names_axis("panelist", grid=False), text="verdict:N"
-        )
-    )
+    cells = in_order(pl.concat([overall, own]), "panelist")
     key = "; ".join(f"{letter} {meaning}" for letter, meaning in _PROBLEMS.values())
     return Figure(
         "Where the problems are",
-        f"{key}. A mark says that this attribute stands out, so someone who is a little off on "
-        "all of them may have none. An M or a B may be only possible, and then the panelist's "
-        "reasons say so. The verdict on the right weighs all attributes together.",
-        spec(chart),
+        f"{key}. The verdict weighs all attributes together, so someone who is a little off on all "
+        "of them can be flagged with no letter. An M or a B may be only possible, and then the "
+        "panelist's reasons say so.",
+        spec(charts.grid(cells["attribute"].unique().to_list(), _STATES, least=40)),
         {"cells": cells},
     )
 
@@ -80,7 +90,7 @@ def scale_use_against_noise(performance: pl.DataFrame, limits: Limits) -> Figure
     titles = "Scale use (× the panel's mean)", "Noise (× a typical panelist's)"
     return Figure(
         "Scale use against noise",
-        "Lower right is best: products well apart, repeats close together. Lower left and upper "
+        "Lower right is best: products well apart, with little scatter. Lower left and upper "
         "right are a small and a wide range, which do no harm by themselves. Bars are 95% "
         "intervals, and dashed lines the limits. Where names are crowded out, point at a mark.",
         spec(plane.chart(*titles, under, verdicts=True)),
@@ -100,6 +110,13 @@ def profile_rows(scores: pl.DataFrame, means: pl.DataFrame) -> pl.DataFrame:
     )
     rows = own.join(ranked, on=["attribute", "product"]).sort("rank")
     return in_order(rows, "attribute", "panelist")
+
+
+def ranges(profiles: pl.DataFrame) -> str:
+    """What the bars are, in a study that has any."""
+    return ", with a bar from the lowest repeat to the highest" * bool(
+        (profiles["lo"] < profiles["hi"]).any()
+    )
 
 
 def profiles(rows: pl.DataFrame) -> Figure:
@@ -138,8 +155,8 @@ def profiles(rows: pl.DataFrame) -> Figure:
     )
     return Figure(
         "Each panelist against the panel",
-        "The solid line is the panelist's mean, with bars from their lowest to their highest "
-        "repeat. The dashed line is the panel. Products are in the panel's rising order.",
+        f"The solid line is the panelist's score{ranges(rows)}. The dashed line is the panel. "
+        "Products are in the panel's rising order.",
         spec(alt.vconcat(key, grid)),
         {"rows": rows.with_columns(title=pl.col("panelist").replace_strict(titles)), "key": legend},
         [ATTRIBUTE],
@@ -161,8 +178,8 @@ def p_against_mse(mam: pl.DataFrame, performance: pl.DataFrame) -> Figure | None
         for group in _by_attribute(points, performance)
     ]
     chart = plane.chart(
-        "MSE between repeats (score units²)",
-        "p for products (log scale)",
+        "Scatter between repeats (MSE)",
+        "Chance of such differences by luck (p)",
         [upright(math.log10(0.05), dashed=True, channel="y")],
         verdicts=True,
         values=[0, -1, -2, -3, -4],
@@ -170,8 +187,8 @@ def p_against_mse(mam: pl.DataFrame, performance: pl.DataFrame) -> Figure | None
     )
     return Figure(
         "p against MSE",
-        "From each panelist's own ANOVA. Lower left is best: under the dashed line (p = 0.05) they "
-        "tell the products apart, and to the left they repeat closely. Marks are overall verdicts.",
+        "Lower left is best: under the dashed line a panelist tells the products apart, and to "
+        "the left they give the same product much the same score. Marks are overall verdicts.",
         spec(chart),
         {"points": pl.concat(placed)},
         [ATTRIBUTE],
@@ -181,13 +198,14 @@ def p_against_mse(mam: pl.DataFrame, performance: pl.DataFrame) -> Figure | None
 def tucker_plot(scores: pl.DataFrame, performance: pl.DataFrame) -> Figure | None:
     if (found := tucker(scores)) is None:
         return None
+    loadings = found.loadings.cast({"attribute": scores["attribute"].dtype})
     plane, span = scatter.Plane(500, 500), (-1.35, 1.35)
-    placed = [plane.placed(g, span, span) for g in _by_attribute(found.loadings, performance)]
+    placed = [plane.placed(g, span, span) for g in _by_attribute(loadings, performance)]
     titles = scatter.component_titles("Correlation with component", found.explained)
     return Figure(
         "Tucker-1",
         "Panelists who agree sit together near the outer circle; someone opposite scores the "
-        "attribute backwards. Inside the inner circle, the two components explain under half of a "
+        "attribute backwards. Inside the inner circle, the chart shows under half of a "
         "panelist's pattern. With three products everyone is on the outer circle, and products "
         "that someone missed pull them inwards.",
         spec(plane.chart(*titles, [scatter.outlines("circles", "ring")], verdicts=True)),
@@ -202,7 +220,8 @@ def _named(points: pl.DataFrame) -> pl.DataFrame:
     ordered = in_order(points, "panelist").sort(
         verdict != "flag", verdict != "watch", maintain_order=True
     )
-    return ordered.rename({"panelist": "label"})
+    few = points["panelist"].n_unique() <= _MOST_NAMED
+    return ordered.rename({"panelist": "label"}).with_columns(named=(verdict != "ok") | few)
 
 
 def _by_attribute(points: pl.DataFrame, performance: pl.DataFrame) -> list[pl.DataFrame]:

@@ -6,9 +6,7 @@ Findings are left out, because their sentences name people.
 from collections.abc import Iterator
 from typing import Any
 
-import altair as alt
 import polars as pl
-from altair.utils.schemapi import debug_mode
 
 from dagster_taste.quality.private_page import (
     known_answer_section,
@@ -16,12 +14,12 @@ from dagster_taste.quality.private_page import (
     references_to_practise,
 )
 from dagster_taste.quality.settings import Limits
-from dagster_taste.report import charts, history_charts
-from dagster_taste.report.cells import in_order, number, ranged
-from dagster_taste.report.page import TONES, Answer, Figure, Listing, Page, Published, Section
+from dagster_taste.report.cells import number, ranged
+from dagster_taste.report.page import TONES, Answer, Listing, Page, Published, Section, Tone
 from dagster_taste.study import listed
 from .known_answers import known_answers
-from .panel_charts import ATTRIBUTE, profile_rows
+from .panel_charts import profile_rows
+from .private_charts import MOST_ATTRIBUTES, against_panel, by_attribute, over_time, rates_over_time
 
 # With one other panelist, the panel's mean would give their scores away.
 _SMALLEST_CROWD = 3
@@ -35,55 +33,27 @@ _PRACTICE = {
     "reversed": "Check which end of the scale means more, using the reference samples",
     "misses": "Revisit the definition, and taste weak and strong references until they differ",
     "narrow": "Taste weak and strong references side by side, and use more of the scale",
-    "noisy": "Score blind duplicates until they come out close, and rinse and rest between samples",
+    "noisy": "Score one sample blind until your scores come out close, and rest between samples",
     "disagrees": "Go over the definition with the panel leader: you may be judging something else",
 }
 
 
 def private_pages(published: Published) -> Iterator[tuple[str, Page]]:
-    tables, settings = published.tables, published.settings
+    tables, limits = published.tables, published.settings.limits
     scores = tables["scores"].filter(pl.col("excluded").is_null())
     performance = tables["panelist_performance"]
-    attributes = in_order(tables["panelist_attributes"], "attribute")
-    profiles = profile_rows(scores, tables["product_means"]).rename({"product": "label"})
-    relative = attributes.with_columns(
-        pl.col("noise", "noise_lo", "noise_hi") / pl.col("noise").median().over("attribute")
-    )
-    with debug_mode(False):
-        by_attribute, against_panel = _specs(settings.limits)
-        over_time = history_charts.control_spec() if published.trends.height else {}
+    profiles = profile_rows(scores, tables["product_means"])
+    relative = _worst_first(tables["panelist_attributes"])
     for row in performance.to_dicts():
         who = row["panelist"]
         profile, own, past = (
             frame.filter(panelist=who).drop("panelist")
             for frame in (profiles, relative, published.trends)
         )
-        figures = [
-            Figure(
-                "Attribute by attribute",
-                "With 95% intervals. The solid line is the panel, and the dashed line the limit. "
-                "Scale use below 0 is backwards.",
-                by_attribute,
-                {name: charts.measure(own, name, "attribute") for name in ("scale_use", "noise")},
-            ),
-            Figure(
-                "Your scores against the panel's",
-                "The dot is your mean, with a bar from your lowest to your highest repeat. The "
-                "upright stroke is the panel's mean. Following its pattern matters more than "
-                "matching its level.",
-                against_panel,
-                {"rows": profile},
-                [ATTRIBUTE],
-            ),
-        ]
-        shown = figures if performance.height >= _SMALLEST_CROWD and own.height else []
-        trend = None
-        if past["study_noise"].count() > 1 and performance.height >= _SMALLEST_CROWD:
-            rows = history_charts.dated(past.drop("panel").drop_nulls("noise"))
-            trend = history_charts.control_charts("Your studies so far", over_time, rows)
+        crowd = performance.height >= _SMALLEST_CROWD
         known = [
             known_answers("Against known answers", performance.filter(panelist=who), []),
-            known_answers("Known answers by attribute", own, ["attribute"]),
+            known_answers("Known answers by attribute", own.head(MOST_ATTRIBUTES), ["attribute"]),
         ]
         qualified = qualification_answer(tables, who)
         # Those of the known answers are given above.
@@ -92,68 +62,54 @@ def private_pages(published: Published) -> Iterator[tuple[str, Page]]:
         overall = Answer(
             "How did you do?", _HEADLINES[row["verdict"]], TONES[row["verdict"]], reasons
         )
-        references = references_to_practise(tables, who, settings.limits)
-        yield (
-            who,
-            Page(
-                f"Panelist {who}",
-                [published.study, "Your own results, against the panel as a whole"],
-                [
-                    *qualified,
-                    *[overall] * bool(reasons or not qualified),
-                    *_change(past),
-                    _practice(row, own, settings.limits, past, references),
-                ],
-                [
-                    known_answer_section(tables, who, settings.limits),
-                    Section("Your results", [_overall(row, settings.limits), *known, *shown]),
-                    Section(
-                        "Over time",
-                        [
-                            trend,
-                            history_charts.rate_charts(history_charts.dated(past.drop("panel"))),
-                        ],
-                    ),
-                ],
+        answers = [
+            *qualified,
+            *[overall] * bool(reasons or not qualified),
+            *_change(past, row["verdict"]),
+            _practice(row, own, limits, past, references_to_practise(tables, who, limits)),
+        ]
+        sections = [
+            known_answer_section(tables, who, limits),
+            Section(
+                "Your results", [_overall(row, limits), *known, *by_attribute(own, limits) * crowd]
             ),
-        )
+            Section("Your scores against the panel's", against_panel(profile, own) * crowd),
+            Section("Over time", [*over_time(past) * crowd, rates_over_time(past)]),
+        ]
+        facts = [published.study, "Your own results, against the panel as a whole"]
+        yield who, Page(f"Panelist {who}", facts, answers, sections)
 
 
-def _specs(limits: Limits) -> tuple[dict[str, Any], dict[str, Any]]:
-    sides = [
-        charts.intervals(
-            title,
-            data=name,
-            lines=[charts.upright(1), charts.upright(getattr(limits, name), dashed=True)],
-            names=name == "scale_use",
-            width=330,
-        )
-        for name, title in (
-            ("scale_use", "Scale use (× the panel's mean)"),
-            ("noise", "Noise (× the panel's median)"),
-        )
-    ]
-    panel = (
-        charts.source("rows")
-        .mark_tick(color=charts.INK, thickness=2, size=16, opacity=1)
-        .encode(x=alt.X("panel:Q", title="Score (score units)"), y=charts.names_axis("label"))
+def _worst_first(attributes: pl.DataFrame) -> pl.DataFrame:
+    """With noise as a multiple of the panel's. Problems come first, and the gravest of each."""
+    problem, noise = pl.col("problem"), pl.col("noise").median().over("attribute")
+    gravity = (
+        pl.when(problem == "noisy")
+        .then(-pl.col("noise"))
+        .when(problem == "disagrees")
+        .then(-pl.col("disagreement"))
+        .when(problem.is_not_null())
+        .then("scale_use")
     )
-    return (
-        charts.spec(alt.hconcat(*sides).resolve_scale(y="shared")),
-        charts.spec(charts.intervals("Score (score units)", lines=[panel])),
-    )
+    return attributes.with_columns(
+        pl.col("noise", "noise_lo", "noise_hi", "disagreement") / noise
+    ).sort(problem.cast(pl.Enum(list(_PRACTICE))), gravity, "attribute", nulls_last=True)
 
 
-def _change(past: pl.DataFrame) -> list[Answer]:
+def _change(past: pl.DataFrame, verdict: str) -> list[Answer]:
     question = "Against your own past"
     if past.height < 2:
         return []
     if alert := past["alert"][-1]:
         note = f"Your panel leader is told: “{alert}”"
         return [Answer(question, "Your scoring has changed for the worse.", "caution", [note])]
+    # The history follows averages, which one attribute hardly moves.
+    tone: Tone = "good" if verdict == "ok" else "plain"
     if progress := past["progress"][-1]:
-        return [Answer(question, "You have improved.", "good", [progress])]
-    return [Answer(question, "No change for the worse is shown.", "good")]
+        return [Answer(question, "You have improved on the known answers.", tone, [progress])]
+    if verdict in ("flag", "watch"):
+        return []
+    return [Answer(question, "No change for the worse is shown.", tone)]
 
 
 def _practice(
@@ -175,7 +131,7 @@ def _practice(
         if concerned and overall.get(problem):
             advice.append(f"{text}.")
         elif len(names := attributes.filter(problem=problem)["attribute"]):
-            advice.append(f"{listed(names, 8)}: {text[0].lower()}{text[1:]}.")
+            advice.append(f"{listed(names, len(names))}: {text[0].lower()}{text[1:]}.")
     # Known answers say what went wrong. The model sees only that someone differs from the rest.
     advice = references or advice
     if advice:
@@ -191,7 +147,7 @@ def _overall(row: dict[str, Any], limits: Limits) -> Listing:
     meanings = {
         "discrimination": ("How well you tell the products apart", "at least"),
         "scale_use": ("How far apart you put the products", "at least"),
-        "noise": ("How much your repeats of a product scatter", "at most"),
+        "noise": ("How much your scores scatter by chance", "at most"),
         "disagreement": ("How far you depart from the panel, the same way each time", "at most"),
     }
     rows = [
@@ -202,11 +158,13 @@ def _overall(row: dict[str, Any], limits: Limits) -> Listing:
             f"{side} {getattr(limits, name):g}",
         ]
         for name, (meaning, side) in meanings.items()
+        if row[name] is not None
     ]
     level = ["Level", "How much higher than the panel you score, in score units"]
     return Listing(
         "Over all attributes",
-        "Except for level, 1 is typical of the panel. Ranges are 95% intervals."
+        "Except for level, 1 is typical of the panel. Brackets hold your true figure with a "
+        "probability of 95%."
         + " Discrimination matters most, and the others explain it."
         * (row["discrimination"] is not None),
         ["Measure", "Meaning", "You", "Aim"],

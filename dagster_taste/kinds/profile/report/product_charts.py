@@ -1,6 +1,7 @@
 """Charts of a profiling study's products."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import altair as alt
@@ -9,15 +10,14 @@ import polars as pl
 from dagster_taste.report import charts, scatter
 from dagster_taste.report.cells import in_order
 from dagster_taste.report.charts import BLUE, FAINT, SOFT, source, spec, upright
-from dagster_taste.report.page import Control, Figure
+from dagster_taste.report.page import ATTRIBUTE, Control, Figure
 from ..settings import ProfileSettings
-from .maps import product_map
-from .panel_charts import ATTRIBUTE
+from .maps import any_parted, product_map
 
 _COLOURS = [BLUE, "#d55e00", "#2f8f6b", "#a4508b", "#c98a12", "#1f2933"]
 _SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down"]
 _RADIUS = 180
-_MOST_LEVEL = 16
+_MOST_LEVEL, _MOST_LINKS = 16, 60
 
 
 def order_chart(effects: pl.DataFrame) -> Figure | None:
@@ -70,7 +70,7 @@ def spider(means: pl.DataFrame, settings: ProfileSettings) -> Figure | None:
         reach = (pl.col("mean") - low) / (rings[-1] - low)
         return frame.with_columns(x=reach * pl.col("x"), y=reach * pl.col("y"))
 
-    corners = spokes.select("attribute", "step", "x", "y")
+    corners = spokes.select(pl.col("attribute").cast(rows["attribute"].dtype), "step", "x", "y")
     shapes = at(rows.join(corners, on="attribute", maintain_order="left"))
     web = at(corners.join(pl.DataFrame({"mean": [float(r) for r in rings]}), how="cross"))
     longest = max(map(len, spokes["text"]))
@@ -142,12 +142,28 @@ def _spider_chart(few: bool, overhang: int) -> alt.LayerChart:
     return chart.resolve_scale(color="independent", shape="independent")
 
 
-def product_maps(scores: pl.DataFrame, settings: ProfileSettings) -> list[Figure]:
+def product_maps(
+    scores: pl.DataFrame, differences: pl.DataFrame, settings: ProfileSettings
+) -> list[Figure]:
+    """They part no products that the published verdicts do not."""
+    pairs = differences.group_by("product_a", "product_b").agg(
+        apart=(pl.col("verdict") == "different").any()
+    )
+    if not pairs["apart"].any():
+        return []
+    close = pairs.filter(apart=False).drop("apart").sort(pl.all())
     scores, unit = on_one_scale(scores, "score", settings)
     found = product_map(scores, settings.seed)
     # A PCA parts even pure noise, and its ellipses would then show differences that are not there.
     if found is None or found.p_chance > 0.05:
         return []
+    if any_parted(found.ellipses, close):
+        found = replace(found, ellipses=found.ellipses.clear())
+    ends = found.products
+    links = close.join(ends, left_on="product_a", right_on="product").join(
+        ends, left_on="product_b", right_on="product"
+    )
+    links = links.head(len(links) * (len(links) <= _MOST_LINKS))
     extent = pl.concat([frame.select("x", "y") for frame in (found.products, found.ellipses)])
     x, y = scatter.padded(extent["x"]), scatter.padded(extent["y"])
     # One unit is as long on both axes, or distances would mislead.
@@ -158,25 +174,33 @@ def product_maps(scores: pl.DataFrame, settings: ProfileSettings) -> list[Figure
     )
     plane, square, span = scatter.Plane(760, 440), scatter.Plane(500, 500), (-1.5, 1.5)
     ellipses = scatter.outlines("ellipses", "product", color="#8fa6b8", fill=BLUE, fillOpacity=0.06)
+    joined = (
+        source("links")
+        .mark_rule(color=SOFT, strokeDash=[4, 4])
+        .encode(x="x:Q", y="y:Q", x2="x_right:Q", y2="y_right:Q")
+    )
     titles = scatter.component_titles("Component", found.explained, f"; {unit}")
     correlations = scatter.component_titles("Correlation with component", found.explained)
     return [
         Figure(
             "Product map",
-            "A PCA of the product means: products that taste alike lie close. An ellipse is a 95% "
-            "region from resampling the panelists, where at least three tasted the product. "
-            "The axes are chosen to part the products, so the map overstates small differences: go "
-            "by the letters.",
-            spec(plane.chart(*titles, [ellipses])),
+            "Products that taste alike lie close. The map is turned to part them as far as it can, "
+            "so it overstates small differences: go by the letters."
+            + " A dashed line joins products that are not shown to differ on any attribute."
+            * bool(len(links))
+            + " An ellipse is where a product would fall with 95% of other such panels."
+            * bool(len(found.ellipses)),
+            spec(plane.chart(*titles, [ellipses, joined])),
             {
                 "points": plane.placed(found.products.rename({"product": "label"}), x, y),
                 "ellipses": found.ellipses,
+                "links": links,
             },
         ),
         Figure(
             "What the map's directions mean",
             "Products that lie in an attribute's direction score high on it. The circles mark "
-            "where the map explains half, and all, of an attribute's variance.",
+            "where the map explains half, and all, of how the products differ on it.",
             spec(square.chart(*correlations, [scatter.outlines("circles", "ring")])),
             {
                 "points": square.placed(

@@ -1,0 +1,65 @@
+"""A page as one HTML file that asks nothing of the network."""
+
+import base64
+import hashlib
+from collections.abc import Iterator
+from functools import cache
+from importlib import resources
+from typing import Any
+
+import jinja2
+import polars as pl
+
+from dagster_taste.report.cells import in_order
+from dagster_taste.report.page import ATTRIBUTE, Comparison, Figure, Page
+
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader(__package__),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+
+
+def render(page: Page) -> str:
+    sections = [section for section in page.sections if section.shown]
+    blocks = [block for section in sections for block in section.shown]
+    figures = [block for block in blocks if isinstance(block, Figure)]
+    scripts = [_vega()] if figures else []
+    if figures or any(isinstance(b, Comparison) or getattr(b, "searched", False) for b in blocks):
+        scripts.append((resources.files(__package__) / "templates" / "page.js").read_text("utf-8"))
+    # The page's policy allows only these.
+    checksums = (base64.b64encode(hashlib.sha256(s.encode()).digest()).decode() for s in scripts)
+    return TEMPLATES.get_template("page.html").render(
+        page=page,
+        sections=sections,
+        drawn=bool(figures),
+        shared=list(_shared(figures)),
+        scripts=scripts,
+        allowed=" ".join(f"'sha256-{checksum}'" for checksum in checksums) or "'none'",
+    )
+
+
+def _shared(figures: list[Figure]) -> Iterator[dict[str, Any]]:
+    """The page's attribute control, which offers all that any chart has."""
+    column = ATTRIBUTE.column
+    found = [
+        (c, next(iter(f.data.values()))) for f in figures for c in f.controls if c.column == column
+    ]
+    if found:
+        offered = pl.concat(rows.select(column) for _, rows in found).unique()
+        control = found[0][0]
+        yield {
+            "control": vars(control) | {"start": control.start or found[0][1][column][0]},
+            "values": in_order(offered, column)[column].to_list(),
+        }
+
+
+@cache
+def _vega() -> str:
+    import altair as alt
+    import vl_convert
+
+    return vl_convert.javascript_bundle(vl_version=alt.SCHEMA_VERSION.rpartition(".")[0])  # type: ignore[call-arg]
