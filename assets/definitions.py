@@ -22,9 +22,13 @@ def executor() -> dg.ExecutorDefinition:
         raise UsageError("TASTE_BROKER is set, which needs the extra: dagster-taste[celery].")
     from dagster_celery import celery_executor
 
+    from dagster_taste.assets.celery_results import CELERY_SETTINGS
+
     # By name, since the address may hold a password and the UI shows run configuration.
     address = {"env": "TASTE_BROKER"}
-    return celery_executor.configured({"broker": address, "backend": address})
+    return celery_executor.configured(
+        {"broker": address, "backend": address, "config_source": CELERY_SETTINGS}
+    )
 
 
 lab, reports_url = os.environ.get("TASTE_LAB") or "lab", os.environ.get("TASTE_REPORTS_URL")

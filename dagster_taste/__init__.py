@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from dagster_taste.api import add_study as add_study
     from dagster_taste.api import analyse as analyse
     from dagster_taste.api import check as check
+    from dagster_taste.api import connect as connect
     from dagster_taste.assets.component import TasteLabComponent as TasteLabComponent
     from dagster_taste.assets.factory import build_definitions as build_definitions
     from dagster_taste.assets.resource import TasteLab as TasteLab
@@ -20,6 +21,7 @@ _HOMES = {
     "analyse": "api",
     "build_definitions": "assets.factory",
     "check": "api",
+    "connect": "api",
 }
 __all__ = list(_HOMES)
 

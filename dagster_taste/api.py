@@ -149,6 +149,23 @@ def _validated(data: Any, settings: Mapping[str, Any] | None) -> Study:
     return fitting.validate(replace(study, name="study"))
 
 
+def connect(lab: str | os.PathLike[str] | None = None) -> Any:
+    """A read-only DuckDB connection to the lab's results as they are now.
+
+    It goes on seeing those. Call it again to see a later run, whatever else is still open.
+
+    Args:
+        lab: The lab's folder. By default it is TASTE_LAB, or else ./lab.
+
+    Example:
+        connect("lab").sql("from panelist_performance").pl()
+    """
+    from dagster_taste.warehouse.connection import opened
+    from dagster_taste.warehouse.query import results_file
+
+    return opened(results_file(Lab.at(lab or os.environ.get("TASTE_LAB") or "lab")))
+
+
 def add_study(
     lab: str | os.PathLike[str], study: str, rows: Any, settings: Mapping[str, Any] | None = None
 ) -> None:

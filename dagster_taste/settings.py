@@ -209,6 +209,7 @@ class LabSettings(SettingsTable):
 
     schedule: Schedule = Schedule()
     settle_seconds: float = Field(default=20, ge=0)
+    fit_minutes: float = Field(default=20, gt=0)
     aliases: dict[str, str | dict[str, str]] = {}
     """From a code to the person's name in histories; a table holds those of one panel."""
 

@@ -20,6 +20,7 @@ from dagster_taste.ingest.blocks import find_blocks, scored_namesakes
 from dagster_taste.ingest.contents import Claim, Contents
 from dagster_taste.ingest.entries import Entries, gather
 from dagster_taste.ingest.folder import study_grids
+from dagster_taste.ingest.forgotten import Forgotten, entries_without, settings_without
 from dagster_taste.ingest.grids import Grid
 from dagster_taste.ingest.labels import mark_excluded
 from dagster_taste.ingest.layouts import laid_out
@@ -40,7 +41,10 @@ _SENSORY = re.compile(
 
 
 def read_study(
-    path: Path, defaults: Mapping[str, Any] | None = None, given: Mapping[str, Any] | None = None
+    path: Path,
+    defaults: Mapping[str, Any] | None = None,
+    given: Mapping[str, Any] | None = None,
+    forgotten: Forgotten = lambda *_: set(),
 ) -> Study:
     """Reads a study, with its study.toml over a lab's `defaults` and under the `given` settings.
 
@@ -58,9 +62,13 @@ def read_study(
     except OSError as error:
         log.add("unreadable_file", "error", f"{path.name} cannot be opened: {error}.")
     else:
-        study = _interpreted(name, grids, settings, lab, log)
+        study = _interpreted(name, grids, settings, lab, log, forgotten)
         return replace(
-            study, findings=tuple(_with_advice(f, grids, settings, lab) for f in study.findings)
+            study,
+            settings=settings_without(study.settings, forgotten),
+            findings=tuple(
+                _with_advice(f, grids, settings, lab, forgotten) for f in study.findings
+            ),
         )
     return Study(name, None, settings, pl.DataFrame(), tuple(log.findings))
 
@@ -78,7 +86,12 @@ def _contents(grids: list[Grid], settings: StudySettings, log: Log) -> Contents:
 
 
 def _interpreted(
-    name: str, grids: list[Grid], settings: StudySettings, lab: StudySettings, log: Log
+    name: str,
+    grids: list[Grid],
+    settings: StudySettings,
+    lab: StudySettings,
+    log: Log,
+    forgotten: Forgotten,
 ) -> Study:
     try:
         contents = _contents(grids, settings, log)
@@ -90,6 +103,8 @@ def _interpreted(
             )
         row_format = kinds.named(kind).stage("reading").row_format(contents)
         entries = gather(contents.blocks, row_format, settings, contents.roles, log)
+        entries = entries_without(entries, settings, forgotten)
+        settings = settings_without(settings, forgotten)
         rows = row_format.tidy(entries, settings, log)
     except Unreadable as error:
         return Study(
@@ -145,7 +160,11 @@ def _log_empty_sources(entries: Entries, rows: pl.DataFrame, noun: str, log: Log
 
 
 def _with_advice(
-    finding: Finding, grids: list[Grid], settings: StudySettings, lab: StudySettings
+    finding: Finding,
+    grids: list[Grid],
+    settings: StudySettings,
+    lab: StudySettings,
+    forgotten: Forgotten,
 ) -> Finding:
     """Where roles were not found, tries settings that may fit, and offers those that do."""
     if finding.rule not in ("missing_role", "missing_kind", "ambiguous_layout", "unfit_layout"):
@@ -165,7 +184,7 @@ def _with_advice(
     for lines in islice(
         proposals(contents, base, settings.layout), min(max(_CELLS_TRIED // cells, 2), _MOST_TRIED)
     ):
-        study = _interpreted("", grids, study_settings(given, lines), lab, Log())
+        study = _interpreted("", grids, study_settings(given, lines), lab, Log(), forgotten)
         if len(study.rows) and not study.blocked:
             found.append((lines, validate(study)))
     # An error in the design may be the study's own, so it rules a reading out only beside a better.

@@ -6,7 +6,8 @@ import click
 
 from dagster_taste.cli.check import check
 from dagster_taste.cli.demo import demo
-from dagster_taste.cli.lab import export, forget, ui
+from dagster_taste.cli.forget import forget
+from dagster_taste.cli.lab import export, ui
 from dagster_taste.cli.options import lab_option
 from dagster_taste.cli.planning import design, power, simulate
 from dagster_taste.cli.run import run

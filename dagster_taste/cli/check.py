@@ -1,10 +1,12 @@
-"""`taste check`: read and validate a study, with no lab and no Stan."""
+"""`taste check`: read and validate a study, as `taste run` would, with no Stan."""
 
 import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+
+from dagster_taste.cli.options import chosen_lab, lab_option
 
 if TYPE_CHECKING:
     from dagster_taste.study import ColumnUse, Study
@@ -15,13 +17,18 @@ _COLOURS = {"error": "red", "warning": "yellow", "note": None}
 @click.command()
 @click.argument("path", type=click.Path(exists=True, path_type=Path))
 @click.option("--rows", is_flag=True, help="Print only the tidy rows, as sorted CSV.")
+@lab_option
 def check(path: Path, rows: bool) -> None:
     """Read and validate a study folder or file, without fitting it."""
     from dagster_taste import kinds
     from dagster_taste.analysis.fitting import validate
     from dagster_taste.analysis.reading import read_study
+    from dagster_taste.analysis.settings import load_lab_settings
+    from dagster_taste.lab.forgotten_people import ForgottenPeople
 
-    study = validate(read_study(path))
+    lab = chosen_lab()
+    defaults = load_lab_settings(lab.settings_file).study_defaults()
+    study = validate(read_study(path, defaults, forgotten=ForgottenPeople(lab).among))
     if rows:
         if study.kind:
             tidy = study.rows.select(kinds.named(study.kind).row_columns)
@@ -29,6 +36,8 @@ def check(path: Path, rows: bool) -> None:
         _print_findings(study, err=True)
     else:
         click.secho(f"{study.name}: {study.kind or 'not readable'}", bold=True)
+        if defaults:
+            click.echo(f"With the defaults in {lab.settings_file}.")
         _print_columns(study.columns)
         _print_design(study)
         if study.findings:

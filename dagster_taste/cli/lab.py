@@ -1,4 +1,4 @@
-"""`taste ui`, `taste export` and `taste forget`: the short commands that act on a lab."""
+"""`taste ui` and `taste export`: the short commands that act on a lab."""
 
 from pathlib import Path
 
@@ -28,12 +28,13 @@ def ui(port: int) -> None:
 @click.option(
     "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), metavar="FILE.xlsx"
 )
+@click.option("--force", is_flag=True, help="Replace FILE even if it is no untouched export.")
 @lab_option
-def export(study: str, out: Path) -> None:
+def export(study: str, out: Path, force: bool) -> None:
     """Write a study's tables as a workbook."""
     from dagster_taste import kinds
     from dagster_taste.lab.atomic import replacing
-    from dagster_taste.report.workbook import workbook
+    from dagster_taste.report.workbook import is_export, workbook
     from dagster_taste.warehouse.store import stored_study
 
     lab = chosen_lab()
@@ -41,8 +42,13 @@ def export(study: str, out: Path) -> None:
         raise UsageError(f"--out must end in .xlsx, and {out} does not.")
     if out.resolve().is_relative_to(lab.inbox.resolve()):
         raise UsageError("--out is in the inbox, where it would be read as a session file.")
+    if out.exists() and not (force or is_export(out)):
+        raise UsageError(
+            f"{out} exists, and is not a workbook as we exported it. Give another name, or --force."
+        )
     tables = stored_study(lab, study)
     with replacing(out) as draft:
+        draft.touch(0o600)
         draft.write_bytes(workbook(study, tables, kinds.tables()))
     click.echo(plain(f"Wrote {out}."))
     status, stale = tables["studies"].select("status", "stale").row(0)
@@ -50,21 +56,3 @@ def export(study: str, out: Path) -> None:
         click.echo(
             f"The study is {status}." + " Its results come from earlier files." * stale, err=True
         )
-
-
-@click.command()
-@click.argument("study")
-@lab_option
-def forget(study: str) -> None:
-    """Remove a study's stored rows, reports and run history."""
-    from dagster_taste.orchestration.runner import forget as remove
-    from dagster_taste.pipeline.forget import remaining_files
-
-    lab = chosen_lab()
-    remove(lab, study)
-    click.echo(plain(f"Forgot '{study}': its rows, fit, reports and runs are gone from the lab."))
-    click.echo("It stays forgotten until `taste run` is given it again.")
-    if remaining := remaining_files(lab, study):
-        click.echo("Its session files remain. To erase them too, delete:")
-        for path in remaining:
-            click.echo(plain(f"  {path}"))

@@ -60,6 +60,7 @@ _NAMES = "A number, or names separated by commas."
     type=click.Path(path_type=Path),
     help="A new .xlsx or .csv file, or a new study folder. [default: print CSV]",
 )
+@lab_option
 def design(work: Callable, kind: str, out: Path | None, seed: int | None, **options: Any) -> None:
     """Make a balanced serving plan: a sheet that `taste run` reads once it is filled in."""
     from dagster_taste import kinds
@@ -116,14 +117,18 @@ def power(work: Callable, kind: str, **options: Any) -> None:
 @click.command(cls=ByKind)
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--seed", type=click.IntRange(0), default=1)
+@lab_option
 def simulate(work: Callable, kind: str, folder: Path, **options: Any) -> None:
     """Write a study with a known truth into a new FOLDER."""
     if folder.exists() and any(folder.iterdir()):
         raise UsageError(f"{folder} is not empty. Give a new folder, so that nothing is lost.")
     if options.get("like"):
         from dagster_taste.analysis.reading import read_study
+        from dagster_taste.analysis.settings import load_lab_settings
 
-        options["like"] = read_study(Path(options["like"]))
+        options["like"] = read_study(
+            Path(options["like"]), load_lab_settings(chosen_lab().settings_file).study_defaults()
+        )
         if options["like"].kind != kind or options["like"].blocked:
             raise UsageError(f"--like needs a {kind} study that `taste check` can read.")
     work(kind, **options).write(folder)

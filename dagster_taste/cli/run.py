@@ -45,22 +45,35 @@ def run_studies(
 
     With `brief`, only the latest study of each panel is summarised in full.
     """
-    from dagster_taste.analysis.reporting import summary
     from dagster_taste.lab.delivery import deliver
     from dagster_taste.lab.inbox import inbox_studies
-    from dagster_taste.orchestration.runner import apply_aliases, finish_forgetting, run_backlog
-    from dagster_taste.pipeline.reports import panel_paths, refresh_reports, report_paths
+    from dagster_taste.orchestration.forgetting import finish_forgetting
+    from dagster_taste.orchestration.runner import apply_aliases, run_backlog
+    from dagster_taste.pipeline.backlog import backlog
+    from dagster_taste.pipeline.reports import panel_paths, refresh_reports
     from dagster_taste.study import counted
     from dagster_taste.warehouse.files import recover
     from dagster_taste.warehouse.panels import history_entries
-    from dagster_taste.warehouse.store import study_states, study_tables
+    from dagster_taste.warehouse.store import study_states
 
     recover(lab)
+    told: set[str] = set()
     with relayed(lambda _, text: click.echo(f"  {plain(text)}", err=True)), _term_interrupts():
         finish_forgetting(lab)
         given = deliver(lab, paths, name)
         rebuilt = apply_aliases(lab)
-        ran = run_backlog(lab, given, _announce, jobs or _cores())
+        ran = run_backlog(lab, given, announce, jobs or _cores()) if given else []
+        if others := [study for study in backlog(lab) if study not in given]:
+            # What was asked for is told at once, so that stopping the others loses nothing.
+            for study in given if len(given) <= _IN_FULL else ():
+                _summarise(lab, study, study not in ran, study not in refresh_reports(lab, study))
+                told.add(study)
+            if given:
+                click.echo(
+                    f"\nThe inbox has {len(others)} more to run. Ctrl-C leaves them for later.",
+                    err=True,
+                )
+            ran += run_backlog(lab, others, announce, jobs or _cores())
         unreported = refresh_reports(lab)
 
     states = study_states(lab)
@@ -76,17 +89,14 @@ def run_studies(
     shown.sort(key=lambda study: study in unpublished)
     news = shown if len(shown) <= _IN_FULL else [s for s in shown if s in {*given, *ran}]
     in_full = news if len(news) <= _IN_FULL else []
-    entries, reports = history_entries(lab), report_paths(lab)
+    entries = history_entries(lab)
     if brief:
         chosen = {*unpublished, *{entry.panel: study for study, entry in entries.items()}.values()}
         in_full = [study for study in shown if study in chosen]
     for study in in_full:
-        click.echo(f"\n{_heading(study, states[study].status, unchanged=study not in ran)}")
-        for line in summary(study_tables(lab, study)):
-            click.echo(f"  {plain(line)}")
-        if study not in unreported:
-            click.echo(plain(f"  Report: {reports[study]}"))
-    if in_brief := [study for study in shown if study not in in_full]:
+        if study not in told:
+            _summarise(lab, study, study not in ran, study not in unreported)
+    if in_brief := [study for study in shown if study not in {*in_full, *told}]:
         click.echo()
         if in_brief[_IN_BRIEF:]:
             click.echo(f"The index of reports lists {len(in_brief) - _IN_BRIEF} more than these:")
@@ -114,6 +124,20 @@ def run_studies(
     return not set(asked) & {*unpublished, *unreported}
 
 
+def _summarise(lab: Lab, study: str, unchanged: bool, reported: bool) -> None:
+    from dagster_taste.analysis.reporting import summary
+    from dagster_taste.pipeline.reports import report_paths
+    from dagster_taste.warehouse.store import study_tables
+
+    tables = study_tables(lab, study)
+    for status in tables["studies"]["status"]:
+        click.echo(f"\n{_heading(study, status, unchanged)}")
+        for line in summary(tables):
+            click.echo(f"  {plain(line)}")
+        if reported:
+            click.echo(plain(f"  Report: {report_paths(lab)[study]}"))
+
+
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -131,7 +155,7 @@ def _term_interrupts() -> Iterator[None]:
         signal.signal(signal.SIGTERM, before)
 
 
-def _announce(study: str, number: int, total: int) -> None:
+def announce(study: str, number: int, total: int) -> None:
     click.echo(f"[{number}/{total}] {plain(study)}", err=True)
 
 

@@ -1,6 +1,7 @@
 """taste sql"""
 
 import csv
+import re
 import sys
 from collections.abc import Sequence
 from decimal import Decimal
@@ -10,12 +11,17 @@ import click
 from dagster_taste.cli.options import chosen_lab, lab_option
 from dagster_taste.cli.terminal import plain
 
+_FORMULA = re.compile(r"\s*[=+@＝＋＠－-]|[\t\r]")
+
 
 @click.command()
 @click.argument("query")
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV, with numbers in full.")
+@click.option(
+    "--exact", is_flag=True, help="CSV for a program: text that looks like a formula is not marked."
+)
 @lab_option
-def sql(query: str, as_csv: bool) -> None:
+def sql(query: str, as_csv: bool, exact: bool) -> None:
     """Query the published results.
 
     For example: taste sql "show tables"
@@ -23,20 +29,24 @@ def sql(query: str, as_csv: bool) -> None:
     from dagster_taste.warehouse.query import query as ask
 
     result = ask(chosen_lab(), query)
-    if result.columns:
-        (_print_csv if as_csv else _print_table)(result.columns, result.rows)
+    if result.columns and (as_csv or exact):
+        _print_csv([result.columns, *result.rows], exact)
+    elif result.columns:
+        _print_table(result.columns, result.rows)
 
 
 def _text(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def _print_csv(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    # A file or a pipe gets the data exactly.
+def _print_csv(rows: Sequence[Sequence[object]], exact: bool) -> None:
     shown = plain if sys.stdout.isatty() else str
-    csv.writer(sys.stdout, lineterminator="\n").writerows(
-        ["" if value is None else shown(_text(value)) for value in row] for row in [columns, *rows]
-    )
+
+    def cell(value: object) -> str:
+        risky = isinstance(value, str) and not exact and _FORMULA.match(value)
+        return "" if value is None else "'" * bool(risky) + shown(_text(value))
+
+    csv.writer(sys.stdout, lineterminator="\n").writerows(map(cell, row) for row in rows)
 
 
 def _cell(value: object) -> str:

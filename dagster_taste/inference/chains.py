@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -14,6 +15,7 @@ from typing import Any, cast
 import cmdstanpy
 
 from dagster_taste.inference.process_group import ProcessGroup
+from dagster_taste.inference.time_limit import Stopwatch
 
 _PREFIX = "taste-fit-"
 # A folder is made before it is locked.
@@ -32,23 +34,38 @@ def sampled(
     folder = Path(tempfile.mkdtemp(prefix=_PREFIX))
     with _held(folder), ProcessGroup(folder) as group, (folder / "log").open("w+") as log:
         cmdstanpy.write_stan_json(str(folder / "data.json"), data)
-        started = [
-            group.start(
-                [
-                    *(str(executable), f"id={n}", *arguments, "data", f"file={folder}/data.json"),
-                    *("output", f"file={folder}/chain_{n}.csv", "sig_figs=6", "refresh=0"),
-                    "save_cmdstan_config=1",
-                ],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=log,
-            )
-            for n in range(1, chains + 1)
-        ]
-        if any(chain.wait() for chain in started):
+        started = []
+        for n in range(1, chains + 1):
+            command = [
+                *(str(executable), f"id={n}", *arguments, "data", f"file={folder}/data.json"),
+                *("output", f"file={folder}/chain_{n}.csv", "sig_figs=6", "refresh=20"),
+                "save_cmdstan_config=1",
+            ]
+            with (folder / f"progress_{n}").open("w") as progress:
+                started.append(
+                    group.start(command, stdin=subprocess.DEVNULL, stdout=progress, stderr=log)
+                )
+        _wait(started, folder)
+        if any(chain.returncode for chain in started):
             log.seek(0)
             raise RuntimeError(log.read()[-600:])
         yield cast(cmdstanpy.CmdStanMCMC, cmdstanpy.from_output_files(folder, "sample"))
+
+
+def _wait(chains: list[subprocess.Popen], folder: Path) -> None:
+    stopwatch = Stopwatch()
+    for chain in chains:
+        while chain.poll() is None:
+            with suppress(subprocess.TimeoutExpired):
+                chain.wait(0.5)
+                break
+            told = (
+                re.findall(r"Iteration: +(\d+) / (\d+)", file.read_text())
+                for file in folder.glob("progress_*")
+            )
+            stopwatch.note(
+                sum(int(own[-1][0]) / int(own[-1][1]) for own in told if own) / len(chains)
+            )
 
 
 @contextmanager

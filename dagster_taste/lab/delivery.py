@@ -17,6 +17,8 @@ from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.inbox import inbox_entries, inbox_studies, input_files, study_name
 from dagster_taste.study_files import NOT_COPIED_FILE, SUFFIXES, study_files, unread_names
 
+RECEIPT = "receipt.json"
+"""It says which of a study's files in the inbox are copies, and of what."""
 _INCOMING, _READY = ".incoming", ".incoming-whole"
 _OTHER_NAME = "Give this one another name with --name."
 
@@ -129,7 +131,10 @@ def _copy(lab: Lab, study: str, delivery: _Delivery) -> None:
         for place in ours | delivery.files.keys():
             (incoming / place).unlink(missing_ok=True)
     for place, file in delivery.files.items():
+        incoming.mkdir(mode=0o700, exist_ok=True)
         (incoming / place).parent.mkdir(parents=True, exist_ok=True)
+        # No more open than its source, from the first byte.
+        (incoming / place).touch(file.stat().st_mode & 0o060 | 0o600)
         shutil.copyfile(file, incoming / place)
     if delivery.source.is_dir():
         note = incoming / target.name / NOT_COPIED_FILE
@@ -170,9 +175,15 @@ def _source_label(lab: Lab, source: Path) -> str:
 
 
 def _receipt_file(lab: Lab, study: str) -> Path:
-    return lab.study_folder(study) / "receipt.json"
+    return lab.study_folder(study) / RECEIPT
 
 
 def _read_receipt(lab: Lab, study: str) -> dict | None:
     file = _receipt_file(lab, study)
     return json.loads(file.read_text()) if file.exists() else None
+
+
+def source_of(lab: Lab, study: str) -> Path | None:
+    """Where the study's copy in the inbox came from."""
+    receipt = _read_receipt(lab, study)
+    return lab.root / receipt["source"] if receipt else None

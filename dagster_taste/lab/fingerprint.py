@@ -5,7 +5,7 @@ import json
 import os
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -27,7 +27,28 @@ def file_checksum(path: Path) -> str:
 
 def fingerprint(paths: Sequence[Path], settings: LabSettings) -> str:
     """Holds no dates and no absolute paths, so touching files or moving the lab refits nothing."""
-    parts = [READING_VERSION, settings.study_defaults(), [_contents(path) for path in paths]]
+    return _digest(settings, [_contents(path) for path in paths])
+
+
+def fingerprints_as(path: Path, names: Iterable[str], settings: LabSettings) -> dict[str, str]:
+    """The fingerprint that the study would have under each of these other names."""
+    contents, own = _contents(path), path.name if path.is_dir() else path.stem
+    return {
+        name: _digest(
+            settings,
+            [
+                {
+                    name + file.removeprefix(own) if read else file: read
+                    for file, read in contents.items()
+                }
+            ],
+        )
+        for name in names
+    }
+
+
+def _digest(settings: LabSettings, contents: list[dict[str, str]]) -> str:
+    parts = [READING_VERSION, settings.study_defaults(), contents]
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()
 
 

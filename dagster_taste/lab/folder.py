@@ -41,8 +41,9 @@ class Lab:
         return cls(root)
 
     def create(self) -> None:
-        self.inbox.mkdir(parents=True, exist_ok=True)
-        # Panelists' results are personal data. The group is left to the umask, for shared labs.
+        """Results are personal data. In a folder that exists, its owner decides on the group."""
+        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.inbox.mkdir(mode=0o770, exist_ok=True)
         self.private.mkdir(mode=0o770, exist_ok=True)
 
     def study_folder(self, study: str) -> Path:
@@ -52,3 +53,7 @@ class Lab:
     def forgotten_mark(self, study: str) -> Path:
         """The file that exists while the study is forgotten."""
         return self.private / "forgotten" / self.study_folder(study).name
+
+    def former_names(self, study: str) -> Path:
+        """The file that lists, as JSON, what a renamed study was called."""
+        return self.study_folder(study) / "former-names.json"

@@ -3,6 +3,8 @@
 Dagster has no public way to erase one partition, so this file alone uses its private modules.
 """
 
+import json
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
@@ -10,6 +12,7 @@ from pathlib import Path
 from typing import cast
 
 import dagster as dg
+import sqlalchemy
 from dagster._core.storage.event_log import SqlEventLogStorage
 from dagster._core.storage.event_log.schema import (
     AssetCheckExecutionsTable,
@@ -21,6 +24,9 @@ from dagster_taste.assets.naming import DEFAULT_NAME, PARTITION_TAG, partition_k
 from dagster_taste.lab.folder import Lab
 from dagster_taste.orchestration.instance import lab_instance, lab_resource
 from dagster_taste.pipeline.digests import digests_about
+
+# The values of an event's metadata.
+_SHOWN = re.compile(r'"(?:md_str|text)": ("(?:[^"\\]|\\.)*")')
 
 
 def erase_partition(lab: Lab, study: str) -> None:
@@ -47,6 +53,21 @@ def erase_partition(lab: Lab, study: str) -> None:
         if (file := lab.dagster_home / "history" / name).exists():
             with closing(sqlite3.connect(file, timeout=60)) as database:
                 database.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")
+
+
+def studies_mentioning(lab: Lab, name: re.Pattern[str]) -> set[str]:
+    """Those whose runs name somebody, perhaps from files that have since been corrected."""
+    events = SqlEventLogStorageTable
+    query = sqlalchemy.select(events.c.partition, events.c.event).where(
+        events.c.partition.is_not(None)
+    )
+    with lab_instance(lab) as instance, _log(instance).index_connection() as connection:
+        keys = {
+            key
+            for key, event in connection.execute(query)
+            if any(name.search(json.loads(text)) for text in _SHOWN.findall(event))
+        }
+    return set(map(lab_resource(lab).study, keys))
 
 
 def _digest_runs(

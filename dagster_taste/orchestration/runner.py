@@ -13,12 +13,9 @@ from contextlib import suppress
 from dagster_taste.errors import TasteError
 from dagster_taste.inference.process_group import ProcessGroup
 from dagster_taste.lab.folder import Lab
-from dagster_taste.lab.inbox import forgotten
 from dagster_taste.pipeline.backlog import backlog
-from dagster_taste.pipeline.forget import forget_study
 from dagster_taste.pipeline.steps import record_failure
 from dagster_taste.warehouse.panels import refresh_histories
-from dagster_taste.warehouse.store import study_states
 
 log = logging.getLogger(__name__)
 
@@ -26,10 +23,10 @@ _SECONDS_TO_STOP = 5
 
 
 def run_backlog(
-    lab: Lab, first: Sequence[str], announce: Callable[[str, int, int], None], jobs: int = 1
+    lab: Lab, among: Sequence[str] | None, announce: Callable[[str, int, int], None], jobs: int = 1
 ) -> list[str]:
-    """Materialises the backlog, `jobs` at once and starting with `first`, and returns it."""
-    studies = sorted(backlog(lab), key=lambda study: study not in first)
+    """Materialises the backlog, or only that `among` some studies, and returns it."""
+    studies = backlog(lab, among)
 
     def starting(study: str) -> None:
         announce(study, studies.index(study) + 1, len(studies))
@@ -53,27 +50,11 @@ def run_backlog(
 def apply_aliases(lab: Lab) -> list[str]:
     """Rebuilds the histories whose aliases have changed, and returns their panels."""
     changed = refresh_histories(lab)
-    _show_histories(lab, set().union(*changed.values()))
+    show_histories_of(lab, set().union(*changed.values()))
     return list(changed)
 
 
-def forget(lab: Lab, study: str) -> None:
-    def erase_runs() -> None:
-        if lab.dagster_home.exists():
-            from dagster_taste.orchestration.erasure import erase_partition
-
-            erase_partition(lab, study)
-
-    _show_histories(lab, forget_study(lab, study, erase_runs))
-
-
-def finish_forgetting(lab: Lab) -> None:
-    """Repeats each `taste forget` that was cut short."""
-    for study in forgotten(lab, study_states(lab)):
-        forget(lab, study)
-
-
-def _show_histories(lab: Lab, studies: set[str]) -> None:
+def show_histories_of(lab: Lab, studies: set[str]) -> None:
     if studies and lab.dagster_home.exists():
         from dagster_taste.assets.results import show_histories
         from dagster_taste.orchestration.instance import lab_instance, lab_resource

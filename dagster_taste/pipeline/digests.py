@@ -42,10 +42,13 @@ def digests_about(lab: Lab, study: str) -> set[str]:
     return {n for n in stored if any(row[0] == study for t in _load(lab, n) for row in t.rows)}
 
 
-def drop_forgotten(lab: Lab, study: str) -> None:
+def drop_study(lab: Lab, study: str) -> None:
     with FileLock(lab.private / "digests.lock"):
         for name in digests_about(lab, study):
-            kept = _without_forgotten(lab, _load(lab, name))
+            kept = [
+                replace(t, rows=[row for row in t.rows if row[0] != study])
+                for t in _load(lab, name)
+            ]
             if name != "told":
                 _draw(lab, name, kept, study_states(lab))
             _save(lab, name, kept)

@@ -3,19 +3,18 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from dagster_taste.lab.delivery import RECEIPT
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.inbox import inbox_entries, study_name
 from dagster_taste.pipeline.backlog import run_lock
-from dagster_taste.pipeline.digests import drop_forgotten
+from dagster_taste.pipeline.digests import drop_study
+from dagster_taste.pipeline.renaming import names_of
 from dagster_taste.pipeline.reports import prune_reports, refresh_reports
 from dagster_taste.warehouse.files import recover, rewrite_without
 from dagster_taste.warehouse.store import stored_study
 
-# It says which files in the inbox are copies, so that the same PATH can be given again.
-_RECEIPT = "receipt.json"
 
-
-def forget_study(lab: Lab, study: str, erase_runs: Callable[[], None]) -> set[str]:
+def forget_study(lab: Lab, study: str, erase_runs: Callable[[str], None]) -> set[str]:
     """Returns the other studies whose history has changed."""
     if lab.root.exists():
         recover(lab)
@@ -26,16 +25,22 @@ def forget_study(lab: Lab, study: str, erase_runs: Callable[[], None]) -> set[st
         # The mark goes first and the rows last: together they show a forget that was cut short.
         mark.parent.mkdir(exist_ok=True)
         mark.touch()
-        erase_runs()
-        drop_forgotten(lab, study)
-        for file in lab.study_folder(study).iterdir():
-            if file.name != _RECEIPT and file.suffix != ".lock":
-                file.unlink(missing_ok=True)
+        erase_copies(lab, study, erase_runs)
         # This lists the study's pages in the manifest, so that they go when its rows have.
         prune_reports(lab)
         changed = rewrite_without(lab, study)
     refresh_reports(lab)
     return changed
+
+
+def erase_copies(lab: Lab, study: str, erase_runs: Callable[[str], None], *kept: str) -> None:
+    """All that holds a study's results outside the warehouse and its report."""
+    for name in names_of(lab, study):
+        erase_runs(name)
+        drop_study(lab, name)
+    for file in lab.study_folder(study).iterdir():
+        if file.name not in (RECEIPT, *kept) and file.suffix != ".lock":
+            file.unlink(missing_ok=True)
 
 
 def remaining_files(lab: Lab, study: str) -> list[Path]:

@@ -43,6 +43,16 @@ def keep_settings(lab: Lab, study: str, settings: StudySettings) -> None:
         draft.write_text(settings.model_dump_json(exclude_unset=True), encoding="utf-8")
 
 
+def kept_settings(lab: Lab, study: str) -> StudySettings:
+    kept = lab.study_folder(study) / KEPT_SETTINGS
+    given = (
+        json.loads(kept.read_bytes())
+        if kept.exists()
+        else load_lab_settings(lab.settings_file).study_defaults()
+    )
+    return study_settings(given)
+
+
 def report_paths(lab: Lab) -> dict[str, Path]:
     return {s: lab.reports / name / _INDEX for s, name in file_names(study_states(lab)).items()}
 
@@ -140,14 +150,8 @@ def _write(manifest: Manifest, entry: str, stamp: str, draw: partial[Pages]) -> 
 
 def _study_pages(lab: Lab, study: str, upward: list[Cell]) -> Pages:
     log.info("Writing the report of %s", study)
-    kept = lab.study_folder(study) / KEPT_SETTINGS
-    given = (
-        json.loads(kept.read_bytes())
-        if kept.exists()
-        else load_lab_settings(lab.settings_file).study_defaults()
-    )
     published = Published(
-        study, study_tables(lab, study), study_settings(given), trends(lab, study)
+        study, study_tables(lab, study), kept_settings(lab, study), trends(lab, study)
     )
     return ((path, render(page)) for path, page in study_pages(published, upward))
 

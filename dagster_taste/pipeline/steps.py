@@ -16,14 +16,17 @@ from dagster_taste.analysis import fitting, reading
 from dagster_taste.analysis.settings import load_lab_settings
 from dagster_taste.errors import TasteError
 from dagster_taste.inference.memory import remembering
+from dagster_taste.inference.time_limit import time_limit
 from dagster_taste.lab.fingerprint import fingerprint
 from dagster_taste.lab.folder import Lab
+from dagster_taste.lab.forgotten_people import ForgottenPeople
 from dagster_taste.lab.inbox import inbox_studies
 from dagster_taste.lab.staging import Stage, StagedStudy, load_staged, save_staged
+from dagster_taste.pipeline.renaming import publish_in_place
 from dagster_taste.pipeline.reports import KEPT_SETTINGS, keep_settings, refresh_after
 from dagster_taste.settings import LabSettings, StudySettings
 from dagster_taste.study import Finding, Results, Study, listed
-from dagster_taste.warehouse.store import Status, publish_study, record_unpublished
+from dagster_taste.warehouse.store import Status, record_unpublished
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +43,7 @@ def validate(lab: Lab, name: str) -> tuple[list[Path], StagedStudy]:
         # Taken before reading, so that files which change meanwhile count as changed.
         files = fingerprint(paths, settings)
         log.info("Reading and checking the session files")
-        staged = StagedStudy(files, _read(name, paths, settings), Results())
+        staged = StagedStudy(files, _read(lab, name, paths, settings), Results())
         save_staged(lab, "validated", staged)
         if errors := staged.study.errors:
             more = f" ({len(errors) - 1} more in findings)" if errors[1:] else ""
@@ -60,10 +63,19 @@ def fit(lab: Lab, name: str) -> tuple[StagedStudy, bool]:
     if earlier and earlier.results.failure is None:
         log.info("These files were fitted before; using that fit")
         return earlier, True
-    study = validated.study
+    results, reused = fitted(lab, validated.study)
+    _paths(lab, name)  # It may have been forgotten meanwhile.
+    staged = replace(validated, results=results)
+    save_staged(lab, "fitted", staged)
+    return staged, reused
+
+
+def fitted(lab: Lab, study: Study) -> tuple[Results, bool]:
+    """The results or the failure, and whether earlier draws served."""
     version, reused = f"{study.kind} {kinds.model_version(study.kind)}", False
     try:
-        with remembering(lab.study_folder(name), version) as memory:
+        minutes = load_lab_settings(lab.settings_file).fit_minutes
+        with remembering(lab.study_folder(study.name), version) as memory, time_limit(minutes):
             results = fitting.fit(study)
         reused = memory.sufficed
     # A panic in Polars is no Exception.
@@ -72,10 +84,7 @@ def fit(lab: Lab, name: str) -> tuple[StagedStudy, bool]:
         results = Results(failure=explain(error))
         with suppress(Exception):
             results = replace(fitting.tally(study), failure=results.failure)
-    _paths(lab, name)  # It may have been forgotten meanwhile.
-    staged = replace(validated, results=results)
-    save_staged(lab, "fitted", staged)
-    return staged, reused
+    return results, reused
 
 
 def gate(lab: Lab, name: str) -> StagedStudy:
@@ -96,7 +105,7 @@ def publish(lab: Lab, name: str) -> set[str]:
     with _recording_failure(lab, name):
         log.info("Publishing")
         keep_settings(lab, name, staged.study.settings)
-        return publish_study(lab, staged)
+        return publish_in_place(lab, staged)
 
 
 def record_failure(lab: Lab, name: str, message: str) -> None:
@@ -151,7 +160,7 @@ def _staged(lab: Lab, stage: Stage, name: str) -> StagedStudy:
     return staged
 
 
-def _read(name: str, paths: list[Path], settings: LabSettings) -> Study:
+def _read(lab: Lab, name: str, paths: list[Path], settings: LabSettings) -> Study:
     if len(paths) > 1:
         message = (
             f"{listed(path.name for path in paths)} in the inbox share one study name. "
@@ -159,7 +168,12 @@ def _read(name: str, paths: list[Path], settings: LabSettings) -> Study:
         )
         return _unread(name, Finding("shared-name", "error", message))
     return fitting.validate(
-        replace(reading.read_study(paths[0], settings.study_defaults()), name=name)
+        replace(
+            reading.read_study(
+                paths[0], settings.study_defaults(), forgotten=ForgottenPeople(lab).among
+            ),
+            name=name,
+        )
     )
 
 

@@ -6,7 +6,7 @@ import polars as pl
 from dagster_taste.quality.answers import QUALIFICATIONS, by_gravity, sitting_rates
 from dagster_taste.quality.settings import Limits
 from dagster_taste.report import charts
-from dagster_taste.report.cells import in_order, number, ranged
+from dagster_taste.report.cells import chance, in_order, number, ranged
 from dagster_taste.report.charts import BLUE, RED, source, spec
 from dagster_taste.report.page import (
     ATTRIBUTE,
@@ -100,7 +100,7 @@ def _gaps(gaps: pl.DataFrame) -> Listing:
                 row["attribute"],
                 ranged(row),
                 number(row["margin"]),
-                number(row["p_beyond"], ".0%"),
+                chance(row["p_beyond"]),
                 str(row["tasters"]),
             ]
             for row in in_order(gaps, "product", "attribute").to_dicts()

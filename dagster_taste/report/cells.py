@@ -15,8 +15,10 @@ def number(value: float | None, form: str = ".2f") -> str:
     return format(value, form.replace(".", "z.")).replace("inf", "∞").replace("-", "−")
 
 
-def chance(p: float) -> str:
+def chance(p: float | None) -> str:
     """Never 0% or 100%, which would claim certainty."""
+    if p is None:
+        return "–"
     return "over 99%" if p > 0.99 else "under 1%" if p < 0.01 else f"{p:.0%}"
 
 

@@ -21,7 +21,7 @@ INK, SOFT, FAINT, BLUE, AMBER, RED = (
 )
 WIDTH = 560
 FITS = {"fits": True}
-"""Marks a chart that can be narrowed for a phone. Any other is scrolled."""
+"""Marks a chart that can be narrowed for a phone. Any other shrinks as a whole."""
 
 _TEXT = {"labelFontSize": 12, "titleFontSize": 12, "labelColor": INK, "titleColor": SOFT}
 _CONFIG = {

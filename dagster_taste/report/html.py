@@ -48,7 +48,8 @@ def _shared(figures: list[Figure]) -> Iterator[dict[str, Any]]:
     found = [
         (c, next(iter(f.data.values()))) for f in figures for c in f.controls if c.column == column
     ]
-    if found:
+    # A panel's lots and its profiles may have no attribute in common.
+    if found and set.intersection(*(set(rows[column]) for _, rows in found)):
         offered = pl.concat(rows.select(column) for _, rows in found).unique()
         control = found[0][0]
         yield {

@@ -2,8 +2,11 @@
 
 import datetime
 import math
+import zipfile
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from io import BytesIO
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -11,6 +14,7 @@ import xlsxwriter
 
 from dagster_taste.tables.declaration import Table
 
+_EXPORTER = "taste export"
 _ROWS_PER_SHEET = 1_048_575
 
 
@@ -32,13 +36,21 @@ def workbook(
         orient="row",
     )
     named = {name: f.select(pl.lit(study).alias("study"), pl.all()) for name, f in filled.items()}
-    return xlsx(named | {"about": about})
+    return xlsx(named | {"about": about}, _EXPORTER)
 
 
-def xlsx(sheets: Mapping[str, pl.DataFrame]) -> bytes:
+def is_export(path: Path) -> bool:
+    """A spreadsheet program that saves a workbook puts its own user's name here."""
+    with suppress(OSError, KeyError, zipfile.BadZipFile), zipfile.ZipFile(path) as book:
+        return f"<cp:lastModifiedBy>{_EXPORTER}<".encode() in book.read("docProps/core.xml")
+    return False
+
+
+def xlsx(sheets: Mapping[str, pl.DataFrame], author: str = "") -> bytes:
     buffer = BytesIO()
     # Writing row by row would spill personal data into temporary files.
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
+        book.set_properties({"author": author})
         for name, frame in sheets.items():
             for part, rows in enumerate(frame.iter_slices(_ROWS_PER_SHEET), 1):
                 _add_sheet(book, name if part == 1 else f"{name} {part}", rows)

@@ -14,7 +14,12 @@ _STUDIES, _PRIOR_DRAWS = 1000, 3000
 
 
 def chance_of_detection(
-    trial: Trial, typical: float, sds: np.ndarray, null: float, prior_sd: float
+    trial: Trial,
+    typical: float,
+    sds: np.ndarray,
+    null: float,
+    prior_sd: float,
+    alpha: float = 0.025,
 ) -> float:
     """`sds` are of batches, pairs and panelists, which scatter around the logit `typical`."""
     rng = np.random.default_rng(1)
@@ -54,4 +59,4 @@ def chance_of_detection(
     deviance = squares @ (1 / assumed[:, :3]).T + np.log(assumed[:, :3]) @ freedom
     deviance += mean**2 / (error + spread) + np.log(error + spread)
     above = ndtr(mean / np.sqrt(error * (1 + error / spread)))
-    return float(np.mean(np.sum(softmax(-deviance / 2, axis=1) * above, axis=1) > 0.975))
+    return float(np.mean(np.sum(softmax(-deviance / 2, axis=1) * above, axis=1) > 1 - alpha))

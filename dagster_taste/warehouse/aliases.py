@@ -9,12 +9,12 @@ from dagster_taste.tables.history import HISTORY_TABLES
 from dagster_taste.tables.records import PANELIST_CODES
 from dagster_taste.warehouse.connection import Connection
 
-_PEOPLE = """
-SELECT study, panelist, coalesce(code, panelist) FROM (
+PEOPLE = """
+SELECT study, panelist, coalesce(code, panelist) AS code FROM (
     SELECT study, panelist FROM main.scores UNION SELECT study, panelist FROM main.judgements
     UNION SELECT study, panelist FROM main.panelist_qualification
 ) LEFT JOIN main.panelist_codes USING (study, panelist)
-WHERE study = ANY(?::VARCHAR[]) AND panelist IS NOT NULL ORDER BY ALL
+WHERE panelist IS NOT NULL
 """
 
 
@@ -30,7 +30,9 @@ def apply_aliases(
     if not (aliases or connection.execute(renamed, [list(used)]).fetchall()):
         return used
     people = pl.DataFrame(
-        connection.execute(_PEOPLE, [list(used)]).fetchall(),
+        connection.execute(
+            f"{PEOPLE} AND study = ANY(?::VARCHAR[]) ORDER BY ALL", [list(used)]
+        ).fetchall(),
         dict.fromkeys(("study", "panelist", "code"), pl.String),
         orient="row",
     ).with_columns(name=pl.col("code").replace(dict(aliases)))

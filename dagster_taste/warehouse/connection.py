@@ -20,17 +20,22 @@ def literal(text: str) -> str:
     return str(duckdb.ConstantExpression(text))
 
 
-@contextmanager
-def connect(path: Path, *, write: bool = False) -> Iterator[Connection]:
+def opened(path: Path, *, write: bool = False) -> Connection:
     # DuckDB 1.x clients cannot open the default format of 2.0.
     options = "STORAGE_VERSION 'v1.0.0'" if write else "READ_ONLY"
+    # Attached, because connecting by path would share any connection that this process already
+    # has to that path, and with it a file that has since been replaced.
+    connection = duckdb.connect(config={"autoinstall_known_extensions": False})
+    connection.execute("SET enable_progress_bar = false")
+    connection.execute(f"ATTACH {literal(str(path))} AS results (TYPE duckdb, {options})")
+    connection.execute("USE results")
+    return connection
+
+
+@contextmanager
+def connect(path: Path, *, write: bool = False) -> Iterator[Connection]:
     try:
-        # Attached, because connecting by path would share any connection that this process
-        # already has to that path, and with it a file that has since been replaced.
-        with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
-            connection.execute("SET enable_progress_bar = false")
-            connection.execute(f"ATTACH {literal(str(path))} AS results (TYPE duckdb, {options})")
-            connection.execute("USE results")
+        with opened(path, write=write) as connection:
             yield connection
     except duckdb.Error as error:
         raise StorageError(f"Could not use {path}: {error}") from error

@@ -4,6 +4,7 @@ DuckDB admits no second process while one writes, and a reader blocks a writer. 
 turns on a file that nobody else opens, and readers get a copy that is never written.
 """
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -45,26 +46,31 @@ def writing(lab: Lab) -> Iterator[Connection]:
 
 
 def rewrite_without(lab: Lab, study: str) -> set[str]:
-    """Copies all else into a new file, since deleted rows linger in a database's free blocks.
-
-    Returns the studies whose history was rebuilt.
-    """
-    rebuilt = set()
+    """Removes a study, and returns the studies whose history was rebuilt."""
     with _turn(lab):
         _revisions(lab)
-        _empty_log(lab)
-        _log_of(_draft(lab)).unlink(missing_ok=True)
-        with replacing(_working(lab), _draft(lab)) as draft, connect(draft, write=True) as new:
-            new.execute(f"ATTACH {literal(str(_working(lab)))} AS old (TYPE duckdb, READ_ONLY)")
-            panel = history.panel_of(new, study, "old")
-            # The panel's other history rows were made from the study's, and may name its people.
-            derived = {} if panel is None else dict.fromkeys(history.BY_PANEL, panel)
-            schema.copy_without(new, "old", study, derived)
-            if panel is not None:
-                # Not from lab.toml, where a mistake must not hold up an erasure.
-                rebuilt = history.rebuild(new, panel, *history.applied_aliases(new, panel, "old"))
-            new.execute("CHECKPOINT")
+        rebuilt = _rewrite(lab, study)
         _publish(lab)
+    return rebuilt
+
+
+def _rewrite(lab: Lab, without: str | None = None) -> set[str]:
+    """Copies the rows into a new file, since deleted ones linger in a database's free blocks."""
+    rebuilt = set()
+    _empty_log(lab)
+    _log_of(_draft(lab)).unlink(missing_ok=True)
+    with replacing(_working(lab), _draft(lab)) as draft, connect(draft, write=True) as new:
+        new.execute(f"ATTACH {literal(str(_working(lab)))} AS old (TYPE duckdb, READ_ONLY)")
+        panel = without and history.panel_of(new, without, "old")
+        # The panel's other history rows were made from the study's, and may name its people.
+        derived = {} if panel is None else dict.fromkeys(history.BY_PANEL, panel)
+        schema.copy_without(new, "old", without, derived)
+        schema.create_tables(new)
+        if panel is not None:
+            # Not from lab.toml, where a mistake must not hold up an erasure.
+            rebuilt = history.rebuild(new, panel, *history.applied_aliases(new, panel, "old"))
+        new.execute("UPDATE taste.format SET revision = uuid(), traces = false")
+        new.execute("CHECKPOINT")
     return rebuilt
 
 
@@ -145,8 +151,19 @@ def _empty_log(lab: Lab) -> None:
 
 
 def _publish(lab: Lab) -> None:
+    with connect(_working(lab)) as connection:
+        traces = schema.has_traces(connection)
+    if traces:
+        _rewrite(lab)
     with replacing(lab.results, _draft(lab)) as draft:
+        draft.touch(0o600)
         shutil.copyfile(_working(lab), draft)
-        draft.chmod(0o444)
+        mode = 0o440
+        # Whoever was let in stays let in.
+        with suppress(OSError):
+            earlier = lab.results.stat()
+            mode = earlier.st_mode & 0o444
+            os.chown(draft, -1, earlier.st_gid)
+        draft.chmod(mode)
         # A log that an analyst's connection left would make the new file unopenable.
         _log_of(lab.results).unlink(missing_ok=True)

@@ -24,9 +24,22 @@ AND study IN (
     UNION SELECT study FROM main.panelist_qualification
 )
 """
+# Of studies of one day with the very same scores, the one that was published last.
+_ONE_OF_EACH = """
+WITH own AS (SELECT study, date, published_at FROM main.studies WHERE {ours}),
+twins AS (SELECT study FROM own QUALIFY count(*) OVER (PARTITION BY date) > 1),
+sums AS (
+    SELECT study, sum(hash(panelist, product, attribute, score)) AS rows
+    FROM main.scores SEMI JOIN twins USING (study) GROUP BY study UNION ALL
+    SELECT study, sum(hash(panelist, product_a, answer))
+    FROM main.judgements SEMI JOIN twins USING (study) GROUP BY study
+)
+SELECT study, date FROM own LEFT JOIN sums USING (study)
+QUALIFY rows IS NULL OR row_number() OVER (PARTITION BY date, rows ORDER BY published_at DESC) = 1
+"""
 _OURS = f"study IN (SELECT study FROM ({MEMBERS}) WHERE panel = $panel)"
 _RECORDS = {
-    "studies": f"SELECT study, date FROM main.studies WHERE {_OURS}",
+    "studies": _ONE_OF_EACH.format(ours=_OURS),
     "measurements": f"SELECT * FROM main.panelist_measurements WHERE {_OURS}",
     "qualification": f"SELECT * FROM main.panelist_qualification WHERE {_OURS}",
     "servings": f"""

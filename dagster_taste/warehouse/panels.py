@@ -11,6 +11,7 @@ from dagster_taste.lab.folder import Lab
 from dagster_taste.tables.history import HISTORY_TABLES, PANELIST_HISTORY
 from dagster_taste.warehouse.files import reading, writing
 from dagster_taste.warehouse.history import MEMBERS, basis_of, rebuild
+from dagster_taste.warehouse.schema import note_traces
 
 # An alert stands until its panelist recovers, or has left: attendance stops listing them.
 _ALERTS = """
@@ -47,6 +48,7 @@ def refresh_histories(lab: Lab) -> dict[str, set[str]]:
         bases = connection.sql(f"SELECT DISTINCT m.panel, basis FROM {members}").fetchall()
     if behind := {p for p, basis in bases if basis != basis_of(settings.aliases_of(p))}:
         with writing(lab) as connection:
+            note_traces(connection)
             for panel in sorted(behind):
                 aliases = settings.aliases_of(panel)
                 changed[panel] = rebuild(connection, panel, aliases, basis_of(aliases))

@@ -1,5 +1,6 @@
 """Queries over all studies: the index's, the digest's, and a user's own."""
 
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import duckdb
@@ -17,13 +18,17 @@ class QueryResult(NamedTuple):
     rows: list[tuple[object, ...]]
 
 
-def query(lab: Lab, sql: str) -> QueryResult:
+def results_file(lab: Lab) -> Path:
     if not lab.results.exists():
         raise StorageError(
             f"There are no results in {lab.root} yet. Publish some with `taste run PATH` or "
             "`taste demo`, or choose another lab with --lab."
         )
-    with connect(lab.results) as connection:
+    return lab.results
+
+
+def query(lab: Lab, sql: str) -> QueryResult:
+    with connect(results_file(lab)) as connection:
         check_format(connection)
         # No other files, no network, and so no extension downloads.
         connection.execute("SET enable_external_access = false")

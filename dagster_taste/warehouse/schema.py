@@ -6,7 +6,7 @@ from typing import Any
 
 from dagster_taste import kinds
 from dagster_taste.errors import TasteError
-from dagster_taste.tables.declaration import STUDY, text, whole
+from dagster_taste.tables.declaration import STUDY, Column, text, whole
 from dagster_taste.tables.records import PRODUCT_DIFFERENCES
 from dagster_taste.warehouse.connection import Connection, literal
 
@@ -19,6 +19,7 @@ _BOOKKEEPING = {
         "One row: how this database is laid out.",
         whole("version", "The format's version."),
         text("revision", "Changes with every write, to tell whether a copy is current."),
+        Column("traces", "BOOLEAN", "Unless false, replaced rows may linger in the file."),
     ),
     "taste.fingerprints": (
         "One row per study: which files its status is about.",
@@ -52,16 +53,27 @@ def revision(connection: Connection) -> str:
     return connection.sql("SELECT revision FROM taste.format").fetchall()[0][0]
 
 
+def note_traces(connection: Connection) -> None:
+    """After replacing rows: the file is then written afresh before it is published."""
+    connection.execute("UPDATE taste.format SET traces = true")
+
+
+def has_traces(connection: Connection) -> bool:
+    stored = connection.sql("FROM taste.format")
+    row = dict(zip(stored.columns, stored.fetchall()[0], strict=True))
+    return row.get("traces") is not False
+
+
 def create_database(connection: Connection) -> None:
     connection.begin()
     connection.execute("CREATE SCHEMA taste")
     create_tables(connection)
-    connection.execute("INSERT INTO taste.format VALUES (?, uuid())", [FORMAT_VERSION])
+    connection.execute("INSERT INTO taste.format VALUES (?, uuid(), false)", [FORMAT_VERSION])
     connection.commit()
 
 
 def copy_without(
-    connection: Connection, source: str, study: str, panels: Mapping[str, str]
+    connection: Connection, source: str, study: str | None, panels: Mapping[str, str]
 ) -> None:
     """Fills an empty database from the attached `source`, with tables that we do not know too.
 
@@ -76,11 +88,10 @@ def copy_without(
     ).fetchall()
     for schema, table, by_study in tables:
         name = f'"{schema}"."{table}"'
-        others = f"WHERE study IS DISTINCT FROM {literal(study)}" if by_study else ""
+        others = f"WHERE study IS DISTINCT FROM {literal(study)}" if by_study and study else ""
         if (panel := panels.get(f"{schema}.{table}")) is not None:
             others += f" AND panel <> {literal(panel)}"
         connection.execute(f"INSERT INTO results.{name} FROM {source}.{name} {others}")
-    connection.execute("UPDATE results.taste.format SET revision = uuid()")
 
 
 def additions(connection: Connection) -> list[str]:

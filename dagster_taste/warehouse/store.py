@@ -1,6 +1,6 @@
 """What is stored about each study, and how it is replaced."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -14,9 +14,10 @@ from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.staging import StagedStudy
 from dagster_taste.study import listed
 from dagster_taste.warehouse import history
-from dagster_taste.warehouse.aliases import apply_aliases
+from dagster_taste.warehouse.aliases import PEOPLE, apply_aliases
 from dagster_taste.warehouse.connection import Connection
 from dagster_taste.warehouse.files import reading, writing
+from dagster_taste.warehouse.schema import note_traces
 
 Status = Literal["published", "blocked", "failed"]
 
@@ -64,20 +65,44 @@ def stored_study(lab: Lab, study: str) -> dict[str, pl.DataFrame]:
     return study_tables(lab, study)
 
 
-def publish_study(lab: Lab, staged: StagedStudy) -> set[str]:
+def publish_study(lab: Lab, staged: StagedStudy, formerly: Sequence[str] = ()) -> set[str]:
     """Replaces all of the study's rows at once, so new scores never show beside old results.
 
+    Its rows under the names that it had `formerly` go. With a failure, only the scores stand.
     Returns the other studies whose history this has changed.
     """
-    study = staged.study.name
+    study, frames = staged.study.name, tables_to_publish(staged.study, staged.results)
+    if failure := staged.results.failure:
+        frames |= records(
+            staged.study, staged.results, status="failed", stale=False, message=failure
+        )
     with writing(lab) as connection:
         _refuse_forgotten(lab, study)
-        before = history.panel_of(connection, study)
-        _replace(
-            connection, staged, kinds.tables(), tables_to_publish(staged.study, staged.results)
-        )
-        changed = _rebuild(connection, lab, {before, history.panel_of(connection, study)})
+        before = {history.panel_of(connection, name) for name in (study, *formerly)}
+        for name in formerly:
+            note_traces(connection)
+            for table in (*(f"main.{table}" for table in kinds.tables()), "taste.fingerprints"):
+                connection.execute(f"DELETE FROM {table} WHERE study = ?", [name])
+        _replace(connection, staged, kinds.tables(), frames)
+        changed = _rebuild(connection, lab, {*before, history.panel_of(connection, study)})
     return changed - {study}
+
+
+def unsettle(lab: Lab, studies: Sequence[str]) -> None:
+    """Has the next run read these studies again, though their files are the same."""
+    for study in studies:
+        for staged in lab.study_folder(study).glob("*.zip"):
+            staged.unlink()
+    with writing(lab) as connection:
+        query = "UPDATE taste.fingerprints SET fingerprint = '' WHERE study = ANY(?::VARCHAR[])"
+        connection.execute(query, [list(studies)])
+
+
+def stored_people(lab: Lab) -> list[tuple[str, str | None, str, str]]:
+    """The study, its panel, and each panelist's name in the tables and code in the files."""
+    with reading(lab) as connection:
+        query = f"SELECT study, panel, panelist, code FROM ({PEOPLE}) JOIN studies USING (study)"
+        return connection.sql(query).fetchall()
 
 
 def _rebuild(connection: Connection, lab: Lab, panels: set[str | None]) -> set[str]:
@@ -133,6 +158,8 @@ def _replace(
     frames: Mapping[str, pl.DataFrame],
 ) -> None:
     study, version = staged.study.name, kinds.model_version(staged.study.kind)
+    if len(_select(connection, "studies", study)):
+        note_traces(connection)
     for name in cleared:
         connection.execute(f"DELETE FROM main.{name} WHERE study = ?", [study])
     for name, frame in frames.items():

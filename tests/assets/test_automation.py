@@ -15,7 +15,7 @@ from dagster_taste.lab.fingerprint import fingerprint
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.inbox import inbox_studies
 from dagster_taste.lab.staging import StagedStudy
-from dagster_taste.orchestration.runner import forget
+from dagster_taste.orchestration.forgetting import forget
 from dagster_taste.pipeline.backlog import run_lock
 from dagster_taste.pipeline.digests import write_digest
 from dagster_taste.settings import StudySettings

@@ -152,7 +152,7 @@ def test_a_crash_in_one_study_does_not_hold_up_the_next(lab, monkeypatch, module
     monkeypatch.setattr(module, function, crash_on_a)
     (lab.inbox / "A.csv").write_text(CLEAN)
     put(lab, OFF_THE_SCALE)
-    assert run_backlog(lab, [], lambda *_: None) == ["A", NAME]
+    assert run_backlog(lab, None, lambda *_: None) == ["A", NAME]
     assert status(lab, "A") == ("failed", False, "Unexpected ZeroDivisionError: division by zero")
     assert status(lab)[0] == "blocked"
 

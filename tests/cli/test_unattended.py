@@ -150,7 +150,7 @@ def test_a_study_whose_worker_died_is_recorded_as_failed(lab, monkeypatch):
     monkeypatch.setattr("dagster_taste.orchestration.runner.run_on_workers", lambda *_: ["a"])
     for name in "ab":
         trial(lab.inbox / f"{name}.csv")
-    run_backlog(lab, [], print, jobs=2)
+    run_backlog(lab, None, print, jobs=2)
     failed = "select study, message like '%died%' from studies where status = 'failed'"
     assert query(lab, failed).rows == [("a", True)]
 

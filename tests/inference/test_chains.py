@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from dagster_taste.errors import FitError
-from dagster_taste.inference import chains, sampling
+from dagster_taste.inference import chains, sampling, time_limit
 
 SAMPLE = """
 import signal, sys
@@ -77,3 +77,12 @@ def test_what_a_power_cut_left_is_swept_but_not_a_long_fit(tmp_path, monkeypatch
         chains._sweep()
         assert set(tmp_path.iterdir()) == {busy, new}
     assert set(tmp_path.iterdir()) == {new}
+
+
+def test_a_slow_fit_shows_progress_and_stops_at_the_limit(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(time_limit, "_SECONDS_BETWEEN_NEWS", 0)
+    executable = model(tmp_path, "echo 'Iteration:  25 / 100 [ 25%]'; exec sleep 60")
+    stopped = pytest.raises(FitError, match=r"limit of 3 seconds.*fit_minutes")
+    with caplog.at_level("INFO"), time_limit.time_limit(0.05), stopped:
+        sampling._sample(executable, {}, sampling.Effort(60, 10), 1)
+    assert "25% done, with about" in caplog.text

@@ -14,7 +14,7 @@ from dagster_taste.kinds.profile import report as profile
 from dagster_taste.kinds.profile.report.private_page import private_pages
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.staging import StagedStudy
-from dagster_taste.orchestration.runner import forget
+from dagster_taste.orchestration.forgetting import forget
 from dagster_taste.pipeline.digests import write_digest
 from dagster_taste.pipeline.reports import refresh_reports, report_paths, write_report
 from dagster_taste.report import page

@@ -4,7 +4,7 @@ import altair as alt
 import polars as pl
 
 from dagster_taste.report import charts
-from dagster_taste.report.cells import in_order, number, p_value, ranged
+from dagster_taste.report.cells import chance, in_order, number, p_value, ranged
 from dagster_taste.report.charts import source, spec
 from dagster_taste.report.means import means_chart, means_listings, readable_letters
 from dagster_taste.report.page import (
@@ -87,7 +87,7 @@ def _ranking(means: pl.DataFrame) -> Listing:
                 else f"{number(row['raw_mean'])} (not compared)",
                 row["letters"] or "",
                 number(row["top_two"], ".0%"),
-                number(row["p_best"], ".0%"),
+                chance(row["p_best"]),
                 str(row["n"]),
             ]
             for row in means.sort("estimate", descending=True, nulls_last=True).to_dicts()

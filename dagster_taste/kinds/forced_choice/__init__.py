@@ -5,16 +5,16 @@ from dagster_taste.report.page import Measure
 from dagster_taste.tables.declaration import declared_in
 from dagster_taste.tables.records import JUDGEMENTS
 from dagster_taste.trials.answers import pair_answers, with_interval
-from dagster_taste.trials.settings import TrialSettings
 from dagster_taste.validation.suites import SUITES
 from . import tables
+from .settings import ForcedChoiceSettings
 
 MEASURE = Measure("d_prime", "d′", ".2f", neutral=0)
 
 KIND = Kind(
     package=__name__,
     names=("triangle", "duo-trio", "tetrad", "2-afc", "3-afc"),
-    model_version="1",
+    model_version="2",
     rows=JUDGEMENTS,
     row_columns=("panelist", "batch", "product_a", "product_b", "correct", "count"),
     suites=(SUITES / "forced-choice.json", SUITES / "trial.json"),
@@ -27,6 +27,6 @@ KIND = Kind(
             f"{row['margin']:.2g} it matters"
         )
     ),
-    settings=TrialSettings,
+    settings=ForcedChoiceSettings,
     answer_column="correct",
 )

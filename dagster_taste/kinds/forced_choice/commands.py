@@ -17,6 +17,7 @@ from dagster_taste.stats.normal import typical_logit
 from dagster_taste.trials.plan import BATCHES, PANELIST_SD, Tray, Trial, trial_plan
 from dagster_taste.trials.power import chance_of_detection
 from .model.protocols import PROTOCOLS, Protocol
+from .settings import DEFAULT_ALPHA
 from .simulator import simulate_forced_choice
 
 
@@ -53,28 +54,39 @@ def _tray(kind: str, pair: tuple[str, str], order: str, codes: list[int]) -> Tra
 @click.command()
 @size_options(panelists=40, replicates=1)
 @click.option("--d-prime", type=click.FloatRange(0, 10), required=True, help="The true d′.")
+@click.option(
+    "--alpha", type=click.FloatRange(0.001, 0.2), default=DEFAULT_ALPHA, help="The test's level."
+)
 @PANELIST_SD
-def power(kind: str, target: float, d_prime: float, replicates: int, **size: Any) -> None:
+def power(
+    kind: str, target: float, alpha: float, d_prime: float, replicates: int, **size: Any
+) -> None:
     trial = Trial(answers=replicates, **size)
 
     def chance(panelists: int) -> float:
-        return forced_choice_power(replace(trial, panelists=panelists), PROTOCOLS[kind], d_prime)
+        return forced_choice_power(
+            replace(trial, panelists=panelists), PROTOCOLS[kind], d_prime, alpha
+        )
 
     found = chance(trial.panelists)
     click.echo(f"{trial.tasters}.\n\nChance of detecting a d′ of {d_prime:g}: {found:.0%}")
     options.say_how_many("tasters", chance, target, 3, 20_000)
 
 
-def forced_choice_power(trial: Trial, protocol: Protocol, d_prime: float) -> float:
+def forced_choice_power(
+    trial: Trial, protocol: Protocol, d_prime: float, alpha: float = DEFAULT_ALPHA
+) -> float:
     chance = min(protocol.chance(d_prime), 1 - 1e-9)
     if trial.answers == 1:
         at_least = np.arange(trial.panelists + 1)
-        called = at_least[bdtrc(at_least - 1, trial.panelists, protocol.guessing) < 0.025]
+        called = at_least[bdtrc(at_least - 1, trial.panelists, protocol.guessing) < alpha]
         return float(bdtrc(called[0] - 1, trial.panelists, chance)) if called.size else 0.0
     typical = typical_logit(chance, trial.panelist_sd)
     unbatched = Trial(trial.panelists, trial.answers, batches=1, pairs=1)
     sds = np.array([0, 0, trial.panelist_sd])
-    return chance_of_detection(unbatched, typical, sds, null=protocol.guessing, prior_sd=1.7)
+    return chance_of_detection(
+        unbatched, typical, sds, null=protocol.guessing, prior_sd=1.7, alpha=alpha
+    )
 
 
 @click.command()

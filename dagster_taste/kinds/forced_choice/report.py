@@ -13,8 +13,8 @@ _D_PRIME = "d′ (standard deviations of perception)"
 _METHOD = (
     "d′ is the chance of a correct answer, put through the protocol's Thurstonian function. With "
     "one answer per person its interval is exact; with several, a hierarchical model allows for "
-    "people differing. A pair is different when the 95% interval lies above guessing, which is "
-    "stricter than the one-sided test."
+    "people differing. A pair is different by a one-sided test at {alpha:.1%}. The usual tables "
+    "are at 5%; `alpha` in study.toml or lab.toml sets the level."
 )
 
 
@@ -66,7 +66,10 @@ def report(published: Published) -> Report:
         ],
     )
     products = Section("The products", [overall, verdict_listing(differences, MEASURE), tests])
-    return Report([products, Section("The panelists", [by_panelist])], _METHOD)
+    return Report(
+        [products, Section("The panelists", [by_panelist])],
+        _METHOD.format(alpha=published.settings.alpha),
+    )
 
 
 def _d_primes(rows: pl.DataFrame, margin: float) -> tuple[dict, Tables]:

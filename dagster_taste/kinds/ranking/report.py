@@ -4,7 +4,7 @@ import altair as alt
 import polars as pl
 
 from dagster_taste.report import charts
-from dagster_taste.report.cells import in_order, number, p_value
+from dagster_taste.report.cells import chance, in_order, number, p_value
 from dagster_taste.report.charts import BLUE, source, spec
 from dagster_taste.report.means import readable_letters
 from dagster_taste.report.page import (
@@ -76,7 +76,7 @@ def _order(rows: pl.DataFrame) -> Listing:
                 row["product"],
                 number(row["raw_mean"]),
                 row["letters"],
-                number(row["p_best"], ".0%"),
+                chance(row["p_best"]),
                 str(row["n"]),
             ]
             for row in rows.to_dicts()

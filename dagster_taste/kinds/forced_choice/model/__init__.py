@@ -12,21 +12,21 @@ from dagster_taste.stats.intervals import draws_frame, summarised
 from dagster_taste.study import Finding, Results, Study
 from dagster_taste.tables.records import FIT_DIAGNOSTICS, PRODUCT_DIFFERENCES
 from dagster_taste.trials.choices import SORTED_PAIR, chosen_groups
-from dagster_taste.trials.settings import Effect, TrialSettings
+from dagster_taste.trials.settings import Effect
+from ..settings import ForcedChoiceSettings
 from ..tables import FORCED_CHOICE_PANELISTS, FORCED_CHOICE_TESTS
 from .protocols import PROTOCOLS, Protocol, exact_interval
 from .repeated import TALLY, fit_repeated
 
-DEFAULT_MARGIN = 1.0
 _D_PRIME = ("d_prime", "d_prime_lo", "d_prime_hi")
 
 Row = dict[str, Any]
 Interval = tuple[float, float, float]
 
 
-def analyse(study: Study[TrialSettings]) -> Results:
+def analyse(study: Study[ForcedChoiceSettings]) -> Results:
     settings, protocol = study.settings, PROTOCOLS[str(study.kind)]
-    margin = settings.margin or DEFAULT_MARGIN
+    margin, alpha = settings.margin or protocol.default_margin, settings.alpha
     # A product against itself is a control, not a pair.
     compared = study.included.filter((pl.col("product_a") != pl.col("product_b")).fill_null(True))
     pairs = compared.with_columns(SORTED_PAIR).sort("product_a", "product_b", maintain_order=True)
@@ -44,7 +44,7 @@ def analyse(study: Study[TrialSettings]) -> Results:
             diagnostics.append(repeated.fit.diagnostics)
             if repeated.fit.failure:
                 return Results(FIT_DIAGNOSTICS.named(diagnostics), failure=repeated.fit.failure)
-            difference = _from_draws(protocol, repeated.panel, tallies, margin)
+            difference = _from_draws(protocol, repeated.panel, tallies, margin, alpha)
             chances.append(draws_frame(key, p_correct=repeated.panel))
             panelists += [
                 key | row | _d_primes(protocol, _interval(repeated.panelists[row["panelist"]]))
@@ -52,7 +52,7 @@ def analyse(study: Study[TrialSettings]) -> Results:
                 if row["panelist"] in repeated.panelists
             ]
         else:
-            difference = _from_counts(protocol, tallies, margin)
+            difference = _from_counts(protocol, tallies, margin, alpha)
         differences.append(key | difference | {"measure": "d_prime", "margin": margin})
         method = "hierarchical" if groups else "exact"
         tests.append(key | exact_test(protocol, *answers.select(TALLY).row(0)) | {"method": method})
@@ -73,32 +73,35 @@ def exact_test(protocol: Protocol, correct: int, total: int) -> Row:
     }
 
 
-def _from_counts(protocol: Protocol, tallies: pl.DataFrame, margin: float) -> Row:
+def _from_counts(protocol: Protocol, tallies: pl.DataFrame, margin: float, alpha: float) -> Row:
     correct, total = tallies.select("correct", "total").sum().row(0)
-    row = _difference(protocol, (correct / total, *exact_interval(correct, total)), margin)
+    shown = (correct / total, *exact_interval(correct, total))
+    row = _difference(protocol, shown, exact_interval(correct, total, alpha)[0], margin)
     row["probability"] = betaincc(correct + 1, total - correct + 1, protocol.chance(margin))
     own = tallies.drop_nulls("panelist")
     if own.height < 2:
         return row
-    lo, hi = np.array([exact_interval(correct - c, total - n) for _, c, n in own.rows()]).T
+    lo, hi = np.array([exact_interval(correct - c, total - n, alpha) for _, c, n in own.rows()]).T
     return row | survival(
         row["verdict"], protocol.verdict(lo, hi, margin), own["panelist"].to_list()
     )
 
 
 def _from_draws(
-    protocol: Protocol, chance: np.ndarray, tallies: pl.DataFrame, margin: float
+    protocol: Protocol, chance: np.ndarray, tallies: pl.DataFrame, margin: float, alpha: float
 ) -> Row:
-    row = _difference(protocol, _interval(chance), margin)
+    shown, least = _interval(chance), float(np.quantile(chance, alpha))
+    row = _difference(protocol, shown, least, margin)
     row["probability"] = np.mean(chance > protocol.chance(margin))
     tallies = tallies.rename({"correct": "successes", "total": "answers"})
     judge = partial(protocol.verdict, margin=margin)
-    return row | share_survival(row["verdict"], _interval(chance), tallies, judge)
+    return row | share_survival(row["verdict"], (shown[0], least, shown[2]), tallies, judge)
 
 
-def _difference(protocol: Protocol, chances: Interval, margin: float) -> Row:
+def _difference(protocol: Protocol, chances: Interval, least: float, margin: float) -> Row:
+    """`least` is the lower bound at the lab's level. The published interval stays at 95%."""
     estimate, lo, hi = map(protocol.d_prime, chances)
-    verdict = protocol.verdict(np.array(chances[1]), np.array(chances[2]), margin).item()
+    verdict = protocol.verdict(np.array(least), np.array(chances[2]), margin).item()
     return {"estimate": estimate, "lo": lo, "hi": hi, "verdict": verdict}
 
 

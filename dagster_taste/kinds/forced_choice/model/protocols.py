@@ -11,6 +11,7 @@ from dagster_taste.stats.intervals import ENDS, pair_verdict
 from dagster_taste.stats.normal import HALF, HALF_WEIGHTS, NORMAL, NORMAL_WEIGHTS
 
 _LARGEST_D_PRIME = 30.0
+_NOTICING = 0.2
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,11 @@ class Protocol:
         if chance >= 1 - 1e-12:
             return np.inf
         return float(brentq(lambda d: self.chance(d) - chance, 0, _LARGEST_D_PRIME))
+
+    @property
+    def default_margin(self) -> float:
+        """The d′ at which the same share of people notice, in every protocol."""
+        return round(self.d_prime(self.guessing + _NOTICING * (1 - self.guessing)), 2)
 
     def verdict(self, lo: np.ndarray, hi: np.ndarray, margin: float) -> np.ndarray:
         """For intervals of the chance. Doing worse than guessing is no difference."""
@@ -56,8 +62,8 @@ PROTOCOLS = {
 }
 
 
-def exact_interval(correct: int, total: int) -> tuple[float, float]:
-    """Clopper and Pearson's, for the chance of a correct answer."""
-    lo = betaincinv(correct, total - correct + 1, ENDS[0]) if correct else 0.0
+def exact_interval(correct: int, total: int, alpha: float = ENDS[0]) -> tuple[float, float]:
+    """Clopper and Pearson's, for the chance of a correct answer, with `alpha` below it."""
+    lo = betaincinv(correct, total - correct + 1, alpha) if correct else 0.0
     hi = betaincinv(correct + 1, total - correct, ENDS[1]) if correct < total else 1.0
     return lo, hi

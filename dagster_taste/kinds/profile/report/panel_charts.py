@@ -13,7 +13,7 @@ from dagster_taste.report.page import ATTRIBUTE, Figure
 from .maps import tucker
 
 _SMALLEST_P = 1e-4
-_MOST_NAMED = 30
+_MOST_NAMED = 20
 _OVERALL = "▶ Verdict"
 _STATES = {
     "fine": "#eef2f5",

@@ -128,9 +128,12 @@ def _practice(
     }
     advice = []
     for problem, text in _PRACTICE.items():
+        names = attributes.filter(problem=problem)["attribute"]
         if concerned and overall.get(problem):
-            advice.append(f"{text}.")
-        elif len(names := attributes.filter(problem=problem)["attribute"]):
+            advice.append(
+                f"{text}." + f" Start with {listed(names, len(names))}." * bool(len(names))
+            )
+        elif len(names):
             advice.append(f"{listed(names, len(names))}: {text[0].lower()}{text[1:]}.")
     # Known answers say what went wrong. The model sees only that someone differs from the rest.
     advice = references or advice

@@ -190,7 +190,11 @@ def product_maps(
             * bool(len(links))
             + " An ellipse is where a product would fall with 95% of other such panels."
             * bool(len(found.ellipses)),
-            spec(plane.chart(*titles, [ellipses, joined])),
+            spec(
+                plane.chart(
+                    *titles, [*[ellipses] * bool(len(found.ellipses)), *[joined] * bool(len(links))]
+                )
+            ),
             {
                 "points": plane.placed(found.products.rename({"product": "label"}), x, y),
                 "ellipses": found.ellipses,

@@ -1,0 +1,92 @@
+"""taste forget"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from dagster_taste.cli.options import chosen_lab, lab_option
+from dagster_taste.cli.run import announce
+from dagster_taste.cli.terminal import plain
+from dagster_taste.errors import UsageError
+from dagster_taste.lab.folder import Lab
+from dagster_taste.progress import relayed
+
+
+@click.command()
+@click.argument("study", required=False)
+@click.option("--panelist", metavar="NAME", help="Erase this person from every study instead.")
+@click.option("--panel", help="Only in this panel, where others use the same code.")
+@click.option("--undo", is_flag=True, help="Let that person's rows be read again.")
+@lab_option
+def forget(study: str | None, panelist: str | None, panel: str | None, undo: bool) -> None:
+    """Remove a study's or a person's stored rows, reports and run history."""
+    lab = chosen_lab()
+    if study and not (panelist or panel or undo):
+        _forget_study(lab, study)
+    elif study or not (panelist or "").strip():
+        raise UsageError("Give either a STUDY, or --panelist NAME.")
+    elif not lab.private.exists() and not lab.results.exists():
+        raise UsageError(f"There is no lab in {lab.root}.")
+    else:
+        (_readmit if undo else _forget_panelist)(lab, str(panelist), panel)
+
+
+def _forget_study(lab: Lab, study: str) -> None:
+    from dagster_taste.orchestration.forgetting import forget as remove
+    from dagster_taste.pipeline.forget import remaining_files
+
+    remove(lab, study)
+    click.echo(plain(f"Forgot '{study}': its rows, fit, reports and runs are gone from the lab."))
+    click.echo("It stays forgotten until `taste run` is given it again.")
+    _list("Its session files remain. To erase them too, delete:", remaining_files(lab, study))
+
+
+def _forget_panelist(lab: Lab, name: str, panel: str | None) -> None:
+    from dagster_taste.orchestration.forgetting import forget_panelist
+    from dagster_taste.orchestration.runner import run_backlog
+    from dagster_taste.pipeline.reports import refresh_reports
+    from dagster_taste.study import counted, listed
+    from dagster_taste.warehouse.files import recover
+    from dagster_taste.warehouse.store import study_states
+
+    recover(lab)
+    with relayed(lambda _, text: click.echo(f"  {plain(text)}", err=True)):
+        studies, files = forget_panelist(lab, name, panel)
+        run_backlog(lab, studies, announce)
+        refresh_reports(lab)
+    again = counted(len(studies), "study was", "studies were")
+    click.echo(plain(f"Forgot the panelist '{name}'. {again} analysed again without them."))
+    states = study_states(lab)
+    if unpublished := [study for study in studies if states[study].status != "published"]:
+        click.echo(
+            plain(f"Blocked or failed, as their reports explain: {listed(unpublished, 20)}.")
+        )
+    click.echo("Later runs leave their rows out.")
+    _list("These files still name them, and are yours to edit or delete:", files)
+
+
+def _readmit(lab: Lab, name: str, panel: str | None) -> None:
+    from dagster_taste.lab.forgotten_people import ForgottenPeople
+    from dagster_taste.lab.inbox import inbox_studies
+    from dagster_taste.pipeline.forget_person import codes_of, files_naming
+    from dagster_taste.warehouse.store import unsettle
+
+    people, codes = ForgottenPeople(lab), codes_of(lab, name, panel)
+    if not sum(people.remove(*code) for code in codes):
+        raise UsageError(f"The panelist '{name}' is not forgotten.")
+    labels = [label for label, _ in codes]
+    unsettle(
+        lab,
+        [
+            s
+            for s in inbox_studies(lab)
+            if set(files_naming(lab, labels, [s])) - {lab.settings_file}
+        ],
+    )
+    click.echo(plain(f"The next `taste run` reads '{name}' again, from the files that have them."))
+
+
+def _list(heading: str, files: Sequence[Path]) -> None:
+    if files:
+        click.echo("\n".join([heading, *(plain(f"  {path}") for path in files)]))

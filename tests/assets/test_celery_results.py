@@ -1,0 +1,58 @@
+"""A real worker and a real Redis, on a free loopback port."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from tests.inference.test_chains import soon
+
+pytest.importorskip("dagster_celery")
+pytestmark = pytest.mark.skipif(not shutil.which("redis-server"), reason="needs redis-server")
+
+WORKER = """
+import time
+from dagster_taste.orchestration.celery_app import _Beating, app
+app.task(name="wait", base=_Beating)(lambda seconds: time.sleep(seconds) or "a preview")
+app.worker_main(["worker", "-Q", "taste_fits", "--without-mingle", "--without-gossip"])
+"""
+
+
+def test_a_result_is_not_kept_and_a_killed_worker_fails_its_task(tmp_path, monkeypatch):
+    from celery.exceptions import WorkerLostError
+    from dagster_celery.make_app import make_app
+
+    from dagster_taste.assets import celery_results
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        port = str(server.getsockname()[1])
+    url, quiet = f"redis://127.0.0.1:{port}/0", {"stdout": subprocess.DEVNULL, "cwd": tmp_path}
+    redis = subprocess.Popen(
+        ["redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""], **quiet
+    )
+    worker = subprocess.Popen(
+        [sys.executable, "-c", WORKER], env=os.environ | {"TASTE_BROKER": url}, **quiet
+    )
+    try:
+        app = make_app(
+            {"broker": url, "backend": url, "config_source": celery_results.CELERY_SETTINGS}
+        )
+        store = app.backend.client
+        done = app.send_task("wait", [0], queue="taste_fits")
+        soon(done.ready, 90)
+        assert (done.get(), store.keys("celery-task-meta-*")) == ("a preview", [])
+        cut = app.send_task("wait", [600], queue="taste_fits")
+        soon(lambda: store.exists(f"taste-alive-{cut.id}"), 30)
+        assert not cut.ready()
+        worker.kill()
+        monkeypatch.setattr(celery_results, "_DEAD_SECONDS", 1)
+        soon(cut.ready, 10)
+        with pytest.raises(WorkerLostError):
+            cut.get()
+    finally:
+        for process in (worker, redis):
+            process.kill()
+            process.wait()
