@@ -1,13 +1,15 @@
 """Runs a backfill on Celery workers, and compares its tables with those of `taste run`.
 
-It starts the commands of docs/deployment.md as they are written there, on free loopback ports.
+Then it kills a fit worker. It starts the commands of docs/deployment.md as they are written there, on free loopback ports.
 """
 
 import json
 import os
 import re
+import secrets
 import shlex
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -15,15 +17,18 @@ import tempfile
 import time
 import urllib.request
 from collections import Counter, defaultdict
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 import dagster as dg
+import psutil
+import redis
 from polars.testing import assert_frame_equal
 
 from dagster_taste.kinds.same_different.simulator import simulate_same_different
 from dagster_taste.lab.folder import Lab
+from dagster_taste.orchestration.forgetting import forget
 from dagster_taste.orchestration.instance import lab_instance
 from dagster_taste.trials.plan import Trial
 from dagster_taste.warehouse.store import study_states, study_tables
@@ -46,6 +51,53 @@ def documented_commands(redis_port: str) -> list[list[str]]:
     return [shlex.split(line.replace("6379", redis_port), comments=True) for line in lines]
 
 
+def start_postgres(lab: Lab, stack: ExitStack) -> None:
+    manual, port = (ROOT / "docs" / "deployment.md").read_text(encoding="utf-8"), free_port()
+    lines = re.findall(r"^(?:initdb|postgres -D).*", manual.replace("5432", port), re.MULTILINE)
+    home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+    (home / "password").write_text(password := secrets.token_hex())
+    # PostgreSQL refuses to run as root.
+    options: dict[str, Any] = {
+        "cwd": home,
+        "stdout": subprocess.DEVNULL,
+        "stderr": subprocess.DEVNULL,
+    }
+    if os.getuid() == 0:
+        options["user"] = "nobody"
+        shutil.chown(home, "nobody")
+    subprocess.run(shlex.split(lines[0]), check=True, **options)
+    server = stack.enter_context(subprocess.Popen(shlex.split(lines[1]), **options))
+    stack.callback(server.send_signal, signal.SIGINT)
+    os.environ["TASTE_POSTGRES"] = f"postgresql://taste:{password}@127.0.0.1:{port}/postgres"
+    with lab_instance(lab), (lab.dagster_home / "dagster.yaml").open("a") as settings:
+        settings.write(re.findall(r"```yaml\n(storage:.*?)```", manual, re.DOTALL)[0])
+
+
+def kill_a_worker(lab: Lab, url: str, workers: list[subprocess.Popen]) -> None:
+    """The one that is sampling."""
+    shutil.copy(lab.inbox / "profile.csv", lab.inbox / "killed.csv")
+    launch(lab, url, ["killed"])
+    deadline = time.monotonic() + 300
+
+    def sampling(worker: subprocess.Popen) -> bool:
+        with suppress(psutil.Error):
+            return any(
+                child.name() == "profiling" for child in psutil.Process(worker.pid).children()
+            )
+        return False
+
+    while not (busy := [worker for worker in workers if sampling(worker)]):
+        assert time.monotonic() < deadline, "The fit did not start."
+        time.sleep(0.02)
+    busy[0].kill()
+    killed = time.monotonic()
+    while not (state := study_states(lab).get("killed")):
+        assert time.monotonic() < killed + 300, "The study neither finished nor failed."
+        time.sleep(2)
+    print(f"{time.monotonic() - killed:.0f} s after the kill it is {state.status}: {state.message}")
+    forget(lab, "killed")
+
+
 def graphql(url: str, query: str, **variables: Any) -> dict[str, Any]:
     body = json.dumps({"query": query, "variables": variables}).encode()
     request = urllib.request.Request(f"{url}/graphql", body, {"Content-Type": "application/json"})
@@ -54,16 +106,22 @@ def graphql(url: str, query: str, **variables: Any) -> dict[str, Any]:
         return json.load(response)["data"]
 
 
-def backfill(lab: Lab, url: str) -> dict[str, Counter[str]]:
-    """Launches it as the UI does, and returns which workers ran each step."""
+def launch(lab: Lab, url: str, studies: list[str]) -> None:
+    """A backfill, as the UI starts one."""
     with lab_instance(lab) as instance:
-        instance.add_dynamic_partitions("taste_studies", STUDIES)
+        instance.add_dynamic_partitions("taste_studies", studies)
         nodes = graphql(url, "{ assetNodes { isPartitioned assetKey { path } } }")["assetNodes"]
         keys = [
             f"{{path: {json.dumps(n['assetKey']['path'])}}}" for n in nodes if n["isPartitioned"]
         ]
-        answer = graphql(url, BACKFILL % f"[{', '.join(keys)}]", keys=STUDIES)
+        answer = graphql(url, BACKFILL % f"[{', '.join(keys)}]", keys=studies)
         assert answer["launchPartitionBackfill"]["__typename"] == "LaunchBackfillSuccess", answer
+
+
+def backfill(lab: Lab, url: str) -> dict[str, Counter[str]]:
+    """Returns which workers ran each step."""
+    launch(lab, url, STUDIES)
+    with lab_instance(lab) as instance:
         deadline = time.monotonic() + 600
         while sum(run.is_finished for run in instance.get_runs()) < len(STUDIES):
             assert time.monotonic() < deadline, "The backfill did not end."
@@ -92,6 +150,8 @@ def main(folder: Path) -> None:
     port = free_port()
     shared = {"TASTE_LAB": str(spread.root), "TASTE_BROKER": f"redis://127.0.0.1:{port}/0"}
     with ExitStack() as stack:
+        start_postgres(spread, stack)
+        started = []
         for command in documented_commands(port):
             ui = command[0] == "taste"
             process = subprocess.Popen(
@@ -101,12 +161,15 @@ def main(folder: Path) -> None:
                 stdout=subprocess.PIPE if ui else subprocess.DEVNULL,
                 text=True,
             )
-            stack.enter_context(process)
+            started.append(stack.enter_context(process))
             stack.callback(process.terminate)
         url = re.findall(r"http://[\d.:]+\d", process.stdout.readline())[0]
         began = time.monotonic()
         workers = backfill(spread, url)
         print(f"Backfill of {len(STUDIES)} studies: {time.monotonic() - began:.0f} s", flush=True)
+        left = redis.Redis.from_url(shared["TASTE_BROKER"]).keys("celery-task-meta-*")
+        print(f"Results left in Redis: {len(left)}", flush=True)
+        kill_a_worker(spread, url, started)
     for step, counts in workers.items():
         print(f"{step}: {dict(counts)}")
     assert set(workers.pop("taste__fit")) == {"fits1", "fits2"}

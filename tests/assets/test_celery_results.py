@@ -16,7 +16,10 @@ pytestmark = pytest.mark.skipif(not shutil.which("redis-server"), reason="needs 
 WORKER = """
 import time
 from dagster_taste.orchestration.celery_app import _Beating, app
-app.task(name="wait", base=_Beating)(lambda seconds: time.sleep(seconds) or "a preview")
+@app.task(name="wait", base=_Beating)
+def wait(seconds):
+    time.sleep(seconds)
+    return "a preview"
 app.worker_main(["worker", "-Q", "taste_fits", "--without-mingle", "--without-gossip"])
 """
 
