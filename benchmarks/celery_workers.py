@@ -1,6 +1,7 @@
 """Runs a backfill on Celery workers, and compares its tables with those of `taste run`.
 
-Then it kills a fit worker. It starts the commands of docs/deployment.md as they are written there, on free loopback ports.
+Then it kills a fit worker. It starts the commands of docs/deployment.md as they are written
+there, PostgreSQL's too, on free loopback ports.
 """
 
 import json

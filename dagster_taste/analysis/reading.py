@@ -20,7 +20,12 @@ from dagster_taste.ingest.blocks import find_blocks, scored_namesakes
 from dagster_taste.ingest.contents import Claim, Contents
 from dagster_taste.ingest.entries import Entries, gather
 from dagster_taste.ingest.folder import study_grids
-from dagster_taste.ingest.forgotten import Forgotten, entries_without, settings_without
+from dagster_taste.ingest.forgotten import (
+    Forgotten,
+    entries_without,
+    findings_without,
+    settings_without,
+)
 from dagster_taste.ingest.grids import Grid
 from dagster_taste.ingest.labels import mark_excluded
 from dagster_taste.ingest.layouts import laid_out
@@ -52,6 +57,7 @@ def read_study(
     """
     log, name = Log(), path.absolute().name if path.is_dir() else path.stem
     settings, lab = study_settings(), study_settings(defaults or {})
+    study = None
     try:
         settings = study_settings(defaults or {}, read_toml(path / SETTINGS_FILE), given or {})
         grids = study_grids(path, settings, lab, _roles(settings), log)
@@ -63,14 +69,17 @@ def read_study(
         log.add("unreadable_file", "error", f"{path.name} cannot be opened: {error}.")
     else:
         study = _interpreted(name, grids, settings, lab, log, forgotten)
-        return replace(
-            study,
-            settings=settings_without(study.settings, forgotten),
-            findings=tuple(
-                _with_advice(f, grids, settings, lab, forgotten) for f in study.findings
-            ),
-        )
-    return Study(name, None, settings, pl.DataFrame(), tuple(log.findings))
+    advised = (
+        (_with_advice(f, grids, settings, lab, forgotten) for f in study.findings)
+        if study
+        else log.findings
+    )
+    study = study or Study(name, None, settings, pl.DataFrame())
+    return replace(
+        study,
+        settings=settings_without(study.settings, forgotten),
+        findings=findings_without(advised, settings.panel, forgotten),
+    )
 
 
 def _roles(settings: StudySettings) -> Roles:
@@ -103,7 +112,7 @@ def _interpreted(
             )
         row_format = kinds.named(kind).stage("reading").row_format(contents)
         entries = gather(contents.blocks, row_format, settings, contents.roles, log)
-        entries = entries_without(entries, settings, forgotten)
+        entries = entries_without(entries, settings, forgotten, log)
         settings = settings_without(settings, forgotten)
         rows = row_format.tidy(entries, settings, log)
     except Unreadable as error:

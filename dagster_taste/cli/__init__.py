@@ -1,5 +1,6 @@
 """The `taste` command. Each subcommand imports what it needs when it runs, to start fast."""
 
+import gc
 from typing import Any
 
 import click
@@ -37,3 +38,12 @@ class _Taste(click.Group):
 @click.version_option(package_name="dagster-taste")
 def main() -> None:
     """Quality assurance for sensory panels: who needs attention, and which products differ."""
+
+
+def command() -> None:
+    """The `taste` program. The libraries' imports make millions of objects that never die."""
+    gc.set_threshold(200_000)
+    try:
+        main()
+    finally:
+        gc.freeze()

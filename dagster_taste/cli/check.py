@@ -1,6 +1,7 @@
 """`taste check`: read and validate a study, as `taste run` would, with no Stan."""
 
 import textwrap
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,10 +26,17 @@ def check(path: Path, rows: bool) -> None:
     from dagster_taste.analysis.reading import read_study
     from dagster_taste.analysis.settings import load_lab_settings
     from dagster_taste.lab.forgotten_people import ForgottenPeople
+    from dagster_taste.lab.inbox import study_name
 
     lab = chosen_lab()
     defaults = load_lab_settings(lab.settings_file).study_defaults()
-    study = validate(read_study(path, defaults, forgotten=ForgottenPeople(lab).among))
+    study = validate(
+        read_study(
+            path,
+            defaults,
+            forgotten=partial(ForgottenPeople(lab).among, study_name(path.absolute())),
+        )
+    )
     if rows:
         if study.kind:
             tidy = study.rows.select(kinds.named(study.kind).row_columns)

@@ -56,7 +56,8 @@ def _forget_panelist(lab: Lab, name: str, panel: str | None) -> None:
         run_backlog(lab, studies, announce)
         refresh_reports(lab)
     again = counted(len(studies), "study was", "studies were")
-    click.echo(plain(f"Forgot the panelist '{name}'. {again} analysed again without them."))
+    done = f"{again} analysed again without them." if studies else "No stored rows had that name."
+    click.echo(plain(f"Forgot the panelist '{name}'. {done}"))
     states = study_states(lab)
     if unpublished := [study for study in studies if states[study].status != "published"]:
         click.echo(
@@ -73,9 +74,9 @@ def _readmit(lab: Lab, name: str, panel: str | None) -> None:
     from dagster_taste.warehouse.store import unsettle
 
     people, codes = ForgottenPeople(lab), codes_of(lab, name, panel)
-    if not sum(people.remove(*code) for code in codes):
+    if not sum(people.remove(code) for code in codes):
         raise UsageError(f"The panelist '{name}' is not forgotten.")
-    labels = [label for label, _ in codes]
+    labels = [code.label for code in codes]
     unsettle(
         lab,
         [

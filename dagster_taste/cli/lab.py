@@ -33,7 +33,7 @@ def ui(port: int) -> None:
 def export(study: str, out: Path, force: bool) -> None:
     """Write a study's tables as a workbook."""
     from dagster_taste import kinds
-    from dagster_taste.lab.atomic import replacing
+    from dagster_taste.atomic import replacing
     from dagster_taste.report.workbook import is_export, workbook
     from dagster_taste.warehouse.store import stored_study
 

@@ -12,9 +12,10 @@ import sys
 from importlib.resources import files
 from pathlib import Path
 
+from dagster_taste.cache import cache_folder
 from dagster_taste.errors import ToolchainError
 from dagster_taste.inference.process_group import ProcessGroup
-from dagster_taste.inference.toolchain import Toolchain, cache_folder, exclusively
+from dagster_taste.inference.toolchain import Toolchain, exclusively
 
 _STANC_OPTIONS = {"O1": True}
 

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import filelock
-import platformdirs
 
+from dagster_taste.cache import cache_folder
 from dagster_taste.errors import ToolchainError
 
 CMDSTAN_VERSION = "2.39"
@@ -49,12 +49,6 @@ class Toolchain:
             variables["CXX"] = str(min(programs.glob(compiler)))
             variables["PATH"] = os.pathsep.join([str(programs), *os.get_exec_path()])
         return variables
-
-
-def cache_folder() -> Path:
-    chosen = os.environ.get("TASTE_CACHE")
-    folder = Path(chosen) if chosen else platformdirs.user_cache_path("dagster-taste")
-    return folder.expanduser().resolve()
 
 
 def find_toolchain() -> Toolchain:

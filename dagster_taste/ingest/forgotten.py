@@ -1,14 +1,18 @@
 """Leaving out the people who asked to be erased, before any finding can name them."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TypeVar
 
 import polars as pl
 
+from dagster_taste.addresses import person
 from dagster_taste.ingest.entries import Entries
+from dagster_taste.ingest.log import Log, Unreadable
 from dagster_taste.settings import StudySettings
 from dagster_taste.spelling import new_names
+from dagster_taste.study import Finding, counted
 
 Forgotten = Callable[[Iterable[str], str | None], set[str]]
 """Given panelists' labels and the study's panel, it picks those that are forgotten."""
@@ -16,7 +20,9 @@ Forgotten = Callable[[Iterable[str], str | None], set[str]]
 Settings = TypeVar("Settings", bound=StudySettings)
 
 
-def entries_without(entries: Entries, settings: StudySettings, forgotten: Forgotten) -> Entries:
+def entries_without(
+    entries: Entries, settings: StudySettings, forgotten: Forgotten, log: Log
+) -> Entries:
     labels = (
         entries.rows.get_column("panelist", default=pl.Series([])).drop_nulls().unique().to_list()
     )
@@ -24,20 +30,60 @@ def entries_without(entries: Entries, settings: StudySettings, forgotten: Forgot
     gone = forgotten([*labels, *renamed.values()], settings.panel)
     if not (theirs := [label for label in labels if {label, renamed.get(label)} & gone]):
         return entries
+    if len({person(label)[1] for label in theirs} - {""}) > 1:
+        message = (
+            "Two addresses have the name of a forgotten panelist. Delete that person's rows, and "
+            "give the other a code."
+        )
+        raise Unreadable("forgotten_panelist", message)
     rows = entries.rows.filter(~pl.col("panelist").is_in(theirs).fill_null(False))
     emptied = set(entries.rows["source_file"]) - set(rows["source_file"])
+    left_out = counted(len(entries.rows) - len(rows), "row")
+    log.add("forgotten_panelist", "note", f"Left out by `taste forget --panelist`: {left_out}.")
     return replace(entries, rows=rows, sources=[s for s in entries.sources if s not in emptied])
 
 
 def settings_without(settings: Settings, forgotten: Forgotten) -> Settings:
     renames = settings.rename.panelist
     excluded = [each.panelist for each in settings.exclude if each.panelist]
-    if not (gone := forgotten([*excluded, *renames, *renames.values()], settings.panel)):
-        return settings
+    gone = forgotten([*excluded, *renames, *renames.values()], settings.panel)
     kept = {old: new for old, new in renames.items() if not {old, new} & gone}
-    return settings.model_copy(
-        update={
-            "exclude": [each for each in settings.exclude if each.panelist not in gone],
-            "rename": settings.rename.model_copy(update={"panelist": kept}),
-        }
+    exclude = [
+        each.model_copy(update={"reason": redacted(each.reason, settings.panel, forgotten)})
+        for each in settings.exclude
+        if each.panelist not in gone
+    ]
+    if (kept, exclude) == (renames, settings.exclude):
+        return settings
+    rename = settings.rename.model_copy(update={"panelist": kept})
+    return settings.model_copy(update={"exclude": exclude, "rename": rename})
+
+
+def findings_without(
+    findings: Iterable[Finding], panel: str | None, forgotten: Forgotten
+) -> tuple[Finding, ...]:
+    return tuple(
+        replace(
+            each,
+            message=redacted(each.message, panel, forgotten),
+            source_file=each.source_file and redacted(each.source_file, panel, forgotten),
+        )
+        for each in findings
     )
+
+
+def redacted(text: str, panel: str | None, forgotten: Forgotten) -> str:
+    """Without any forgotten name of up to four words. Numbers and initials could be anything."""
+    words = list(re.finditer(r"[^\W_]+", text))
+    runs = {
+        text[first.start() : last.end()]
+        for n, first in enumerate(words)
+        for last in words[n : n + 4]
+    }
+    for name in sorted(
+        forgotten((run for run in runs if len(run) > 2 and not run.isdigit()), panel),
+        key=len,
+        reverse=True,
+    ):
+        text = re.sub(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", "(erased)", text)
+    return text

@@ -17,7 +17,7 @@ from dagster_taste.ingest.entries import Entries, RowFormat
 from dagster_taste.ingest.log import Log, advice, cell
 from dagster_taste.ingest.servings import refuse_shared_names, refuse_unnamed_factors
 from dagster_taste.ingest.sessions import fill_replicates, fill_sessions, respell_sessions
-from dagster_taste.ingest.wordings import HEDONIC, JUST_ABOUT_RIGHT, recoded
+from dagster_taste.ingest.wordings import BUILT_IN, recoded
 from dagster_taste.settings import StudySettings
 from dagster_taste.spelling import matches, new_names
 from dagster_taste.tables.records import SCORES
@@ -36,7 +36,7 @@ def tidy_scores(entries: Entries, settings: StudySettings, log: Log) -> pl.DataF
     rows = read_ages(rows, log)
     refuse_unnamed_factors(rows, entries)
     answers = ["score", *(key for key, column in entries.others.items() if not column.ignored)]
-    rows = recoded(rows, answers, settings, HEDONIC | JUST_ABOUT_RIGHT)
+    rows = recoded(rows, answers, settings, BUILT_IN)
     rows = recoded(rows, ["position"], settings.model_copy(update={"labels": {}}))
     is_long = entries.has("score")
     wide = _from_wide(rows.filter(~is_long), entries, settings, log)

@@ -16,25 +16,41 @@ HEDONIC = {
     for wording in (f"{verb} {adverb}", f"{adverb} {verb}", f"{verb} it {adverb}")
 } | dict.fromkeys(("neither like nor dislike", "neither like or dislike"), 5)
 
-_LESS = words("weak little low light thin soft mild small pale faint bland")
-_MORE = words("strong much high dark thick firm hard intense large sweet salty sour bitter spicy")
-_HOW_FAR = {"": 1, "slightly ": 1, "somewhat ": 1, "a little ": 1, "a bit ": 1} | dict.fromkeys(
+INTENT = {
+    wording: 3 + sign * degree
+    for adverb, degree in (("probably", 1), ("definitely", 2))
+    for would, sign in (("would", 1), ("will", 1), ("would not", -1), ("will not", -1))
+    for verb in ("buy", "purchase", "buy it")
+    for wording in (
+        f"{adverb} {would} {verb}",
+        f"{would.replace(' not', '')} {adverb}{' not' * (sign < 0)} {verb}",
+    )
+} | {
+    f"{may} or {may} not {verb}": 3
+    for may in ("might", "may")
+    for verb in ("buy", "purchase", "buy it")
+}
+
+LESS = words("weak little low light thin soft mild small pale faint bland")
+MORE = words("strong much high dark thick firm hard intense large sweet salty sour bitter spicy")
+HOW_FAR = {"": 1, "slightly ": 1, "somewhat ": 1, "a little ": 1, "a bit ": 1} | dict.fromkeys(
     ("much ", "far ", "way "), 2
 )
 JUST_ABOUT_RIGHT = (
     {
         f"{how}too {word}": 3 + sign * steps
-        for side, sign in ((_LESS, -1), (_MORE, 1))
+        for side, sign in ((LESS, -1), (MORE, 1))
         for word in side
-        for how, steps in _HOW_FAR.items()
+        for how, steps in HOW_FAR.items()
     }
     | {
         f"not {how}{word}enough": 3 - steps
-        for word in ("", *(f"{word} " for word in _MORE))
+        for word in ("", *(f"{word} " for word in MORE))
         for how, steps in (("", 1), ("quite ", 1), ("nearly ", 2))
     }
     | dict.fromkeys(("just right", "just about right", "just-about-right", "about right", "jar"), 3)
 )
+BUILT_IN = HEDONIC | INTENT | JUST_ABOUT_RIGHT
 
 
 def recoded(

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from dagster_taste.atomic import replacing
 from dagster_taste.errors import UsageError
-from dagster_taste.lab.atomic import replacing
 from dagster_taste.lab.fingerprint import file_checksum
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.inbox import inbox_entries, inbox_studies, input_files, study_name

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from dagster_taste.atomic import replacing
 from dagster_taste.lab.activity import checksum, signature
-from dagster_taste.lab.atomic import replacing
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.inbox import input_files
 from dagster_taste.settings import LabSettings

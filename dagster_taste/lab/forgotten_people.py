@@ -4,10 +4,19 @@ import hashlib
 import json
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from dagster_taste.addresses import person
 from dagster_taste.lab.folder import Lab
 from dagster_taste.spelling import folded
+
+
+class Code(NamedTuple):
+    """A person's label, and the one panel or study in which it is theirs, if not in all."""
+
+    label: str
+    panel: str | None = None
+    study: str | None = None
 
 
 class ForgottenPeople:
@@ -18,29 +27,27 @@ class ForgottenPeople:
     def __bool__(self) -> bool:
         return bool(self._marks)
 
-    def among(self, labels: Iterable[str], panel: str | None) -> set[str]:
-        """Those of a study's labels that are forgotten everywhere, or in its panel."""
+    def among(self, study: str, labels: Iterable[str], panel: str | None) -> set[str]:
+        """Those of a study's labels that are forgotten."""
         return {
             label
             for label in (labels if self else ())
-            if self._marks & {self._mark(label, None), self._mark(label, panel)}
+            if self._marks
+            & set(map(self._mark, (Code(label), Code(label, panel), Code(label, None, study))))
         }
 
-    def add(self, name: str, panel: str | None) -> None:
+    def add(self, code: Code) -> None:
         self._folder.mkdir(exist_ok=True)
-        self._mark(name, panel).touch()
-        self._marks.add(self._mark(name, panel))
+        self._mark(code).touch()
 
-    def remove(self, name: str, panel: str | None) -> bool:
-        """Says whether they were forgotten."""
-        self._mark(name, panel).unlink(missing_ok=True)
-        return self._mark(name, panel) in self._marks
+    def remove(self, code: Code) -> bool:
+        """Says whether it was forgotten."""
+        self._mark(code).unlink(missing_ok=True)
+        return self._mark(code) in self._marks
 
-    def _mark(self, name: str, panel: str | None) -> Path:
-        return (
-            self._folder
-            / hashlib.sha256(json.dumps([plain_name(name), panel]).encode()).hexdigest()
-        )
+    def _mark(self, code: Code) -> Path:
+        key = json.dumps([plain_name(code.label), code.panel, code.study])
+        return self._folder / hashlib.sha256(key.encode()).hexdigest()
 
 
 def plain_name(label: str) -> str:

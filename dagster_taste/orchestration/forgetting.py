@@ -1,12 +1,13 @@
 """Forgetting a study or a person, in the lab and in its Dagster instance together."""
 
-from collections.abc import Sequence
+import json
 from functools import partial
 from pathlib import Path
 
+from dagster_taste.atomic import replacing
 from dagster_taste.errors import UsageError
 from dagster_taste.lab.folder import Lab
-from dagster_taste.lab.forgotten_people import ForgottenPeople, plain_name
+from dagster_taste.lab.forgotten_people import ForgottenPeople
 from dagster_taste.lab.inbox import forgotten, inbox_studies
 from dagster_taste.orchestration.runner import show_histories_of
 from dagster_taste.pipeline.digests import drop_study
@@ -14,11 +15,14 @@ from dagster_taste.pipeline.forget import forget_study
 from dagster_taste.pipeline.forget_person import (
     codes_of,
     files_naming,
-    holding_forgotten,
     mention,
     store_without_forgotten,
+    studies_of,
 )
+from dagster_taste.study import listed
 from dagster_taste.warehouse.store import stored_people, study_states
+
+_PENDING = "forgetting.json"
 
 
 def forget(lab: Lab, study: str) -> None:
@@ -27,50 +31,69 @@ def forget(lab: Lab, study: str) -> None:
 
 def forget_panelist(lab: Lab, name: str, panel: str | None) -> tuple[list[str], list[Path]]:
     """Returns the studies that were stored again, and the files that still name the person."""
-    codes, states = codes_of(lab, name, panel), study_states(lab)
-    labels = {label for label, _ in codes}
-    plain = set(map(plain_name, labels))
-    people = [row for row in stored_people(lab) if panel in (None, row[1])]
-    studies = {study for study, _, *own in people if plain & set(map(plain_name, own))}
-    studies |= {
-        study
-        for study, state in states.items()
-        if state.status != "published"
-        and set(files_naming(lab, labels, [study])) - {lab.settings_file}
+    panels = {row[1] for row in stored_people(lab)} - {None}
+    if panel and panel not in panels:
+        known = listed(sorted(map(str, panels))) or "none"
+        raise UsageError(f"The lab has no panel '{panel}'. Its panels: {known}.")
+    codes, states, inbox = codes_of(lab, name, panel), study_states(lab), inbox_studies(lab)
+    # A bare number is in every file, and a code of one panel may be another's too.
+    words = [c.label for c in codes if not (c.label.isdigit() or c.panel or c.study)]
+
+    def files(study: str) -> set[Path]:
+        own = [code.label for code in codes if code.study in (None, study)]
+        return set(files_naming(lab, own, [study])) - {lab.settings_file}
+
+    sat_in = studies_of(lab, codes)
+    unread = {s for s in inbox if s not in states or states[s].status != "published"}
+    stored = sat_in | {s for s in unread & states.keys() if files(s)}
+    stored |= {
+        s for s, state in states.items() if words and mention(words).search(state.message or "")
     }
-    # A bare number is in every preview.
-    if (
-        (words := [x for x in labels if not x.isdigit()])
-        and lab.dagster_home.exists()
-        and not panel
-    ):
+    mentioned = set()
+    if words and lab.dagster_home.exists():
         from dagster_taste.orchestration.erasure import studies_mentioning
 
-        studies |= studies_mentioning(lab, mention(words))
+        mentioned = studies_mentioning(lab, mention(words))
+    named = set().union(*map(files, {*states, *inbox} if words else stored | unread))
     marks = ForgottenPeople(lab)
-    if not (studies or marks.among([name], panel) or files_naming(lab, labels, inbox_studies(lab))):
+    if not (stored or mentioned or named or marks.among("", [name], panel)):
         raise UsageError(f"No study in {lab.root} has a panelist '{name}'. Nothing was changed.")
-    for label, where in codes:
-        marks.add(label, where)
-    for study in sorted(studies - states.keys()):
-        _erase_runs(lab, study)
-        drop_study(lab, study)
-    stored = sorted(studies & states.keys())
-    _store_again(lab, stored)
-    searched = {*states, *inbox_studies(lab)} if words and not panel else stored
-    return stored, files_naming(lab, labels, searched)
+    # The list goes first, so that the next run can finish what a kill cuts short.
+    pending = _pending(lab) | dict.fromkeys(mentioned | (unread - states.keys()), False)
+    with replacing(lab.private / _PENDING) as draft:
+        draft.write_text(json.dumps(pending | dict.fromkeys(stored, True)))
+    for code in codes:
+        marks.add(code)
+    finish_forgetting(lab)
+    return sorted(stored), sorted(
+        named | set(files_naming(lab, [c.label for c in codes if not c.study], []))
+    )
 
 
 def finish_forgetting(lab: Lab) -> None:
-    """Repeats each `taste forget` that was cut short."""
-    for study in forgotten(lab, study_states(lab)):
+    """Finishes each `taste forget` that was begun."""
+    states = study_states(lab)
+    for study in forgotten(lab, states):
         forget(lab, study)
-    _store_again(lab, sorted(holding_forgotten(lab)))
+    if not (pending := _pending(lab)):
+        return
+    changed, erase = set(), partial(_erase_runs, lab)
+    for study, in_rows in sorted(pending.items()):
+        if in_rows and study in study_states(lab):
+            changed |= store_without_forgotten(lab, study, erase)
+        else:
+            erase(study)
+            drop_study(lab, study)
+            for staged in lab.study_folder(study).glob("*.zip"):
+                staged.unlink()
+    show_histories_of(lab, changed - pending.keys())
+    (lab.private / _PENDING).unlink(missing_ok=True)
 
 
-def _store_again(lab: Lab, studies: Sequence[str]) -> None:
-    changed = [store_without_forgotten(lab, s, partial(_erase_runs, lab)) for s in studies]
-    show_histories_of(lab, set().union(*changed) - set(studies))
+def _pending(lab: Lab) -> dict[str, bool]:
+    """The studies that a person is yet to be erased from, and whether their rows hold them."""
+    file = lab.private / _PENDING
+    return json.loads(file.read_bytes()) if file.exists() else {}
 
 
 def _erase_runs(lab: Lab, study: str) -> None:

@@ -15,8 +15,8 @@ from filelock import FileLock
 
 from dagster_taste.assets.naming import DEFAULT_NAME
 from dagster_taste.assets.resource import TasteLab
+from dagster_taste.atomic import replacing
 from dagster_taste.errors import TasteError
-from dagster_taste.lab.atomic import replacing
 from dagster_taste.lab.folder import Lab
 from dagster_taste.orchestration.gateway import REPORTS_URL
 

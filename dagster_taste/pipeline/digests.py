@@ -7,8 +7,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from dagster_taste.atomic import replacing
 from dagster_taste.errors import SettingsError
-from dagster_taste.lab.atomic import replacing
 from dagster_taste.lab.folder import Lab
 from dagster_taste.pipeline.backlog import backlog
 from dagster_taste.report.digest_page import Topic, digest_page

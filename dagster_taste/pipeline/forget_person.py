@@ -3,92 +3,135 @@
 import logging
 import re
 import zipfile
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 
 from dagster_taste import kinds
 from dagster_taste.analysis.fitting import validate
-from dagster_taste.analysis.settings import load_lab_settings
-from dagster_taste.ingest.forgotten import settings_without
+from dagster_taste.analysis.settings import load_lab_settings, read_toml, study_settings
+from dagster_taste.errors import SettingsError
+from dagster_taste.ingest.forgotten import Forgotten, findings_without, redacted, settings_without
 from dagster_taste.lab.delivery import source_of
 from dagster_taste.lab.folder import Lab
-from dagster_taste.lab.forgotten_people import ForgottenPeople, plain_name
+from dagster_taste.lab.forgotten_people import Code, ForgottenPeople, plain_name
+from dagster_taste.lab.inbox import inbox_studies
 from dagster_taste.lab.staging import StagedStudy
 from dagster_taste.pipeline.backlog import run_lock
 from dagster_taste.pipeline.forget import erase_copies, remaining_files
 from dagster_taste.pipeline.reports import KEPT_SETTINGS, keep_settings, kept_settings
 from dagster_taste.pipeline.steps import fitted
-from dagster_taste.study import Results, Study
+from dagster_taste.study import Finding, Results, Study
+from dagster_taste.study_files import SETTINGS_FILE
 from dagster_taste.warehouse.store import (
     publish_study,
     record_unpublished,
     stored_people,
+    study_states,
     study_tables,
 )
 
 log = logging.getLogger(__name__)
 
 
-def codes_of(lab: Lab, name: str, panel: str | None) -> set[tuple[str, str | None]]:
-    """Each name or code that the person has had, with the panel if it is theirs only there."""
-    settings, found = load_lab_settings(lab.settings_file), {(name, panel)}
+def codes_of(lab: Lab, name: str, panel: str | None) -> set[Code]:
+    """Each name or code that the person has had, by `[aliases]` and `[rename.panelist]`."""
+    settings, found = load_lab_settings(lab.settings_file), {Code(name, panel)}
     own_tables = [key for key, value in settings.aliases.items() if isinstance(value, dict)]
     for where in [panel] if panel else [None, *own_tables]:
-        aliases = settings.aliases_of(where or "")
-        latest = {
-            plain_name(new) for old, new in aliases.items() if plain_name(old) == plain_name(name)
-        }
-        found |= {
-            (label, where)
-            for pair in aliases.items()
-            if plain_name(pair[1]) in {*latest, plain_name(name)}
-            for label in pair
-        }
+        found |= {Code(label, where) for label in _linked([name], settings.aliases_of(where or ""))}
+    names = [code.label for code in found]
+    for study in study_states(lab):
+        given = [kept_settings(lab, study)]
+        with suppress(SettingsError):
+            given.append(study_settings(read_toml(lab.inbox / study / SETTINGS_FILE)))
+        for own in (each for each in given if panel in (None, each.panel or given[0].panel)):
+            found |= {Code(label, None, study) for label in _linked(names, own.rename.panelist)}
     return found
 
 
-def holding_forgotten(lab: Lab) -> set[str]:
-    """The studies whose rows still hold somebody who is forgotten."""
-    people = ForgottenPeople(lab)
-    rows = stored_people(lab) if people else []
-    return {study for study, panel, *labels in rows if people.among(labels, panel)}
+def _linked(names: Iterable[str], renames: Mapping[str, str]) -> set[str]:
+    """Both sides of each line that leads to the same person."""
+    plain = set(map(plain_name, names))
+    plain |= {plain_name(new) for old, new in renames.items() if plain_name(old) in plain}
+    return {label for pair in renames.items() if plain_name(pair[1]) in plain for label in pair}
+
+
+def studies_of(lab: Lab, codes: Collection[Code]) -> set[str]:
+    """Those whose stored rows hold the person."""
+    return {
+        study
+        for study, panel, *labels in stored_people(lab)
+        for code in codes
+        if code.panel in (None, panel) and code.study in (None, study)
+        if plain_name(code.label) in map(plain_name, labels)
+    }
 
 
 def store_without_forgotten(lab: Lab, name: str, erase_runs: Callable[[str], None]) -> set[str]:
     """Analyses the stored rows again, as the files may be gone or blocked by now.
 
-    It stores no fingerprint, so files that are in the inbox are then read again. Returns the
-    other studies whose history has changed.
+    Returns the other studies whose history has changed.
     """
     log.info("Storing %s again", name)
     with run_lock(lab, name):
-        people, tables = ForgottenPeople(lab), study_tables(lab, name)
-        settings = settings_without(kept_settings(lab, name), people.among)
-        # The rows go last: while they hold the person, the next run repeats all of this.
+        forgotten, tables = partial(ForgottenPeople(lab).among, name), study_tables(lab, name)
+        settings, state = (
+            settings_without(kept_settings(lab, name), forgotten),
+            study_states(lab)[name],
+        )
         erase_copies(lab, name, erase_runs, KEPT_SETTINGS, lab.former_names(name).name)
         keep_settings(lab, name, settings)
-        kind = tables["studies"]["kind"][0]
-        rows = tables[kinds.named(kind).rows.name] if kind else pl.DataFrame()
-        if rows.is_empty():
-            emptied = StagedStudy("", Study(name, kind, settings, rows), Results())
-            record_unpublished(lab, emptied, "failed", "Its findings were erased with a panelist.")
-            return set()
-        codes = dict(tables["panelist_codes"].select("panelist", "code").rows())
-        labels = rows["panelist"].drop_nulls().unique()
-        gone = [
-            each for each in labels if people.among([each, codes.get(each, each)], settings.panel)
-        ]
-        rows = rows.filter(~pl.col("panelist").is_in(gone).fill_null(False))
-        study = Study(name, kind, settings, rows.with_columns(pl.col("panelist").replace(codes)))
-        results = Results(failure="Too little is left without the panelist who was erased.")
-        if len(rows) and not (study := validate(study)).blocked:
-            results = fitted(lab, study)[0]
-        if results.failure:
-            results = replace(results, tables={})
-        return publish_study(lab, StagedStudy("", study, results))
+        # With no fingerprint, files that are in the inbox are read again.
+        files, changed = "" if inbox_studies(lab, [name]) else state.fingerprint, set()
+        stored = (Finding(**row) for row in tables["findings"].to_dicts())
+        # A finding on a row may be about theirs, under a code that is too short to find.
+        findings = findings_without(
+            (f for f in stored if not f.source_row), settings.panel, forgotten
+        )
+        study = Study(name, state.kind, settings, pl.DataFrame(), findings)
+        if state.kind and len(rows := tables[kinds.named(state.kind).rows.name]):
+            codes = dict(tables["panelist_codes"].select("panelist", "code").rows())
+            left = replace(
+                study, rows=_without(rows, codes, settings.panel, forgotten), findings=()
+            )
+            changed = publish_study(lab, StagedStudy(files, *_analysed(lab, left)))
+        if state.status != "published":
+            why = "A panelist was erased since. Run the study again to see what is wrong."
+            record_unpublished(lab, StagedStudy(files, study, Results()), state.status, why)
+        return changed
+
+
+def _without(
+    rows: pl.DataFrame, codes: dict[str, str], panel: str | None, forgotten: Forgotten
+) -> pl.DataFrame:
+    """Stored rows as they were read, before any aliases."""
+    who = pl.col("panelist")
+    gone = [
+        each
+        for each in rows["panelist"].drop_nulls().unique()
+        if forgotten([each, codes.get(each, each)], panel)
+    ]
+    texts = ("excluded", "source_file")
+    clean = {
+        text: redacted(text, panel, forgotten)
+        for column in texts
+        for text in rows[column].drop_nulls().unique()
+    }
+    return rows.filter(~who.is_in(gone).fill_null(False)).with_columns(
+        who.replace(codes), pl.col(texts).replace(clean)
+    )
+
+
+def _analysed(lab: Lab, study: Study) -> tuple[Study, Results]:
+    results = Results(failure="Too little is left without the panelist who was erased.")
+    if len(study.rows) and not (study := validate(study)).blocked:
+        results = fitted(lab, study)[0]
+    return study, replace(results, tables={}) if results.failure else results
 
 
 def mention(labels: Iterable[str]) -> re.Pattern[str]:

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from dagster_taste.atomic import replacing
 from dagster_taste.lab.activity import checksum
-from dagster_taste.lab.atomic import replacing
 from dagster_taste.lab.folder import Lab
 
 Pages = Iterable[tuple[str, str]]

@@ -4,7 +4,7 @@ import json
 import shutil
 
 from dagster_taste.analysis.settings import load_lab_settings
-from dagster_taste.lab.atomic import replacing
+from dagster_taste.atomic import replacing
 from dagster_taste.lab.fingerprint import fingerprints_as
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.inbox import inbox_entries, study_name

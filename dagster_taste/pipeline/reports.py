@@ -12,9 +12,9 @@ from filelock import FileLock
 
 from dagster_taste.analysis.reporting import study_pages
 from dagster_taste.analysis.settings import load_lab_settings, study_settings
+from dagster_taste.atomic import replacing
 from dagster_taste.errors import SettingsError, TasteError
 from dagster_taste.lab.activity import checksum
-from dagster_taste.lab.atomic import replacing
 from dagster_taste.lab.folder import Lab
 from dagster_taste.pipeline.backlog import backlog
 from dagster_taste.pipeline.manifest import Manifest, Pages

@@ -7,6 +7,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -60,7 +61,12 @@ def fit(lab: Lab, name: str) -> tuple[StagedStudy, bool]:
     if validated.study.blocked:
         raise NotReadyError(f"'{name}' is blocked by its design checks, so it is not fitted.")
     earlier = load_staged(lab, "fitted", name, validated.fingerprint)
-    if earlier and earlier.results.failure is None:
+    # The same files give fewer rows once somebody is forgotten.
+    if (
+        earlier
+        and earlier.results.failure is None
+        and len(earlier.study.rows) == len(validated.study.rows)
+    ):
         log.info("These files were fitted before; using that fit")
         return earlier, True
     results, reused = fitted(lab, validated.study)
@@ -170,7 +176,9 @@ def _read(lab: Lab, name: str, paths: list[Path], settings: LabSettings) -> Stud
     return fitting.validate(
         replace(
             reading.read_study(
-                paths[0], settings.study_defaults(), forgotten=ForgottenPeople(lab).among
+                paths[0],
+                settings.study_defaults(),
+                forgotten=partial(ForgottenPeople(lab).among, name),
             ),
             name=name,
         )

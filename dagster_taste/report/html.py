@@ -3,13 +3,17 @@
 import base64
 import hashlib
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from importlib import resources
+from importlib.metadata import version
 from typing import Any
 
 import jinja2
 import polars as pl
 
+from dagster_taste.atomic import replacing
+from dagster_taste.cache import cache_folder
 from dagster_taste.report.cells import in_order
 from dagster_taste.report.page import ATTRIBUTE, Comparison, Figure, Page
 
@@ -60,7 +64,15 @@ def _shared(figures: list[Figure]) -> Iterator[dict[str, Any]]:
 
 @cache
 def _vega() -> str:
+    """Bundling it takes seconds, so it is kept."""
     import altair as alt
     import vl_convert
 
-    return vl_convert.javascript_bundle(vl_version=alt.SCHEMA_VERSION.rpartition(".")[0])  # type: ignore[call-arg]
+    lite = alt.SCHEMA_VERSION.rpartition(".")[0]
+    kept = cache_folder() / f"vega-{version('vl-convert-python')}-{lite}.js"
+    with suppress(OSError):
+        return kept.read_bytes().decode()
+    bundle = vl_convert.javascript_bundle(vl_version=lite)  # type: ignore[call-arg]
+    with suppress(OSError), replacing(kept) as draft:
+        draft.write_bytes(bundle.encode())
+    return bundle

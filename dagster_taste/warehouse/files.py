@@ -12,7 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from dagster_taste.lab.atomic import replacing
+from dagster_taste.atomic import replacing
 from dagster_taste.lab.folder import Lab
 from dagster_taste.warehouse import history, schema
 from dagster_taste.warehouse.connection import Connection, StorageError, connect, literal

@@ -11,6 +11,7 @@ from dagster_taste.analysis.fitting import records, tables_to_publish
 from dagster_taste.analysis.settings import load_lab_settings
 from dagster_taste.errors import TasteError, UsageError
 from dagster_taste.lab.folder import Lab
+from dagster_taste.lab.forgotten_people import ForgottenPeople
 from dagster_taste.lab.staging import StagedStudy
 from dagster_taste.study import listed
 from dagster_taste.warehouse import history
@@ -78,6 +79,11 @@ def publish_study(lab: Lab, staged: StagedStudy, formerly: Sequence[str] = ()) -
         )
     with writing(lab) as connection:
         _refuse_forgotten(lab, study)
+        people = (
+            staged.study.rows.get_column("panelist", default=pl.Series([])).drop_nulls().unique()
+        )
+        if ForgottenPeople(lab).among(study, people, staged.study.settings.panel):
+            raise TasteError("A panelist was forgotten while the study ran. Run it again.")
         before = {history.panel_of(connection, name) for name in (study, *formerly)}
         for name in formerly:
             note_traces(connection)
@@ -90,9 +96,6 @@ def publish_study(lab: Lab, staged: StagedStudy, formerly: Sequence[str] = ()) -
 
 def unsettle(lab: Lab, studies: Sequence[str]) -> None:
     """Has the next run read these studies again, though their files are the same."""
-    for study in studies:
-        for staged in lab.study_folder(study).glob("*.zip"):
-            staged.unlink()
     with writing(lab) as connection:
         query = "UPDATE taste.fingerprints SET fingerprint = '' WHERE study = ANY(?::VARCHAR[])"
         connection.execute(query, [list(studies)])

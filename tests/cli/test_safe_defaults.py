@@ -111,6 +111,22 @@ def test_a_forgotten_panelist_is_only_in_the_files_that_are_listed(lab, tmp_path
     assert answers(lab) == {"given": 24, "gone": 18, "old code": 24, "later": 24}
 
 
+def test_a_renamed_code_and_a_mention_go_too_and_a_wrong_panel_is_refused(lab):
+    study = screening(lab.inbox / "one", "2026-03-02", ["P07", "Ann", "Bo", "Cy", "Di"])
+    settings = (study / "study.toml").read_text()
+    exclusion = f'\n[[exclude]]\npanelist = "Di"\nreason = "copied from {NAME}"'
+    (study / "study.toml").write_text(f'{settings}\n[rename.panelist]\nP07 = "{NAME}"{exclusion}')
+    (study / f"{NAME} notes.pdf").touch()
+    taste(lab, "run")
+    assert taste(lab, "forget", "--panelist", NAME, "--panel", "New").exit_code == 2
+    result = taste(lab, "forget", "--panelist", NAME)
+    assert holders(lab) == {study / "study.toml", study / f"{NAME} notes.pdf"}
+    assert all(str(file) in result.stdout for file in study.iterdir())
+    (study / "study.toml").write_text(settings)
+    taste(lab, "run")
+    assert answers(lab) == {"one": 24}
+
+
 def test_the_next_run_finishes_forgetting_a_panelist(lab, monkeypatch):
     screening(lab.inbox / "one", "2026-03-02")
     taste(lab, "run")

@@ -1,5 +1,7 @@
 """What a consumer test's report opens with: which product wins, and what to change."""
 
+import re
+
 import polars as pl
 
 from dagster_taste.report.answers import clipped
@@ -18,6 +20,7 @@ SHARE_DIFFERENCE = Measure(
 )
 # By custom, a complaint is worth acting on when a fifth of people make it.
 ENOUGH_PEOPLE = 0.2
+_JAR = re.compile(r"(?i)^jar[\W_]+|[\W_]+jar\W*$")
 
 
 def answers(tables: Tables) -> list[Answer]:
@@ -28,14 +31,17 @@ def answers(tables: Tables) -> list[Answer]:
         .drop_nulls("estimate")
     )
     means = means.sort("estimate", "product", descending=[True, False])
+    several = "liking" in tables["questions"]["type"]
     if len(means):
-        first = [_winner(means, tables["product_differences"].filter(attribute=overall[0]))]
+        first = [
+            _winner(means, tables["product_differences"].filter(attribute=overall[0]), several)
+        ]
     else:
         first = [score_answer(pairs)] if len(pairs := tables["product_differences"]) else []
     return [*first, *_changes(tables, means["product"].to_list())]
 
 
-def _winner(means: pl.DataFrame, differences: pl.DataFrame) -> Answer:
+def _winner(means: pl.DataFrame, differences: pl.DataFrame, several: bool) -> Answer:
     best = means.row(0, named=True)
     close = differences.filter(pl.col("verdict") != "different")
     rivals = {
@@ -55,8 +61,9 @@ def _winner(means: pl.DataFrame, differences: pl.DataFrame) -> Answer:
         for row in means.to_dicts()
     ]
     question = "Which product wins?"
+    notes = [f"This goes by the question “{best['attribute']}”."] * several
     return Answer(
-        question, headline, "plain", clipped(lines, 6), (), "Products", "product_differences"
+        question, headline, "plain", clipped(lines, 6), notes, "Products", "product_differences"
     )
 
 
@@ -68,13 +75,15 @@ def _changes(tables: Tables, ranked: list[str]) -> list[Answer]:
     lines = []
     for product in ranked or sorted(set(penalties["product"])):
         said = [
-            f"{row['direction']} {row['attribute']} ({row['share']:.0%} say so"
+            f"{row['direction']} {_JAR.sub('', row['attribute']) or row['attribute']} "
+            f"({row['share']:.0%} say so"
             + (")" if row["mean_drop"] is None else f", and like it {row['mean_drop']:.1f} less)")
             for row in costly.filter(product=product).head(3).to_dicts()
         ]
+        divided = bool(costly.filter(product=product).head(3)["attribute"].is_duplicated().any())
         if len(penalties):
             lines.append(
-                f"{product} has {listed(said)}."
+                f"{product} has {listed(said)}." + " People are divided on that." * divided
                 if said
                 else f"{product} has no complaint that is both common and costly."
             )

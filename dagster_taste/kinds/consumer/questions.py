@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import polars as pl
 
 from dagster_taste.ingest import cells, names
-from dagster_taste.ingest.wordings import HEDONIC, JUST_ABOUT_RIGHT
+from dagster_taste.ingest.wordings import HEDONIC, INTENT, JUST_ABOUT_RIGHT
 
 _LIKING = re.compile(
     r"liking|^like\b|(you|overall) (dis)?like|accept(ab|ance)|aceptab|hedonic"
     r"|^(overall )?preference$|^(ol|oal)$|how (nice|good)|enjoy|overall opinion"
 )
-_JAR = re.compile(r"\bjar\b|just about right|just right")
+_SIDE = re.compile(r"(?i)appear|look|aroma|smell|odou?r|flavou?r|taste|textur|mouth|colou?r|sweet")
+_JAR = re.compile(r"(?<!in )(?<!the )\bjar\b|just about right|just right")
 TICKED, UNTICKED = (*names.YES, *names.words("x ✓ ✔ checked selected")), (*names.NO, "unchecked")
 _TOPS = (3, 5, 7, 9, 10, 11, 15, 100)
 _MOST_TERMS = 80
@@ -42,6 +43,8 @@ def question(name: str, texts: pl.Series) -> Question:
     word, value = pl.col("word"), pl.col("value")
     if mostly(word.is_in(list(HEDONIC))):
         return Question("liking", "its answers are the hedonic scale")
+    if mostly(word.is_in(list(INTENT))):
+        return Question("rating", "its answers say whether people would buy it")
     if mostly(word.is_in(list(JUST_ABOUT_RIGHT))) or _says_just_right(uses):
         return Question("jar", "its answers say too little, just right or too much")
     if _JAR.search(spelt) and mostly(value.is_not_null()):
@@ -77,7 +80,7 @@ def terms_in(texts: pl.Series) -> pl.Series:
 def _lists_terms(texts: pl.Series) -> bool:
     lists = terms_in(texts)
     terms = pl.Series([term.casefold() for own in lists for term in own], dtype=pl.String)
-    several = 4 * (lists.list.len() > 1).sum() > len(texts)
+    several = 10 * (lists.list.len() > 1).sum() > len(texts)
     return several and 2 < terms.n_unique() <= min(_MOST_TERMS, len(terms) / 4)
 
 
@@ -93,3 +96,16 @@ def scale_from(values: pl.Series) -> tuple[float, float]:
     if low == 0 and high in (2, 4, 6, 8):
         return 0.0, high
     return float(low >= 1 and top not in (10, 15, 100)), float(top)
+
+
+def overall_liking(likings: list[str]) -> str | None:
+    """The one that is about the whole product rather than one of its sides."""
+    return min(
+        likings,
+        key=lambda name: (
+            bool(_SIDE.search(name)),
+            "overall" not in name.lower(),
+            len(name.split()),
+        ),
+        default=None,
+    )

@@ -1,22 +1,29 @@
 """A consumer test's entries as scores, with a tick as 1 or 0."""
 
+import re
 from dataclasses import replace
 
 import polars as pl
 
-from dagster_taste.ingest import cells, names
+from dagster_taste.ingest import names
 from dagster_taste.ingest.contents import Claim, Contents
+from dagster_taste.ingest.directions import turned_round
 from dagster_taste.ingest.entries import Entries, RowFormat
 from dagster_taste.ingest.log import Log, Unreadable, advice, quoted
 from dagster_taste.ingest.scores import SCORED, tidy_scores
-from dagster_taste.ingest.wordings import HEDONIC, JUST_ABOUT_RIGHT, recoded
+from dagster_taste.ingest.wordings import recoded
 from dagster_taste.spelling import folded, matches, new_names
 from dagster_taste.study import listed
+from .just_about_right import middle_of_words, numbered_scales, numbers_in, word_numbers
 from .questions import Question, question, scale_from
 from .recognition import consumer_claim
 from .settings import ConsumerSettings, Questions
 from .ticks import with_terms, with_ticks
 
+_BEST_IS_LOW = re.compile(
+    r"(?i)^dislik|\b1\s*[=:–-]\s*(extremely |very )?(like|best|excellent|good|most (liked|pref))"
+)
+_OPINION = re.compile(r"(?i)buy|purchas|intent|agree|recommend")
 _WORDS = {
     "liking": "liking",
     "jar": "just-about-right",
@@ -45,10 +52,31 @@ def _tidy(entries: Entries, settings: ConsumerSettings, log: Log) -> pl.DataFram
     columns = _answers(entries, settings)
     found = _questions(columns, settings)
     ticks = {name for name, each in found.items() if each.type == "cata"}
-    scales = dict.fromkeys(ticks, (0.0, 1.0)) | _jar_scales(columns, found, settings)
-    own = {a: settings.scales[name] for a, name in matches(settings.scales, columns).items()}
-    # A wildcard's scale is no scale for a tick.
-    scales = own | {a: scale for a, scale in scales.items() if a in ticks or a not in own}
+    jars = [n for n, each in found.items() if each.type == "jar" and not names.is_bookkeeping(n)]
+    worded = [name for name in jars if columns[name].str.contains(r"\p{L}{3}").any()]
+    entries = _numbered(
+        entries, {n: word_numbers(n, columns[n], settings, log) for n in worded}, settings
+    )
+    # A scale for everything is none for a tick, nor for a just-about-right question.
+    own = {
+        a: settings.scales[name]
+        for a, name in matches(settings.scales, columns).items()
+        if a not in ticks and not (name == "*" and a in jars)
+    }
+    values = {
+        n: numbers_in(texts, settings)
+        for n, texts in _answers(entries, settings).items()
+        if n in jars and n not in own
+    }
+    only_jar = all(each.type not in ("liking", "rating") for each in found.values())
+    if only_jar and (given := settings.scales.get("*", settings.scale)):
+        own |= {name: given for name in values if name not in worded}
+    scales = own | dict.fromkeys(ticks, (0.0, 1.0))
+    scales |= numbered_scales({n: x for n, x in values.items() if n not in {*own, *worded}}, log)
+    for name in set(worded) - set(own):
+        middle = middle_of_words(settings)
+        reach = max([2.0, *(values[name] - middle).abs().unique()])
+        scales[name] = middle - reach, middle + reach
     scaled = settings.model_copy(update={"scales": settings.scales | scales})
     scores = tidy_scores(with_ticks(entries, ticks, settings), scaled, log)
     if scores.is_empty():
@@ -72,7 +100,20 @@ def _tidy(entries: Entries, settings: ConsumerSettings, log: Log) -> pl.DataFram
         read[lone] = Question("liking", "it is the only question")
     types = {t: [a for a, each in read.items() if each.type == t] for t in Questions.model_fields}
     log.settled |= {"questions": Questions(**types), "scales": scaled.scales}
-    _explain(read, entries, settings, log)
+    _explain(read, entries, scaled, log)
+    _refuse_coded_ticks(scores, types["rating"], settings, log)
+    ends = {
+        a: sum(scaled.scale_of(a) or scale_from(own))
+        for a, own in zip(*scores.group_by("attribute").agg("score"), strict=True)
+    }
+    scores = turned_round(
+        scores,
+        pl.col("attribute").replace_strict(ends),
+        [*types["liking"], *types["rating"]],
+        _BEST_IS_LOW,
+        settings,
+        log,
+    )
     _refuse_ranks_as_positions(scores, types["liking"], entries, settings)
     if ideals := settings.ideals(scores["product"].unique().to_list()):
         message = (
@@ -83,6 +124,44 @@ def _tidy(entries: Entries, settings: ConsumerSettings, log: Log) -> pl.DataFram
             "ideal_product", "warning", message + advice(("If people tasted it", {"ideal": ""}))
         )
     return scores
+
+
+def _numbered(
+    entries: Entries, numbers: dict[str, dict[str, str]], settings: ConsumerSettings
+) -> Entries:
+    """With each question's words as its own numbers."""
+    rows, score = entries.rows, pl.col("score")
+    renamed = new_names(settings.rename.attribute, rows["attribute"].drop_nulls().unique())
+    for name, own in numbers.items():
+        asked = pl.col("attribute").replace(renamed) == name
+        rows = rows.with_columns(
+            *(
+                pl.col(key).replace(own)
+                for key, column in entries.others.items()
+                if column.name == name
+            ),
+            score=pl.when(asked).then(score.replace(own)).otherwise(score),
+        )
+    return replace(entries, rows=rows)
+
+
+def _refuse_coded_ticks(
+    scores: pl.DataFrame, ratings: list[str], settings: ConsumerSettings, log: Log
+) -> None:
+    """Survey programs write yes as 1 and no as 2, which as a rating is upside down."""
+    given = settings.questions.types_of(ratings)
+    if coded := [
+        a for a in ratings if a not in given and set(scores.filter(attribute=a)["score"]) == {1, 2}
+    ]:
+        message = (
+            f"{listed(map(quoted, coded))} holds only 1 and 2. If they are yes and no, write them "
+            "as 1 and 0."
+        )
+        log.add(
+            "ambiguous_answer",
+            "error",
+            message + advice(("If they are ratings", {"questions": {"rating": coded}})),
+        )
 
 
 def _answers(entries: Entries, settings: ConsumerSettings) -> dict[str, pl.Series]:
@@ -99,24 +178,29 @@ def _answers(entries: Entries, settings: ConsumerSettings) -> dict[str, pl.Serie
     return wide | {renamed.get(name, name): texts for name, texts in zip(*long, strict=True)}
 
 
-def _numbers(texts: pl.Series, settings: ConsumerSettings) -> pl.Series:
-    rows = recoded(
-        texts.unique().rename("text").to_frame(), ["text"], settings, HEDONIC | JUST_ABOUT_RIGHT
-    )
-    return rows.select(cells.number(pl.col("text"))).to_series().drop_nulls()
-
-
 def _questions(columns: dict[str, pl.Series], settings: ConsumerSettings) -> dict[str, Question]:
     found = {name: question(name, texts) for name, texts in columns.items()}
     liked = [
-        _numbers(columns[name], settings) for name, each in found.items() if each.type == "liking"
+        numbers_in(columns[name], settings) for name, each in found.items() if each.type == "liking"
     ]
     for name, each in found.items():
         # Beside a liking that starts at 1, a scale around 0 has just right in its middle.
-        if each.type == "rating" and liked and not any(own.lt(0).any() for own in liked):
-            values = set(_numbers(columns[name], settings))
+        if (
+            each.type == "rating"
+            and not _OPINION.search(name)
+            and liked
+            and not any(own.lt(0).any() for own in liked)
+        ):
+            values = set(numbers_in(columns[name], settings))
             if {-1, 0, 1} <= values <= set(range(-4, 5)):
                 found[name] = Question("jar", "it runs either side of 0")
+    for name in found if liked else ():
+        if found[name].type == "rating" and folded(name) in (
+            "overall",
+            "overall impression",
+            "global",
+        ):
+            found[name] = Question("liking", "it is the overall question, beside likings")
     given = settings.questions.types_of(list(columns))
     exact = {folded(name) for _, own in settings.questions for name in own}
     for name, own in given.items():
@@ -124,47 +208,6 @@ def _questions(columns: dict[str, pl.Series], settings: ConsumerSettings) -> dic
         if folded(name) in exact or found[name].type in ("rating", "text"):
             found[name] = Question(own, "named under [questions]")
     return found
-
-
-def _jar_scales(
-    columns: dict[str, pl.Series], found: dict[str, Question], settings: ConsumerSettings
-) -> dict[str, tuple[float, float]]:
-    """Questions in words run from 1 to 5. Those in numbers share the scale that they fill."""
-    values = {
-        name: _numbers(columns[name], settings)
-        for name, each in found.items()
-        if each.type == "jar" and not names.is_bookkeeping(name)
-    }
-    worded = {name for name in values if columns[name].str.contains(r"\p{L}{3}").any()}
-    scales: dict[str, tuple[float, float]] = {}
-    for signed in (False, True):
-        alike = {
-            n: own
-            for n, own in values.items()
-            if n not in worded and len(own) and own.lt(0).any() == signed
-        }
-        if alike:
-            usual = sorted(map(scale_from, alike.values()), key=lambda ends: ends[1] - ends[0])
-            scales |= dict.fromkeys(alike, usual[(3 * len(usual)) // 4])
-    # On a signed ballot, a question may happen to have no answer under 0.
-    if signed_scale := next((ends for ends in scales.values() if ends[0] < 0), None):
-        scales |= {
-            n: signed_scale
-            for n in scales
-            if 0.0 in values[n] and values[n].le(signed_scale[1]).all()
-        }
-    for name in worded:
-        right = [
-            n for word, n in settings.labels.items() if JUST_ABOUT_RIGHT.get(folded(word)) == 3
-        ]
-        middle = right[0] if right else 3.0
-        reach = max([2.0, *(values[name] - middle).abs()])
-        scales[name] = middle - reach, middle + reach
-    only_jar = all(each.type not in ("liking", "rating") for each in found.values())
-    return {
-        name: settings.scale if only_jar and settings.scale and name not in worded else ends
-        for name, ends in scales.items()
-    }
 
 
 def _explain(
@@ -175,8 +218,15 @@ def _explain(
         for column in entries.others.values()
         if column.name in read
     }
+    middles = {
+        column.header: f"; {sum(ends) / 2:g} is just right"
+        for column in entries.others.values()
+        if column.name in read
+        and read[column.name].type == "jar"
+        and (ends := settings.scale_of(column.name))
+    }
     log.columns[:] = [
-        replace(use, why=f"{_WORDS[own.type]}: {own.why}")
+        replace(use, why=f"{_WORDS[own.type]}: {own.why}" + middles.get(use.header, ""))
         if use.taken_as == "attribute" and (own := by_header.get(use.header))
         else use
         for use in log.columns

@@ -2,8 +2,9 @@
 
 from collections.abc import Collection
 
+from dagster_taste.ingest.directions import DirectedSettings
 from dagster_taste.ingest.names import key
-from dagster_taste.settings import Names, SettingsTable, StudySettings
+from dagster_taste.settings import Names, SettingsTable
 from dagster_taste.spelling import matches
 
 _IDEALS = ("ideal", "idealproduct", "myideal", "theideal", "idealsample")
@@ -23,7 +24,7 @@ class Questions(SettingsTable):
         return {attribute: types[name] for attribute, name in matches(types, attributes).items()}
 
 
-class ConsumerSettings(StudySettings):
+class ConsumerSettings(DirectedSettings):
     questions: Questions = Questions()
     ideal: str | None = None
 

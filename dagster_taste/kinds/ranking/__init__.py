@@ -1,5 +1,6 @@
 """Rankings: people put products in order, on one criterion or several."""
 
+from dagster_taste.ingest.directions import DirectedSettings
 from dagster_taste.ingest.names import words
 from dagster_taste.kinds.contract import Kind
 from dagster_taste.tables.declaration import declared_in
@@ -15,6 +16,7 @@ KIND = Kind(
     rows=SCORES,
     row_columns=SCORE_COLUMNS,
     suites=(SUITES / "scored.json", SUITES / "ranking.json"),
+    settings=DirectedSettings,
     measures=(MEASURE,),
     answers=answers,
     tables=declared_in(tables),

@@ -1,5 +1,7 @@
 """What a ranking's report opens with: the order on each criterion."""
 
+import re
+
 import polars as pl
 
 from dagster_taste.report.answers import clipped
@@ -14,13 +16,16 @@ MEASURE = Measure(
     directed=True,
     higher=("Ranked higher", "By this share of people"),
 )
+_LIKED = re.compile(
+    r"(?i)overall|lik|prefer|best|favou?r|accept|^rank(ing)?$|^(taste|flavou?r|texture|appearance|aroma)$"
+)
 
 
 def answers(tables: Tables) -> list[Answer]:
     criteria = tables["preference_worths"].sort("worth", descending=True, maintain_order=True)
     names = tables["ranking_tests"]["attribute"].to_list()
     names.sort(
-        key=lambda name: not any(word in name.lower() for word in ("overall", "lik", "prefer"))
+        key=lambda name: (not _LIKED.search(name), not re.search("(?i)overall|lik|prefer", name))
     )
     orders = {name: criteria.filter(attribute=name)["product"].to_list() for name in names}
     pairs = {name: tables["product_differences"].filter(attribute=name) for name in names}
@@ -29,7 +34,7 @@ def answers(tables: Tables) -> list[Answer]:
     order = f"In order, from first to last: {listed(orders[names[0]], 12)}."
     found = [
         Answer(
-            "Which product wins?",
+            "Which product wins?" if _LIKED.search(names[0]) else "How are they ranked?",
             leads[0],
             "plain",
             [order, *clipped(leads[1:], 8)],
@@ -41,7 +46,8 @@ def answers(tables: Tables) -> list[Answer]:
     if behind := [
         f"On {name}, {listed(ahead)} {'is' if len(ahead) == 1 else 'are'} ranked above it."
         for name in names[1:]
-        if (ahead := _above(winner, pairs[name]))
+        # To be last on bitterness may be why it wins.
+        if _LIKED.search(name) and (ahead := _above(winner, pairs[name]))
     ]:
         headline = f"{winner} is behind on {len(behind)} of the other criteria."
         found.append(

@@ -1,5 +1,6 @@
 """A ranking's entries as scores, each of which is a rank."""
 
+import re
 from dataclasses import replace
 
 import polars as pl
@@ -7,6 +8,7 @@ from scipy.special import chdtrc
 
 from dagster_taste.ingest import cells, names
 from dagster_taste.ingest.contents import Claim, Contents
+from dagster_taste.ingest.directions import DirectedSettings, turned_round
 from dagster_taste.ingest.entries import Entries, RowFormat
 from dagster_taste.ingest.log import Log, advice
 from dagster_taste.ingest.scores import SCORED, tidy_scores
@@ -15,14 +17,19 @@ from .best_worst import UNNAMED, as_ranks
 from .model.orders import RANKING
 
 _ORDINAL = r"^(\d+)(?:st|nd|rd|th|\.|º)$"
+_FIRST_IS_HIGH = re.compile(
+    r"(?i)\bpoints\b|\b([2-9]|\d\d)\s*[=:–-]\s*(most|best|fav)|\b1\s*[=:–-]\s*(least|worst)"
+)
 
 
 def claim(contents: Contents) -> Claim:
-    """Certain where every answer is a place from 1 up, each given once."""
+    """Certain where every answer is a place from 1 up, with or without ties."""
     block, sample = contents.fullest, contents.sample
     if "products" in contents.roles.given:
         return Claim.CERTAIN
-    values = sample.with_columns(value=cells.number(pl.col("text"))).drop_nulls("value")
+    values = sample.with_columns(
+        value=cells.number(pl.col("text").str.replace(_ORDINAL, "${1}"))
+    ).drop_nulls("value")
     if values.is_empty():
         ranked = any(names.key(text) in ("rank", "ranking") for text in block.headers.values())
         return (
@@ -31,14 +38,22 @@ def claim(contents: Contents) -> Claim:
             else Claim.NONE
         )
     value = pl.col("value")
-    places = (
-        (value.n_unique() == pl.col("product").n_unique())
-        & (value.min() == 1)
-        & (value.max() == value.n_unique())
+    places = pl.any_horizontal(
+        (value == value.rank(ties)).all() for ties in ("min", "dense", "average")
     )
-    people = values.group_by("attribute", "panelist").agg(ranks=places & (value.n_unique() > 2))[
-        "ranks"
-    ]
+    once = (pl.col("product").n_unique() == pl.len()) & (pl.len() > 1)
+    own = (
+        values.unique()
+        .group_by("attribute", "panelist")
+        .agg(ranks=places & once, apart=value.n_unique() > 1, n=pl.len())
+    )
+    people = own["ranks"]
+    # On a scale of 1 and 2, or with all products alike, few answers can look like ranks by chance.
+    if 2 * own["apart"].sum() < len(own) or (
+        own["n"].le(2).all()
+        and (len(own) < 12 or (not people.all() and people.sum() < 0.95 * len(own)))
+    ):
+        return Claim.NONE
     return Claim.CERTAIN if len(people) >= 5 and people.sum() >= 0.8 * len(people) else Claim.NONE
 
 
@@ -55,7 +70,7 @@ def row_format(contents: Contents) -> RowFormat:
     )
 
 
-def _tidy(entries: Entries, settings: StudySettings, log: Log) -> pl.DataFrame:
+def _tidy(entries: Entries, settings: DirectedSettings, log: Log) -> pl.DataFrame:
     rows = entries.rows.with_columns(pl.col("score", *entries.others).str.replace(_ORDINAL, "${1}"))
     # Everybody gives the same values, which in any other study would mark a column as no answer.
     count = rows["product"].n_unique()
@@ -75,6 +90,10 @@ def _tidy(entries: Entries, settings: StudySettings, log: Log) -> pl.DataFrame:
     log.settled |= own
     settings = settings.model_copy(update=own | {"attributes": [*settings.attributes, *ranks]})
     scores = tidy_scores(replace(entries, rows=rows, others=others), settings, log)
+    ends = (pl.min("score") + pl.max("score")).over(RANKING)
+    scores = turned_round(
+        scores, ends, scores["attribute"].unique().sort(), _FIRST_IS_HIGH, settings, log
+    )
     _refuse_favourites_only(scores, settings, log)
     return scores
 

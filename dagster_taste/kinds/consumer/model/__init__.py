@@ -7,7 +7,7 @@ from dagster_taste.stats.intervals import draws_frame
 from dagster_taste.study import Finding, Results, Study
 from dagster_taste.tables.records import PRODUCT_DIFFERENCES
 from dagster_taste.tables.scored import ORDER_EFFECTS, PRODUCT_MEANS
-from ..questions import scale_from
+from ..questions import overall_liking, scale_from
 from ..settings import ConsumerSettings
 from ..tables import ANSWER_SHARES, CATA_TESTS, JAR_PENALTIES, QUESTIONS
 from .drivers import cata_test, jar_penalties
@@ -34,7 +34,7 @@ def analyse(study: Study[ConsumerSettings]) -> Results:
     likings = [
         a for a, own in types.items() if own == "liking" and len(by_question[a].filter(~ideal))
     ]
-    overall = min(likings, key=lambda a: ("overall" not in a.lower(), len(a.split())), default=None)
+    overall = overall_liking(likings)
     liking = by_question[overall].filter(~ideal) if overall else scores.clear()
 
     questions, means, pairs, orders, shares, penalties, tests = ([] for _ in range(7))
