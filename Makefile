@@ -15,7 +15,7 @@ demo: install
 	$(BIN)/taste demo
 
 test: install
-	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder
 
 # The test tools come second, so that they are current. The linters would raise click and rich.
 test-lowest: install
@@ -23,7 +23,7 @@ test-lowest: install
 	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv-lowest \
 		--resolution lowest-direct --only-binary :all: -e '.[celery]'
 	$(BIN)/uv pip install --quiet --python .venv-lowest --group test
-	.venv-lowest/bin/pytest --numprocesses $(WORKERS) --dist loadfile
+	.venv-lowest/bin/pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder
 
 lint: install
 	$(BIN)/ruff check .

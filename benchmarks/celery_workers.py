@@ -160,6 +160,7 @@ def main(folder: Path) -> None:
                 cwd=folder,
                 env=os.environ | shared,
                 stdout=subprocess.PIPE if ui else subprocess.DEVNULL,
+                stderr=None if ui else subprocess.DEVNULL,
                 text=True,
             )
             started.append(stack.enter_context(process))

@@ -1,3 +1,4 @@
+import gc
 import signal
 from pathlib import Path
 
@@ -15,3 +16,15 @@ def shared():
 def pytest_configure():
     # A shell starts a background job with Ctrl-C ignored, and its children would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    # As the `taste` program does.
+    gc.set_threshold(200_000)
+
+
+def pytest_collection_modifyitems(items):
+    """The slow files go first, so that the workers end together."""
+    slow = ("cli/", "stored/", "assets/", "kinds/", "report/")
+    items.sort(
+        key=lambda item: next(
+            (n for n, s in enumerate(slow) if f"tests/{s}" in item.nodeid), len(slow)
+        )
+    )

@@ -71,7 +71,7 @@ def study_pages(published: Published, upward: Sequence[Cell] = ()) -> Iterator[t
     """Each page with its path in the study's folder. The report itself comes first."""
     tables, own, rows = published.tables, Report((), ""), pl.DataFrame({"excluded": []})
     record = tables["studies"].row(0, named=True)
-    ordered, start = in_ballot_order(tables), foremost(tables)
+    ordered = in_ballot_order(tables)
     if record["published_at"]:
         # Altair is slow to import, and a study without results has no charts.
         from altair.utils.schemapi import debug_mode
@@ -86,6 +86,7 @@ def study_pages(published: Published, upward: Sequence[Cell] = ()) -> Iterator[t
         from dagster_taste.quality.report import quality_sections
 
         own = Report(quality_sections(ordered, published.settings.limits), "")
+    start = own.attribute or foremost(tables)
     sections = [
         *(starting_at(start, section) for section in own.sections),
         Section("Design findings", _findings(tables, rows)),

@@ -28,7 +28,7 @@ def in_ballot_order(tables: Tables) -> dict[str, pl.DataFrame]:
 
 
 def foremost(tables: Tables) -> str | None:
-    """What ends a shelf life or fails a lot; else overall liking; else the plainest difference."""
+    """What ends a shelf life or fails a lot; or else the plainest difference."""
     pairs = tables["product_differences"]
     plainness = ((pl.col("lo") + pl.col("hi")).abs() / (pl.col("hi") - pl.col("lo"))).fill_nan(None)
     candidates = (
@@ -36,11 +36,6 @@ def foremost(tables: Tables) -> str | None:
         tables["control_comparisons"]
         .join(tables["lot_decisions"], on="product", how="semi")
         .sort("p_beyond", pl.col("estimate").abs(), descending=True, nulls_last=True),
-        tables["questions"].filter(type="overall liking"),
-        pairs.filter(
-            pl.col("attribute").cast(pl.String).str.contains("(?i)overall|prefer"),
-            measure="preference_share",
-        ),
         pairs.sort(plainness, "attribute", descending=True, nulls_last=True),
     )
     return next((name for rows in candidates for name in rows["attribute"].drop_nulls()), None)

@@ -222,3 +222,5 @@ class Report:
     pages: Iterable[tuple[str, Page]] = ()
     people: Mapping[str, str] = field(default_factory=dict)
     """The path of each panelist's own page."""
+    attribute: str | None = None
+    """The one that charts start at, if the kind knows better than `foremost`."""

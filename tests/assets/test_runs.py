@@ -146,8 +146,8 @@ def test_an_unconverged_fit_is_never_published(lab, monkeypatch):
 def test_a_crash_in_one_study_does_not_hold_up_the_next(lab, monkeypatch, module, function):
     real = getattr(module, function)
 
-    def crash_on_a(subject, *rest):
-        return 1 / 0 if subject.name.startswith("A") else real(subject, *rest)
+    def crash_on_a(subject, *rest, **more):
+        return 1 / 0 if subject.name.startswith("A") else real(subject, *rest, **more)
 
     monkeypatch.setattr(module, function, crash_on_a)
     (lab.inbox / "A.csv").write_text(CLEAN)

@@ -51,7 +51,7 @@ def test_previews_follow_a_late_study_an_alias_and_a_forgotten_study(demo):
     # The latest week is the first to be run.
     assert_previews_are_current(lab)
     lab.settings_file.write_text('[aliases]\nP01 = "Ann"')
-    assert apply_aliases(lab) == ["demo chocolate"]
+    assert apply_aliases(lab) == ["demo chocolate", "demo quality"]
     assert_previews_are_current(lab)
     forget(lab, "demo-bars-week-2")
     assert_previews_are_current(lab)

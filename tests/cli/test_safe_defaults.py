@@ -12,7 +12,8 @@ import pytest
 import dagster_taste
 from dagster_taste.analysis import fitting
 from dagster_taste.lab.folder import Lab
-from dagster_taste.pipeline import forget_person
+from dagster_taste.orchestration import launch
+from dagster_taste.pipeline import forget_person, steps
 from dagster_taste.pipeline.digests import write_digest
 from dagster_taste.warehouse.query import query
 from tests.cli.test_unattended import answers, taste
@@ -26,6 +27,17 @@ def lab(tmp_path):
     before = os.umask(0o022)
     yield Lab.at(tmp_path / "lab")
     os.umask(before)
+
+
+@pytest.fixture
+def without_dagster(monkeypatch):
+    """The same steps, in a third of the time, where the runs' history is not at issue."""
+
+    def materialise(lab, study, _):
+        for step in (steps.validate, steps.fit, steps.publish):
+            step(lab, study)
+
+    monkeypatch.setattr(launch, "materialise", materialise)
 
 
 def screening(folder, date, people=(NAME, "Ann", "Bo", "Cy")):
@@ -54,6 +66,7 @@ def mode(path):
     return stat.S_IMODE(path.stat().st_mode)
 
 
+@pytest.mark.usefixtures("without_dagster")
 def test_a_new_lab_is_closed_and_whoever_is_let_in_stays_in(lab, tmp_path):
     source = trial(tmp_path / "tea.csv")
     source.chmod(0o600)
@@ -80,7 +93,7 @@ def test_replaced_rows_leave_no_trace_in_what_is_published(lab):
     assert holders(lab) == set()
 
 
-def test_a_forgotten_panelist_is_only_in_the_files_that_are_listed(lab, tmp_path):
+def test_a_forgotten_panelist_is_only_in_the_files_that_are_listed(lab, tmp_path, request):
     source = screening(tmp_path / "given", "2026-03-02")
     screening(lab.inbox / "old code", "2026-03-09", ["Mina77", "Ann", "Bo", "Cy"])
     gone = screening(lab.inbox / "gone", "2026-03-16")
@@ -102,6 +115,7 @@ def test_a_forgotten_panelist_is_only_in_the_files_that_are_listed(lab, tmp_path
     )
     assert query(lab, counts).rows == [(s, "published", 18) for s in ("given", "gone", "old code")]
 
+    request.getfixturevalue("without_dagster")
     assert taste(lab, "run", screening(tmp_path / "later", "2026-03-23")).exit_code == 0
     assert holders(lab) - left == {lab.inbox / "later/a.csv"}
     assert NAME not in taste(lab, "check", source).stdout
@@ -111,6 +125,7 @@ def test_a_forgotten_panelist_is_only_in_the_files_that_are_listed(lab, tmp_path
     assert answers(lab) == {"given": 24, "gone": 18, "old code": 24, "later": 24}
 
 
+@pytest.mark.usefixtures("without_dagster")
 def test_a_renamed_code_and_a_mention_go_too_and_a_wrong_panel_is_refused(lab):
     study = screening(lab.inbox / "one", "2026-03-02", ["P07", "Ann", "Bo", "Cy", "Di"])
     settings = (study / "study.toml").read_text()
@@ -127,6 +142,7 @@ def test_a_renamed_code_and_a_mention_go_too_and_a_wrong_panel_is_refused(lab):
     assert answers(lab) == {"one": 24}
 
 
+@pytest.mark.usefixtures("without_dagster")
 def test_the_next_run_finishes_forgetting_a_panelist(lab, monkeypatch):
     screening(lab.inbox / "one", "2026-03-02")
     taste(lab, "run")
@@ -155,6 +171,7 @@ def test_the_same_files_count_once(lab):
     assert {file.name for file in holders(lab)} == {"a.csv"}
 
 
+@pytest.mark.usefixtures("without_dagster")
 def test_export_replaces_only_an_export(lab, tmp_path):
     taste(lab, "run", trial(tmp_path / "tea.csv"))
     raw = tmp_path / "tea.xlsx"
@@ -169,6 +186,7 @@ def test_export_replaces_only_an_export(lab, tmp_path):
     assert taste(lab, "sql", texts, "--csv", "--exact").stdout == "+a,b,c,d\n=1+1,-20% fat,-2,a=b\n"
 
 
+@pytest.mark.usefixtures("without_dagster")
 def test_a_new_connection_sees_the_latest_results_beside_old_ones(lab, tmp_path):
     source, count = trial(tmp_path / "tea.csv"), "select count(*) from judgements"
     taste(lab, "run", source)
@@ -178,6 +196,7 @@ def test_a_new_connection_sees_the_latest_results_beside_old_ones(lab, tmp_path)
         assert dagster_taste.connect(lab.root).sql(count).fetchall() == [(15,)]
 
 
+@pytest.mark.usefixtures("without_dagster")
 def test_a_named_study_is_told_before_the_others_start(lab, tmp_path, monkeypatch):
     lab.create()
     trial(lab.inbox / "a waiting one.csv", "Red")

@@ -75,7 +75,7 @@ def test_counts_are_published_when_the_fit_fails(lab, monkeypatch, caplog):
         lab, "select panelist from panelist_qualification where verdict = 'not qualified'"
     ).rows == [("F",)]
     assert query(lab, "select count(study_hit_rate) from panelist_history").rows == [(6,)]
-    assert "Not qualified: F." in (lab.reports / "round/index.html").read_text()
+    assert "Not qualified (1)" in (lab.reports / "round/index.html").read_text()
     assert [
         row[1] for topic in write_digest(lab)[1] if topic.title == "New flags" for row in topic.rows
     ] == ["F"]
@@ -130,7 +130,7 @@ def test_aliases_leave_every_table_joinable_and_can_be_taken_back(lab):
 def test_the_view_has_both_directions_and_outlives_an_erasure(lab):
     for day in (1, 2):
         run(lab, f"day {day}", simulate_lots({"A lot": 2, "Z lot": 2}, 10, day), day)
-    forget_study(lab, "day 2", lambda: None)
+    forget_study(lab, "day 2", lambda _: None)
     rows = query(
         lab,
         "select product_a, estimate > 1, lo < hi, probability > 0.9 from comparisons where "

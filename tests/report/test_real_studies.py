@@ -11,7 +11,6 @@ from dagster_taste.report.html import render
 from dagster_taste.report.means import readable_letters
 from dagster_taste.report.page import TONES, Comparison, Figure
 from dagster_taste.stats.intervals import letters
-from dagster_taste.study import listed
 
 
 @pytest.fixture(scope="module", params=["chocolates", "wine"])
@@ -42,8 +41,9 @@ def test_the_headline_the_grid_and_private_pages_give_the_published_verdicts(stu
         practice = " ".join(page.answers[-1].details)
         lost = problems.filter(pl.col("problem").is_in(["misses", "reversed"]), panelist=who)
         assert all(attribute in practice for attribute in lost["attribute"])
-        missed = lost.filter(problem="misses").sort("scale_use", maintain_order=True)["attribute"]
-        assert missed.is_empty() or listed(missed, len(missed)) in practice
+        if len(missed := lost.filter(problem="misses")):
+            worst = missed.filter(pl.col("scale_use") == pl.min("scale_use"))["attribute"]
+            assert any(line.startswith(tuple(worst)) for line in page.answers[-1].details)
         assert len(render(page).encode()) < 150_000
 
 

@@ -65,13 +65,14 @@ def test_it_goes_on_running_in_its_dagster_instance(lab, tmp_path):
     newer = set(inbox_studies(lab))
     assert set(backlog(lab)) == newer
     result = taste(lab, "run", trial(tmp_path / "tea.csv"), "--jobs", 1)
-    assert (result.exit_code, "plants: blocked" in result.stdout) == (0, True)
+    assert (result.exit_code, "plants: blocked" in result.stdout) == (1, True)
+    assert "could not be written" not in result.output
     assert earlier.items() <= runs(lab).items()
     assert {key for run, key in runs(lab).items() if run not in earlier} == {"tea", *newer}
     assert ("gone",) not in query(lab, "select study from studies").rows
     assert query(lab, "select study from studies where stale").rows == [("plants",)]
     for page in ("week-2/panelists/P1.html", "plants/index.html", "panels/tea.html"):
-        assert "<script>" in (lab.reports / page).read_text()
+        assert 'class="answer' in (lab.reports / page).read_text()
     with lab_instance(lab) as instance:
         assert "liking" in instance.get_materialized_partitions(dg.AssetKey(["taste", "report"]))
     assert [topic.title for topic in write_digest(lab)[1] if topic.rows] == ["Blocked studies"]

@@ -17,7 +17,7 @@ from dagster_taste.lab.staging import StagedStudy
 from dagster_taste.orchestration.forgetting import forget
 from dagster_taste.pipeline.digests import write_digest
 from dagster_taste.pipeline.reports import refresh_reports, report_paths, write_report
-from dagster_taste.report import page
+from dagster_taste.report import html
 from dagster_taste.settings import StudySettings
 from dagster_taste.study import Results, Study
 from dagster_taste.warehouse.panels import refresh_histories, standing_alerts, trends
@@ -30,7 +30,7 @@ PEOPLE = ("Quentin", "Ysolde", "Xerxes", "Wilhelmina")
 @pytest.fixture(autouse=True)
 def _light_pages(monkeypatch):
     """Vega's bundle and a study's own charts are slow, and are tested with the reports."""
-    monkeypatch.setattr(page, "_scripts", lambda: ((), "'none'"))
+    monkeypatch.setattr(html, "_vega", str)
     monkeypatch.setattr(profile, "report", _private_pages_only)
 
 

@@ -72,7 +72,7 @@ def test_publishing_replaces_only_that_study(lab):
 
 
 def test_the_published_file_is_read_only_commented_and_in_the_old_format(lab):
-    assert lab.results.stat().st_mode & 0o777 == 0o444
+    assert lab.results.stat().st_mode & 0o777 == 0o440
     assert {name for (name,) in rows(lab, "show tables")} == {*kinds.tables(), "comparisons"}
     for catalogue in ("duckdb_tables()", "duckdb_columns()"):
         assert rows(lab, f"from {catalogue} where not internal and comment is null") == []

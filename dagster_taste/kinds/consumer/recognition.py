@@ -7,7 +7,7 @@ from dagster_taste.ingest.contents import Claim, Contents
 from dagster_taste.spelling import matches
 from .questions import question
 
-_MANY_PEOPLE = 30
+_MANY_PEOPLE, _FEWEST_SERVINGS = 30, 12
 
 
 def consumer_claim(contents: Contents) -> Claim:
@@ -25,7 +25,11 @@ def consumer_claim(contents: Contents) -> Claim:
     monadic = sample.n_unique(["panelist", "product"]) == sample["panelist"].n_unique()
     asked = sample.filter(varies.any().over("attribute") | monadic)
     types = [question(name, own["text"]).type for (name,), own in asked.group_by("attribute")]
-    own = sum(each not in ("rating", "text") for each in types)
+    # A handful of 1s and 0s may as well be scores.
+    few = (
+        sample.n_unique(["panelist", "product"]) < _FEWEST_SERVINGS or sample["text"].n_unique() < 2
+    )
+    own = 0 if few else sum(each not in ("rating", "text") for each in types)
     hedonic, ratings = {"liking", "jar"} & set(types), types.count("rating")
     replicated = sample.n_unique(["panelist", "product", "attribute"]) < 0.8 * len(sample)
     block = contents.fullest

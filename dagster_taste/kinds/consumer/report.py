@@ -70,7 +70,8 @@ def report(published: Published) -> Report:
         ),
         Section("Ticked terms", ticks),
     ]
-    return Report(sections, _METHOD)
+    overall = questions.filter(type="overall liking")["attribute"].to_list()
+    return Report(sections, _METHOD, attribute=next(iter(overall), None))
 
 
 def _ranking(means: pl.DataFrame) -> Listing:

@@ -7,8 +7,8 @@ from scipy.special import expit
 from dagster_taste.planning.simulated import Simulated, numbered
 from dagster_taste.stats.normal import typical_logit
 from dagster_taste.trials.plan import Trial, simulated_judgements
-from dagster_taste.trials.settings import TrialSettings
 from .model.protocols import PROTOCOLS
+from .settings import ForcedChoiceSettings
 
 
 def simulate_forced_choice(kind: str, d_prime: float, trial: Trial, seed: int) -> Simulated:
@@ -26,4 +26,4 @@ def simulate_forced_choice(kind: str, d_prime: float, trial: Trial, seed: int) -
         correct=rng.random(len(j)) < own[j],
     )
     truth = pl.DataFrame({"product_a": names[0], "product_b": names[1], "d_prime": d_prime})
-    return Simulated(TrialSettings(kind=kind), rows, {"pairs": truth})
+    return Simulated(ForcedChoiceSettings(kind=kind), rows, {"pairs": truth})

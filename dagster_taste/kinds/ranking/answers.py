@@ -23,10 +23,7 @@ _LIKED = re.compile(
 
 def answers(tables: Tables) -> list[Answer]:
     criteria = tables["preference_worths"].sort("worth", descending=True, maintain_order=True)
-    names = tables["ranking_tests"]["attribute"].to_list()
-    names.sort(
-        key=lambda name: (not _LIKED.search(name), not re.search("(?i)overall|lik|prefer", name))
-    )
+    names = criteria_of(tables)
     orders = {name: criteria.filter(attribute=name)["product"].to_list() for name in names}
     pairs = {name: tables["product_differences"].filter(attribute=name) for name in names}
     winner = orders[names[0]][0]
@@ -54,6 +51,15 @@ def answers(tables: Tables) -> list[Answer]:
             Answer("What should change?", headline, "plain", clipped(behind, 8), (), "To change")
         )
     return found
+
+
+def criteria_of(tables: Tables) -> list[str]:
+    """The one that decides comes first."""
+    names = tables["ranking_tests"]["attribute"].to_list()
+    names.sort(
+        key=lambda name: (not _LIKED.search(name), not re.search("(?i)overall|lik|prefer", name))
+    )
+    return names
 
 
 def _lead(order: list[str], pairs: pl.DataFrame, on: str) -> str:

@@ -5,7 +5,7 @@ import polars as pl
 from dagster_taste.study import Study
 from dagster_taste.validation.design import SOURCE, linked_groups
 from dagster_taste.validation.scored import scored_frames
-from .model.orders import RANKING
+from .tables import RANKING
 
 
 def frames(study: Study) -> dict[str, pl.DataFrame]:

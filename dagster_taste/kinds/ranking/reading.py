@@ -14,7 +14,7 @@ from dagster_taste.ingest.log import Log, advice
 from dagster_taste.ingest.scores import SCORED, tidy_scores
 from dagster_taste.settings import StudySettings
 from .best_worst import UNNAMED, as_ranks
-from .model.orders import RANKING
+from .tables import RANKING
 
 _ORDINAL = r"^(\d+)(?:st|nd|rd|th|\.|º)$"
 _FIRST_IS_HIGH = re.compile(

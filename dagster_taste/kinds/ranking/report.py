@@ -17,7 +17,7 @@ from dagster_taste.report.page import (
     Section,
 )
 from dagster_taste.report.verdicts import comparison, verdict_listing
-from .answers import MEASURE
+from .answers import MEASURE, criteria_of
 
 _METHOD = (
     "A Bayesian Plackett–Luce model, which takes a ranking as a run of choices. Its intervals are "
@@ -48,6 +48,7 @@ def report(published: Published) -> Report:
             Section("Do people agree?", [_agreement_chart(agreement), _agreement(agreement)]),
         ],
         _METHOD,
+        attribute=criteria_of(tables)[0],
     )
 
 

@@ -26,3 +26,6 @@ RANKING_AGREEMENT = Table(
     exact=True,
     detail=True,
 )
+
+RANKING = ["attribute", "panelist", "session", "replicate"]
+"""The columns of `scores` that one ranking shares."""

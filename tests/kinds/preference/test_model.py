@@ -9,8 +9,8 @@ from scipy.special import expit, logit
 from dagster_taste.analysis.fitting import fit as analyse
 from dagster_taste.analysis.reading import read_study
 from dagster_taste.errors import SettingsError
-from dagster_taste.kinds.preference.model.shares import share_margin
 from dagster_taste.kinds.preference.simulator import simulate_preference
+from dagster_taste.stats.shares import share_margin
 from dagster_taste.study import Study
 from dagster_taste.tables.records import JUDGEMENTS
 from dagster_taste.trials.plan import Trial
@@ -45,10 +45,14 @@ def test_the_bay_leaf_trial_matches_jags(shared, row):
 
 
 def test_the_margin_is_a_share_or_points_and_never_the_labs_score_margin(tmp_path):
-    assert share_margin(settings_of(margin=10)) == share_margin(settings_of(margin=0.1)) == 0.1
-    assert share_margin(settings_of(**lab_settings_of(margin=0.4).study_defaults())) == 0.05
+    assert (
+        share_margin(settings_of(margin=10).margin)
+        == share_margin(settings_of(margin=0.1).margin)
+        == 0.1
+    )
+    assert share_margin(settings_of(**lab_settings_of(margin=0.4).study_defaults()).margin) == 0.05
     with pytest.raises(SettingsError, match="every preference similar"):
-        share_margin(settings_of(margin=0.5))
+        share_margin(settings_of(margin=0.5).margin)
 
 
 def test_the_puddings_match_maximum_likelihood(shared):

@@ -95,7 +95,9 @@ def test_several_criteria_as_best_and_worst_of_three():
         for a, own in (("overall", (1, 2, 3)), ("crunch", (3, 2, 1)))
         for p, r in zip(("Fig", "Plum", "Sloe"), own, strict=True)
     ]
-    assert "Fig is behind on 1 of the other criteria." in str(results)
+    assert "Sloe is ranked first on crunch." in str(results)
+    # Less crunch may be why Fig wins.
+    assert "behind" not in str(results)
 
 
 def test_ranks_are_known_without_a_setting():

@@ -7,8 +7,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-RANKING = ["attribute", "panelist", "session", "replicate"]
-"""The columns of `scores` that one ranking shares."""
+from ..tables import RANKING
 
 
 @dataclass(frozen=True)
