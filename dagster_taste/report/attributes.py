@@ -23,7 +23,7 @@ def in_ballot_order(tables: Tables) -> dict[str, pl.DataFrame]:
         if "attribute" in rows
     )
     names = pl.concat([places.sort("place", maintain_order=True)["attribute"], *others])
-    ballot = pl.col("^attribute$").cast(pl.Enum(names.unique(maintain_order=True)))
+    ballot = pl.col("^attribute$").cast(pl.Enum(names.drop_nulls().unique(maintain_order=True)))
     return {name: rows.with_columns(ballot) for name, rows in tables.items()}
 
 

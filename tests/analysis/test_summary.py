@@ -49,7 +49,7 @@ def test_a_preference_names_the_winner_only_when_there_is_one():
     assert "B is preferred" in text("different", (0.1, 0.2, 0.3))
     undecided = text("inconclusive", (0.3, 0.55, 0.8))
     assert "not settled" in undecided
-    assert "55% choose A (95% interval 30% to 80%)" in undecided
+    assert "55% choose A (95% sure that it is 30% to 80%)" in undecided
     assert "preferred" not in undecided
 
 

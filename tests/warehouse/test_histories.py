@@ -17,7 +17,7 @@ from dagster_taste.lab.staging import StagedStudy
 from dagster_taste.orchestration.forgetting import forget
 from dagster_taste.pipeline.digests import write_digest
 from dagster_taste.pipeline.reports import refresh_reports, report_paths, write_report
-from dagster_taste.report import html
+from dagster_taste.report import html, page
 from dagster_taste.settings import StudySettings
 from dagster_taste.study import Results, Study
 from dagster_taste.warehouse.panels import refresh_histories, standing_alerts, trends
@@ -145,8 +145,8 @@ def test_pages_follow_a_late_study_and_a_private_one_names_nobody_else(tmp_path)
     assert paths["panels"].stat().st_mtime_ns == untouched
 
     own = (lab.reports / "week 3/panelists/Quentin.html").read_text()
-    assert all(text in own for text in ("2026-01-15", "Scatters", "<td>25%"))
-    assert not re.search("Ysolde|Xerxes|Wilhelmina|<td>75%", own)
+    assert all(text in own for text in ("2026-01-15", "Scatters", ">25%<"))
+    assert not re.search("Ysolde|Xerxes|Wilhelmina|>75%<", own)
     assert "Scatters" not in (lab.reports / "week 3/panelists/Ysolde.html").read_text()
     assert "2026-01-22" not in (lab.reports / "week 2/panelists/Quentin.html").read_text()
 
@@ -155,7 +155,9 @@ def test_pages_follow_a_late_study_and_a_private_one_names_nobody_else(tmp_path)
     html = shown.read_text()
     assert "Panelist Quentin, since 2026-01-22: Scatters" in html
     assert "<b>" not in html
-    figures = re.findall(r'application/json">(.*?)</script>', html)
+    figures = re.findall(
+        r'application/json">(.*?)</script>\s*</figure>', re.sub(r'shared">.*', "", html)
+    )
     assert len(figures) == 3
     for figure in figures:
         alt.Root.validate(json.loads(figure)["spec"])
