@@ -71,7 +71,9 @@ def score_answer(differences: pl.DataFrame) -> Answer:
     headline = (
         f"They differ on {len(gaps)} of {attributes}. The widest gaps, with 95% intervals:"
         if gaps
-        else f"No pair is shown to differ on any of {attributes}."
+        else "No pair is shown to differ"
+        + f" on any of {attributes}" * (differences["attribute"].n_unique() > 1)
+        + "."
     )
     pairs = differences.group_by("product_a", "product_b", maintain_order=True).agg(
         apart=(verdict == "different").any(), alike=(verdict == "similar").all()

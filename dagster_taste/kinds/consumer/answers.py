@@ -20,7 +20,7 @@ SHARE_DIFFERENCE = Measure(
 )
 # By custom, a complaint is worth acting on when a fifth of people make it.
 ENOUGH_PEOPLE = 0.2
-_JAR = re.compile(r"(?i)^jar[\W_]+|[\W_]+jar\W*$")
+_JAR = re.compile(r"(?i)^jar[\W_]+(?=[^\W\d])|[\W_]+jar\W*$")
 
 
 def answers(tables: Tables) -> list[Answer]:
@@ -75,7 +75,7 @@ def _changes(tables: Tables, ranked: list[str]) -> list[Answer]:
     lines = []
     for product in ranked or sorted(set(penalties["product"])):
         said = [
-            f"{row['direction']} {_JAR.sub('', row['attribute']) or row['attribute']} "
+            f"{row['direction']} {_JAR.sub('', row['attribute'])} "
             f"({row['share']:.0%} say so"
             + (")" if row["mean_drop"] is None else f", and like it {row['mean_drop']:.1f} less)")
             for row in costly.filter(product=product).head(3).to_dicts()

@@ -85,7 +85,9 @@ function chartView(figure) {
     drawn = drawn
       .then((earlier) => {
         earlier?.finalize();
-        figure.querySelector(".chosen").textContent = names.length ? `: ${names.join(", ")}` : "";
+        const title = figure.querySelector(".chosen");
+        const colon = title.previousSibling.data.endsWith("?") ? "" : ":";
+        title.textContent = names.length ? `${colon} ${names.join(", ")}` : "";
         if (!sets[0].rows.length) return chart.replaceChildren("There is nothing to show for this choice.");
         // Holds the page still while the chart is replaced.
         chart.style.minHeight = `${chart.offsetHeight}px`;
