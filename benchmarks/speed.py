@@ -1,14 +1,16 @@
-"""Sampler CPU time on the chocolates against JAGS, and with ten times the panelists.
+"""CPU time on the chocolates against JAGS and lmerTest, and with ten times the panelists.
 
-Needs R with rjags, for instance from
+Needs R with rjags and lmerTest, for instance from
 
-    micromamba create -p ENV -c conda-forge r-base r-rjags jags r-coda
+    micromamba create -p ENV -c conda-forge r-base r-rjags jags r-coda r-lmertest
 """
 
 import argparse
 import resource
 import statistics
 import subprocess
+import sys
+import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -44,6 +46,40 @@ def against_jags(shared: Path, rscript: str) -> None:
     show("The chocolates", ["Sampler", "CPU seconds"], rows)
 
 
+def cpu_seconds(*command: object) -> float:
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    subprocess.run(list(map(str, command)), check=True, capture_output=True)
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+
+def whole_commands(shared: Path, rscript: str) -> None:
+    """The least of three turns each, since other work only ever adds to a time."""
+    folder, taste = shared / "data" / "chocolates", Path(sys.executable).with_name("taste")
+    small = Path(__file__).parents[1] / "tests" / "cases" / "clean.csv"
+    turns = []
+    for _ in range(3):
+        with tempfile.TemporaryDirectory() as lab:
+            turns.append(
+                [
+                    cpu_seconds(taste, "run", folder, "--lab", lab),
+                    cpu_seconds(
+                        rscript, shared / "peers" / "profile_lmer.R", folder / "chocolates.csv"
+                    ),
+                    cpu_seconds(taste, "check", small),
+                    cpu_seconds(sys.executable, "-c", "import great_expectations"),
+                ]
+            )
+    run, lmer, check, imported = map(min, zip(*turns, strict=True))
+    rows = [
+        (name, f"{ours:.1f}", f"{theirs:.1f}", f"{ours / theirs:.2f}")
+        for name, ours, theirs in (
+            ("`taste run`, against lmerTest", run, lmer),
+            ("`taste check`, against importing Great Expectations", check, imported),
+        )
+    ]
+    show("Whole commands", ["Command", "CPU seconds", "Baseline", "Ratio"], rows)
+
+
 def scaling() -> None:
     rows = []
     for panelists in (29, 290):
@@ -59,6 +95,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rscript", default="Rscript")
     parser.add_argument("--shared", type=Path, default=Path("../shared"))
+    parts = ["jags", "commands", "scaling"]
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     chosen = parser.parse_args()
-    against_jags(chosen.shared, chosen.rscript)
-    scaling()
+    if "jags" in chosen.only:
+        against_jags(chosen.shared, chosen.rscript)
+    if "commands" in chosen.only:
+        whole_commands(chosen.shared, chosen.rscript)
+    if "scaling" in chosen.only:
+        scaling()

@@ -91,7 +91,7 @@ def _summarises(block: Block, column: str, label: str, filled: dict[str, list[st
     people = filled.get("panelist", [column])
     served = all(own[c].count() or not rows[c].count() for c in roles)
     if not (served and own.n_unique(people) >= min(2, rows.n_unique(people))):
-        return rows.select(_says(pl.lit(label), names.MEANS)).item() or not served
+        return own.select(_says(pl.col(column), names.MEANS).any()).item() or not served
     keys = [pl.lit(0), *(c for role in _SERVING for c in filled.get(role, []))]
     tasted = ~is_label & ~_says(pl.col(column), names.SUMMARIES + names.SPREADS)
     agreements = []

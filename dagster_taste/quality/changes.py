@@ -41,8 +41,9 @@ def product_changes(
         .with_columns(mean=_OFF.mean().over(*_CELL, "when"))
     )
     mean, when = pl.col("mean"), pl.col("when")
-    low, high = (when.sort_by(mean).get(end) for end in (0, -1))
-    rises = pl.col("order").filter(when == low).mean() < pl.col("order").filter(when == high).mean()
+    low, high = (when.sort_by(mean, descending=end).first() for end in (False, True))
+    order = pl.col("order")
+    rises = order.sort_by(mean).first() < order.sort_by(mean, descending=True).first()
     tests = (
         cells.group_by(_CELL, maintain_order=True)
         .agg(

@@ -23,7 +23,9 @@ def consumer_claim(contents: Contents) -> Claim:
     # What is the same on all of a person's rows describes the person.
     varies = pl.col("text").n_unique().over("attribute", "panelist") > 1
     monadic = sample.n_unique(["panelist", "product"]) == sample["panelist"].n_unique()
-    asked = sample.filter(varies.any().over("attribute") | monadic)
+    asked = sample.with_columns(varies=varies).filter(
+        pl.col("varies").any().over("attribute") | monadic
+    )
     types = [question(name, own["text"]).type for (name,), own in asked.group_by("attribute")]
     # A handful of 1s and 0s may as well be scores.
     few = (

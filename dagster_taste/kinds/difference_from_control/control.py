@@ -25,6 +25,6 @@ def controls_of(scores: pl.DataFrame, settings: QualitySettings) -> list[str]:
     """Those that `control` names or, failing that, each sitting's likeliest usual name."""
     products = scores["product"].unique().to_list()
     usual = usual_controls(products)
-    ranked = pl.col("product").cast(pl.Enum(usual), strict=False)
-    likeliest = scores.group_by("session").agg(ranked.min())["product"].drop_nulls()
-    return settings.controls(products) or [name for name in usual if name in set(likeliest)]
+    sittings = scores.group_by("session").agg(pl.col("product").unique())["product"].to_list()
+    likeliest = {next((name for name in usual if name in served), None) for served in sittings}
+    return settings.controls(products) or [name for name in usual if name in likeliest]

@@ -35,7 +35,9 @@ def as_ranks(entries: Entries, headers: list[str], log: Log) -> Entries:
             for column, side in ((best, "top"), (worst, "bottom"))
             if column
         )
-        wrong = own.filter((lost | (pl.col("top") & pl.col("bottom"))).any().over(_ROW))
+        wrong = own.with_columns(lost=lost).filter(
+            (pl.col("lost") | (pl.col("top") & pl.col("bottom"))).any().over(_ROW)
+        )
         log.add_rows(
             "unknown_answer",
             "error",
