@@ -39,6 +39,7 @@ def test_a_result_is_not_kept_and_a_killed_worker_fails_its_task(tmp_path, monke
     worker = subprocess.Popen(
         [sys.executable, "-c", WORKER], env=os.environ | {"TASTE_BROKER": url}, **quiet
     )
+    done = cut = None
     try:
         app = make_app(
             {"broker": url, "backend": url, "config_source": celery_results.CELERY_SETTINGS}
@@ -56,6 +57,9 @@ def test_a_result_is_not_kept_and_a_killed_worker_fails_its_task(tmp_path, monke
         with pytest.raises(WorkerLostError):
             cut.get()
     finally:
+        # A result unsubscribes when it is collected, and would wait long for a Redis that is gone.
+        for result in filter(None, (done, cut)):
+            result.backend = None
         for process in (worker, redis):
             process.kill()
             process.wait()

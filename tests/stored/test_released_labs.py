@@ -16,7 +16,7 @@ from dagster_taste.orchestration.instance import lab_instance
 from dagster_taste.pipeline.backlog import backlog
 from dagster_taste.pipeline.digests import write_digest
 from dagster_taste.pipeline.reports import refresh_reports
-from dagster_taste.warehouse.query import query
+from dagster_taste.warehouse.query import flags, query
 from dagster_taste.warehouse.store import study_states, study_tables
 from tests.helpers import trial
 
@@ -60,7 +60,7 @@ def test_a_profile_whose_files_are_gone_keeps_its_results_and_says_which_model_g
 
 
 def test_it_goes_on_running_in_its_dagster_instance(lab, tmp_path):
-    earlier = runs(lab)
+    earlier, told = runs(lab), {row[:2] for row in flags(lab)}
     # Files are read in new ways, so every study that still has them is run again.
     newer = set(inbox_studies(lab))
     assert set(backlog(lab)) == newer
@@ -75,7 +75,10 @@ def test_it_goes_on_running_in_its_dagster_instance(lab, tmp_path):
         assert 'class="answer' in (lab.reports / page).read_text()
     with lab_instance(lab) as instance:
         assert "liking" in instance.get_materialized_partitions(dg.AssetKey(["taste", "report"]))
-    assert [topic.title for topic in write_digest(lab)[1] if topic.rows] == ["Blocked studies"]
+    topics = {topic.title: topic.rows for topic in write_digest(lab)[1] if topic.rows}
+    # The new model may flag others, but nobody is told twice.
+    assert told.isdisjoint(tuple(row[:2]) for row in topics.pop("New flags", ()))
+    assert list(topics) == ["Blocked studies"]
 
 
 def test_a_study_is_forgotten_from_its_old_pages_and_runs(lab):
