@@ -163,7 +163,7 @@ def connect(lab: str | os.PathLike[str] | None = None) -> Any:
     from dagster_taste.warehouse.connection import opened
     from dagster_taste.warehouse.query import results_file
 
-    return opened(results_file(Lab.at(lab or os.environ.get("TASTE_LAB") or "lab")))
+    return opened(results_file(Lab.chosen(lab)))
 
 
 def add_study(

@@ -13,6 +13,16 @@ def folded(label: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
 
 
+def natural(label: str | None) -> tuple[str, str]:
+    """A key that sorts as people count: day2 before day10."""
+    return re.sub(r"\d+", lambda run: run[0].zfill(20), (label or "").casefold()), label or ""
+
+
+def whole_word(pattern: str) -> str:
+    """The regular expression, where no letter or digit stands beside it."""
+    return rf"(?<![^\W_])(?:{pattern})(?![^\W_])"
+
+
 def matches(names: Iterable[str], labels: Iterable[str]) -> dict[str, str]:
     """For each label that one of the names fits, the name that fits it best.
 

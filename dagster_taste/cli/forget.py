@@ -70,21 +70,14 @@ def _forget_panelist(lab: Lab, name: str, panel: str | None) -> None:
 def _readmit(lab: Lab, name: str, panel: str | None) -> None:
     from dagster_taste.lab.forgotten_people import ForgottenPeople
     from dagster_taste.lab.inbox import inbox_studies
-    from dagster_taste.pipeline.forget_person import codes_of, files_naming
+    from dagster_taste.pipeline.forget_person import codes_of, files_naming, files_of
     from dagster_taste.warehouse.store import unsettle
 
     people, codes = ForgottenPeople(lab), codes_of(lab, name, panel)
     if not sum(people.remove(code) for code in codes):
         raise UsageError(f"The panelist '{name}' is not forgotten.")
     labels = [code.label for code in codes]
-    unsettle(
-        lab,
-        [
-            s
-            for s in inbox_studies(lab)
-            if set(files_naming(lab, labels, [s])) - {lab.settings_file}
-        ],
-    )
+    unsettle(lab, [s for s in inbox_studies(lab) if files_naming(labels, files_of(lab, s))])
     click.echo(plain(f"The next `taste run` reads '{name}' again, from the files that have them."))
 
 

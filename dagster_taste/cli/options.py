@@ -1,6 +1,5 @@
 """The --lab option, which may come before or after the subcommand."""
 
-import os
 from pathlib import Path
 
 import click
@@ -26,5 +25,4 @@ lab_option = click.option(
 
 
 def chosen_lab() -> Lab:
-    given = click.get_current_context().meta.get(_KEY)
-    return Lab.at(given or os.environ.get("TASTE_LAB") or "lab")
+    return Lab.chosen(click.get_current_context().meta.get(_KEY))

@@ -11,7 +11,7 @@ from dagster_taste.addresses import person
 from dagster_taste.ingest.entries import Entries
 from dagster_taste.ingest.log import Log, Unreadable
 from dagster_taste.settings import StudySettings
-from dagster_taste.spelling import new_names
+from dagster_taste.spelling import new_names, whole_word
 from dagster_taste.study import Finding, counted
 
 Forgotten = Callable[[Iterable[str], str | None], set[str]]
@@ -85,5 +85,5 @@ def redacted(text: str, panel: str | None, forgotten: Forgotten) -> str:
         key=len,
         reverse=True,
     ):
-        text = re.sub(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", "(erased)", text)
+        text = re.sub(whole_word(re.escape(name)), "(erased)", text)
     return text

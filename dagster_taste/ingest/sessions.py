@@ -6,6 +6,7 @@ import polars as pl
 
 from dagster_taste.dates import readings
 from dagster_taste.ingest.log import Log, Unreadable, quoted
+from dagster_taste.spelling import natural
 from dagster_taste.study import listed
 
 _SERVED = ["panelist", "product", "time"]
@@ -61,7 +62,7 @@ def fill_replicates(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
     if not rows["replicate"].null_count():
         return rows
     log.took("(none)", "replicate", "each panelist's servings of a product are counted in order")
-    sessions = in_time_order(sorted(rows["session"].unique(), key=_natural))
+    sessions = in_time_order(sorted(rows["session"].unique(), key=natural))
     sitting = pl.col("session").replace_strict(
         sessions, range(len(sessions)), return_dtype=pl.Int64
     )
@@ -80,13 +81,8 @@ def in_time_order(sessions: list[str]) -> list[str]:
     if len(days := readings(sessions)[0]) == len(sessions):
         return sorted(sessions, key=days.__getitem__)
     if len({re.sub(r"\d+", "", label.casefold()) for label in sessions}) == 1:
-        return sorted(sessions, key=_natural)
+        return sorted(sessions, key=natural)
     return sorted(sessions, key=lambda s: bool(_LATE.search(s)) - bool(_EARLY.search(s)))
-
-
-def _natural(label: str) -> tuple[str, str]:
-    """Sorts day2 before day10."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), label.casefold()), label
 
 
 def respell_sessions(rows: pl.DataFrame, log: Log) -> pl.DataFrame:

@@ -40,6 +40,11 @@ class Lab:
             raise UsageError(f"A lab's path cannot hold a question mark, as {root} does.")
         return cls(root)
 
+    @classmethod
+    def chosen(cls, given: str | os.PathLike[str] | None) -> Self:
+        """The given folder, else TASTE_LAB, else ./lab."""
+        return cls.at(given or os.environ.get("TASTE_LAB") or "lab")
+
     def create(self) -> None:
         """Results are personal data. In a folder that exists, its owner decides on the group."""
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)

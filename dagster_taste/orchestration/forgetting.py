@@ -1,7 +1,7 @@
 """Forgetting a study or a person, in the lab and in its Dagster instance together."""
 
 import json
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from dagster_taste.atomic import replacing
@@ -15,6 +15,7 @@ from dagster_taste.pipeline.forget import forget_study
 from dagster_taste.pipeline.forget_person import (
     codes_of,
     files_naming,
+    files_of,
     mention,
     store_without_forgotten,
     studies_of,
@@ -31,17 +32,17 @@ def forget(lab: Lab, study: str) -> None:
 
 def forget_panelist(lab: Lab, name: str, panel: str | None) -> tuple[list[str], list[Path]]:
     """Returns the studies that were stored again, and the files that still name the person."""
-    panels = {row[1] for row in stored_people(lab)} - {None}
-    if panel and panel not in panels:
-        known = listed(sorted(map(str, panels))) or "none"
+    if panel and panel not in (panels := {row[1] for row in stored_people(lab) if row[1]}):
+        known = listed(sorted(panels)) or "none"
         raise UsageError(f"The lab has no panel '{panel}'. Its panels: {known}.")
     codes, states, inbox = codes_of(lab, name, panel), study_states(lab), inbox_studies(lab)
     # A bare number is in every file, and a code of one panel may be another's too.
     words = [c.label for c in codes if not (c.label.isdigit() or c.panel or c.study)]
 
+    @cache
     def files(study: str) -> set[Path]:
         own = [code.label for code in codes if code.study in (None, study)]
-        return set(files_naming(lab, own, [study])) - {lab.settings_file}
+        return files_naming(own, files_of(lab, study))
 
     sat_in = studies_of(lab, codes)
     unread = {s for s in inbox if s not in states or states[s].status != "published"}
@@ -65,9 +66,8 @@ def forget_panelist(lab: Lab, name: str, panel: str | None) -> tuple[list[str], 
     for code in codes:
         marks.add(code)
     finish_forgetting(lab)
-    return sorted(stored), sorted(
-        named | set(files_naming(lab, [c.label for c in codes if not c.study], []))
-    )
+    named |= files_naming([code.label for code in codes if not code.study], [lab.settings_file])
+    return sorted(stored), sorted(named)
 
 
 def finish_forgetting(lab: Lab) -> None:

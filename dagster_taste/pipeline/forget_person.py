@@ -25,6 +25,7 @@ from dagster_taste.pipeline.backlog import run_lock
 from dagster_taste.pipeline.forget import erase_copies, remaining_files
 from dagster_taste.pipeline.reports import KEPT_SETTINGS, keep_settings, kept_settings
 from dagster_taste.pipeline.steps import fitted
+from dagster_taste.spelling import whole_word
 from dagster_taste.study import Finding, Results, Study
 from dagster_taste.study_files import SETTINGS_FILE
 from dagster_taste.warehouse.store import (
@@ -137,16 +138,19 @@ def _analysed(lab: Lab, study: Study) -> tuple[Study, Results]:
 def mention(labels: Iterable[str]) -> re.Pattern[str]:
     """Finds any of them as a whole word."""
     spelt = {re.escape(form) for label in labels for form in (label, plain_name(label))}
-    return re.compile(rf"(?<![^\W_])(?:{'|'.join(sorted(spelt))})(?![^\W_])", re.IGNORECASE)
+    return re.compile(whole_word("|".join(sorted(spelt))), re.IGNORECASE)
 
 
-def files_naming(lab: Lab, labels: Collection[str], studies: Iterable[str]) -> list[Path]:
-    """The users' own files, and the copies of them, that a search finds the person in."""
-    named, places = mention(labels), [lab.settings_file]
-    for study in studies:
-        places += [*remaining_files(lab, study), *filter(None, [source_of(lab, study)])]
+def files_of(lab: Lab, study: str) -> list[Path]:
+    """The user's own files of a study, and the copies of them."""
+    return [*remaining_files(lab, study), *filter(None, [source_of(lab, study)])]
+
+
+def files_naming(labels: Collection[str], places: Iterable[Path]) -> set[Path]:
+    """The files, among and within `places`, that a search finds the person in."""
+    named = mention(labels)
     files = {file for place in places for file in (place, *place.rglob("*")) if file.is_file()}
-    return sorted(file for file in files if any(map(named.search, _texts(file))))
+    return {file for file in files if any(map(named.search, _texts(file)))}
 
 
 def _texts(file: Path) -> Iterator[str]:

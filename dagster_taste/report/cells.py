@@ -1,12 +1,12 @@
 """Numbers and labels as pages show them."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
 
 from dagster_taste.report.page import Cell, Tone
+from dagster_taste.spelling import natural
 
 
 def number(value: float | None, form: str = ".2f") -> str:
@@ -42,7 +42,7 @@ def in_order(frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
         pl.col(column)
         if frame[column].dtype == pl.Enum
         else pl.col(column).replace_strict(
-            {label: rank for rank, label in enumerate(sorted(set(frame[column]), key=_natural))},
+            {label: rank for rank, label in enumerate(sorted(set(frame[column]), key=natural))},
             return_dtype=pl.Int64,
         )
         for column in columns
@@ -53,7 +53,3 @@ def in_order(frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
 def pair_label() -> pl.Expr:
     pair = pl.concat_str("product_a", "product_b", separator=" vs ")
     return pair.fill_null("The two products")
-
-
-def _natural(label: str | None) -> tuple[str, str]:
-    return re.sub(r"\d+", lambda run: run[0].zfill(20), (label or "").casefold()), label or ""
