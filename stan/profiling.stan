@@ -13,9 +13,10 @@ data {
   int<lower=1> N; // series whose scores vary
   int<lower=1> S; // shapes of the prior on product effects
 
-  // The panel's means, along directions in which their errors are independent with variance 1.
-  array[S] matrix[P - 1, A] product_means;
-  array[S] matrix[P - 1, A] product_variance; // of the true effects, if their sd is 1
+  // The panel's means, along directions in which their errors are independent with variance 1,
+  // for one shape after another.
+  matrix[S * (P - 1), A] product_means;
+  matrix[S * (P - 1), A] product_variance; // of the true effects, if their sd is 1
   simplex[S] shape_prior;
   vector<lower=0>[A] error_freedom; // the degrees of freedom behind those errors
   matrix[R - 1, A] order_means;
@@ -32,17 +33,24 @@ data {
   int<lower=0, upper=1> fused; // 0 selects the plain Stan likelihood
 
   // Least-squares guesses, which only shape the space that the sampler explores.
-  matrix[J, 3] panelist_guess;
+  matrix[J, 2] panelist_guess;
   vector<lower=0>[3] panelist_se;
+  vector<lower=0>[2] stretch;
   vector[A] log_product_sd_guess;
   vector[A] log_noise_guess;
   real log_disagreement_guess;
 }
 transformed data {
+  vector[2] usual_odds = log([0.15, 0.07]' / 0.78);
   vector[3] trait_se = hypot(panelist_se, append_row(luck_sd, 0));
+  matrix[S, S * (P - 1)] of_shape = rep_matrix(0, S, S * (P - 1));
+  for (s in 1 : S) {
+    of_shape[s, (s - 1) * (P - 1) + 1 : s * (P - 1)] = ones_row_vector(P - 1);
+  }
 }
 parameters {
   vector<offset=log_product_sd_guess, multiplier=0.5>[A] log_product_sd;
+  real<multiplier=0.2> log_usual_sd;
   vector<multiplier=inv_sqrt(2 * error_freedom)>[A] log_error;
   vector<offset=log(0.15), multiplier=0.6>[A] log_order_sd;
 
@@ -58,14 +66,16 @@ parameters {
   real<offset=log(0.15), multiplier=0.3> log_spread;
 
   // Scale use, noise and disagreement, in that order.
-  array[3] sum_to_zero_vector[J] panelist_z;
+  array[2] vector[J] trait_z;
+  sum_to_zero_vector[J] disagreement_z;
   array[2] sum_to_zero_vector[J] luck_z;
   vector<offset=log(0.2), multiplier=0.3>[3] log_panelist_sd;
-  vector<multiplier=1.2 / sqrt(J)>[2] centre; // a far-out panelist drags the mean from the rest
+  vector<offset=usual_odds, multiplier=inv_sqrt(3 + 0.02 * J)>[2] log_odds; // of poor, and of off-range
   real<offset=0.5, multiplier=0.2> coupling; // how far a wider range goes with more noise
 }
 transformed parameters {
-  vector[J] scale_use;
+  array[2] vector[J] trait; // scale use and log noise, against the usual panelist's
+  vector[J] scale_use; // against the panel's mean, which a far-out panelist drags along
   vector[J] log_noise;
   vector[J] log_panelist_disagreement;
   array[2] vector[J] luck;
@@ -73,15 +83,19 @@ transformed parameters {
   matrix[J, 3] by_panelist;
   matrix[A, 11] by_attribute;
   {
-    log_noise = pooled_jacobian(panelist_z[2], panelist_guess[ : , 2], trait_se[2], panelist_sd[2]);
-    vector[J] expected = 1 + coupling * log_noise;
-    scale_use = expected + pooled_jacobian(panelist_z[1], panelist_guess[ : , 1] - expected, trait_se[1], panelist_sd[1]);
+    trait[2] = pooled_jacobian(stretched_jacobian(trait_z[2], stretch[2]), panelist_guess[ : , 2],
+                               trait_se[2], panelist_sd[2], J);
+    vector[J] expected = fma(coupling, trait[2], 1);
+    trait[1] = expected + pooled_jacobian(stretched_jacobian(trait_z[1], stretch[1]), panelist_guess[ : , 1] - expected,
+                                          trait_se[1], panelist_sd[1], J);
+    scale_use = trait[1] + (1 - mean(trait[1]));
+    log_noise = trait[2] - mean(trait[2]);
     // The scores show those together with the luck of this study's servings.
-    luck[1] = pooled_jacobian(luck_z[1], panelist_guess[ : , 1] - scale_use, panelist_se[1], luck_sd[1]);
-    luck[2] = pooled_jacobian(luck_z[2], panelist_guess[ : , 2] - log_noise, panelist_se[2], luck_sd[2]);
-    log_panelist_disagreement = coupling * (log_noise + luck[2])
-                                + pooled_jacobian(panelist_z[3], panelist_guess[ : , 3], trait_se[3], panelist_sd[3]);
-    by_panelist = append_col(scale_use + luck[1], exp(append_col(log_noise + luck[2], log_panelist_disagreement)));
+    luck[1] = pooled_jacobian(luck_z[1], panelist_guess[ : , 1] - scale_use, panelist_se[1], luck_sd[1], J - 1);
+    luck[2] = pooled_jacobian(luck_z[2], panelist_guess[ : , 2] - log_noise, panelist_se[2], luck_sd[2], J - 1);
+    vector[J] shown = log_noise + luck[2];
+    log_panelist_disagreement = fma(coupling, shown, pooled_jacobian(disagreement_z, zeros_vector(J), trait_se[3], panelist_sd[3], J - 1));
+    by_panelist = append_col(scale_use + luck[1], exp(append_col(shown, log_panelist_disagreement)));
 
     vector[A] missed = inv_logit(logit_missed) .* (1 - p_reversed);
     vector[A] follows = 1 - p_reversed - missed;
@@ -100,32 +114,31 @@ model {
   {
     vector[A] product_sd = exp(log_product_sd);
     vector[A] error2 = exp(2 * log_error);
-    array[S] vector[A] by_shape;
-    for (s in 1 : S) {
-      by_shape[s] = log(shape_prior[s])
-                    + effects_log_density(product_means[s], product_variance[s], product_sd, error2);
-    }
+    matrix[S, A] by_shape = rep_matrix(log(shape_prior), A)
+                            + of_shape * effects_log_density(product_means, product_variance, product_sd, error2);
     for (a in 1 : A) {
-      target += log_sum_exp(by_shape[ : , a]);
+      target += log_sum_exp(col(by_shape, a));
     }
-    target += student_t_lupdf(product_sd | 3, 0, 2.5) + sum(log_product_sd); // with its Jacobian
+    // Most attributes' effects are of a like size. Any other size has a half-t(3, 2.5) prior.
+    target += sum(log(student_7(0.8, log_product_sd - log_usual_sd, 0.48)
+                      + 0.2 * 0.294 * product_sd .* inv_square(1 + square(product_sd) / 18.75)));
+    log_usual_sd ~ normal(0, 0.3);
     target += -dot_product(error_freedom, log_error + 0.5 ./ error2) - (P - 1) * sum(log_error);
     if (R > 1) {
-      target += effects_log_density(order_means, order_variance, exp(log_order_sd), ones_vector(A));
+      target += sum(effects_log_density(order_means, order_variance, exp(log_order_sd), ones_vector(A)));
     }
     log_order_sd ~ normal(log(0.15), 0.7);
   }
 
   // Panelists.
-  target += traits_lupdf(scale_use - centre[1] * panelist_sd[1] | log_noise - centre[2] * panelist_sd[2],
-                         panelist_sd[1], panelist_sd[2], coupling, blur);
+  target += traits_lupdf(trait[1] | trait[2], panelist_sd[1], panelist_sd[2], coupling,
+                         softmax(append_row(0, log_odds)), blur);
+  log_odds ~ normal(usual_odds, 0.6);
   vector[J] apart = log_panelist_disagreement - coupling * (log_noise + luck[2]);
-  target += sum(log(student_7(apart, panelist_sd[3]))) + log_panelist_sd[3]; // it sums to zero
-  target += log(panelist_sd[1] * panelist_sd[2]); // the Jacobian of each centre
+  target += sum(log(student_7(1, apart, panelist_sd[3]))) + log_panelist_sd[3]; // it sums to zero
   for (k in 1 : 2) {
     luck[k] ~ normal(0, luck_sd[k]);
   }
-  centre ~ normal(0, 3);
   log_panelist_sd ~ normal(log(0.19), 0.27);
   coupling ~ normal(0.5, 0.25);
 

@@ -34,6 +34,8 @@ class Effort:
     draws: int
     adapt_delta: float = 0.8
     thin: int = 1
+    depth: int = 10
+    """A transition takes fewer steps than 2 to this power."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,8 @@ def _sample(
     arguments = (
         f"random seed={seed} init=1 method=sample num_samples={effort.draws * effort.thin} "
         f"num_warmup={warmup} adapt delta={effort.adapt_delta} init_buffer={warmup // 6} "
-        f"window={warmup // 2} term_buffer={warmup // 3}"
+        f"window={warmup // 2} term_buffer={warmup // 3} "
+        f"algorithm=hmc engine=nuts max_depth={effort.depth}"
     )
     sampling = sampled(executable, data, CHAINS, arguments.split())
     try:

@@ -6,30 +6,38 @@
  * as that mean plus that width times z leaves z near a standard normal for every sd. This is
  * only a change of variables: a poor guess costs time, never accuracy.
  */
-vector pooled_jacobian(vector z, vector guess, data real se, real sd) {
+vector pooled_jacobian(vector z, vector guess, data real se, real sd, int dimensions) {
   real weight = square(sd) / (square(sd) + square(se));
-  // z sums to zero, so it has one dimension fewer than elements.
-  jacobian += 0.5 * (rows(z) - 1) * log(weight);
+  jacobian += 0.5 * dimensions * log(weight);
   return weight * guess + sqrt(weight) * se * z;
 }
 
 /**
- * For each column of estimates with independent errors of variance `error2`, its log density when
- * the true effects are normal with variances `sd`² × `variance`, less the log of the errors' sds.
+ * Another change of variables, which brings far values near. Where the scores leave it open
+ * whether someone is typical or far out, the sampler then passes between the two in a few steps.
  */
-vector effects_log_density(data matrix estimates, data matrix variance, vector sd, vector error2) {
+vector stretched_jacobian(vector z, data real stretch) {
+  vector[rows(z)] excess = stretch * square(z);
+  jacobian += sum(log(fma(3, excess, 1)));
+  return fma(z, excess, z);
+}
+
+/**
+ * The log density of each estimate, less the log of its error's sd. A column's errors have the
+ * variance `error2`, and the true effects are normal with variances `sd`² × `variance`.
+ */
+matrix effects_log_density(data matrix estimates, data matrix variance, vector sd, vector error2) {
   matrix[rows(variance), cols(variance)] total = 1 + diag_post_multiply(variance, square(sd) ./ error2);
-  return -0.5 * ((ones_row_vector(rows(total)) * log(total))'
-                 + columns_dot_product(square(estimates), inv(total))' ./ error2);
+  return -0.5 * (log(total) + diag_post_multiply(square(estimates) ./ total, inv(error2)));
 }
 
-// Densities that are written out, so that they are computed on whole vectors.
-vector student_7(vector gap, real sd) {
-  return (0.385 / sd) * inv_square(square(1 + square(gap / sd) / 7));
+// A `share` times a density. They are written out, so that they are computed on whole vectors.
+vector student_7(real share, vector gap, real sd) {
+  return (share * 924.4 * sd ^ 7) * inv_square(square(7 * square(sd) + square(gap)));
 }
 
-vector gaussian(vector gap, real sd) {
-  return (0.399 / sd) * exp(-0.5 * square(gap / sd));
+vector gaussian(real share, vector gap, data real sd) {
+  return exp(fma(-0.5 / square(sd), square(gap), log(share * 0.399 / sd)));
 }
 
 /**
@@ -37,15 +45,20 @@ vector gaussian(vector gap, real sd) {
  *
  * Most people scatter with heavy tails. A few separate the products little, or are noisy, or both,
  * as when guessing. A few others use a wide or a small range, for signal and noise alike.
+ * `shares` are those of the usual, the poor and the off-range.
  * Where the products differ too little to tell these groups apart, `blur` runs them together.
  */
 real traits_lpdf(vector scale_use, vector log_noise, real scale_sd, real noise_sd, real coupling,
-                 data real blur) {
-  vector[rows(scale_use)] shrink = exp(-coupling * log_noise);
-  vector[rows(scale_use)] per_noise = exp(-log_noise);
-  vector[rows(scale_use)] usual = shrink .* student_7(scale_use .* shrink - 1, scale_sd);
-  vector[rows(scale_use)] narrow = gaussian(scale_use - 0.2, hypot(0.25, blur));
-  return sum(log(student_7(log_noise, noise_sd) .* (0.78 * usual + 0.06 * narrow)
-                 + gaussian(log_noise - 0.8, 0.3) .* (0.06 * student_7(scale_use - 1, scale_sd) + 0.03 * gaussian(scale_use, hypot(0.3, blur)))
-                 + 0.07 * gaussian(log_noise, 0.45) .* per_noise .* student_7(scale_use .* per_noise - 1, scale_sd)));
+                 vector shares, data real blur) {
+  int J = rows(scale_use);
+  vector[J] shrink = exp(-coupling * log_noise);
+  vector[J] per_noise = exp(-log_noise);
+  vector[J] usual = shrink .* student_7(shares[1], fma(scale_use, shrink, -1), scale_sd);
+  vector[J] narrow = gaussian(0.4 * shares[2], scale_use - 0.2, hypot(0.25, blur));
+  vector[J] noisy = student_7(0.4 * shares[2], scale_use - 1, scale_sd);
+  vector[J] guessing = gaussian(0.2 * shares[2], scale_use, hypot(0.3, blur));
+  vector[J] off_range = per_noise .* student_7(shares[3], fma(scale_use, per_noise, -1), scale_sd);
+  return sum(log(student_7(1, log_noise, noise_sd) .* (usual + narrow)
+                 + gaussian(1, log_noise - 0.8, 0.3) .* (noisy + guessing)
+                 + gaussian(1, log_noise, 0.45) .* off_range));
 }

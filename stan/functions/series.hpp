@@ -1,20 +1,62 @@
 // plain_log_likelihood of series.stan with its derivatives written out, so that the whole
 // likelihood takes a few nodes on the autodiff stack. The names are those of that file.
+//
+// Series are worked on side by side, in single precision. That is safe because the sums are first
+// turned into a least-squares slope, `beta`, and what it leaves, `rest`: nothing large cancels.
+#ifndef EIGEN_FAST_MATH
+#define EIGEN_FAST_MATH 0  // Its quick square root differs between makes of processor.
+#endif
 #include <stan/math.hpp>
 
 #include <algorithm>
-#include <cmath>
 #include <vector>
 
 namespace taste {
 
-constexpr int BEHAVIOURS = 7;
-// A behaviour this much less likely than the best is left out.
-constexpr double NEGLIGIBLE = -12;
+constexpr int BEHAVIOURS = 7, LANES = 16;
+using Lanes = Eigen::Array<float, LANES, 1>;
+template <int Columns>
+using Table = Eigen::Array<float, LANES, Columns>;
 
-// One series under one behaviour. Its density is exp(exponent) × factor.
+// The repeats of a series, or its contrasts between products.
+struct Part {
+  Lanes n, rest, beta, mm;
+
+  void set(int lane, const double* sums) {
+    const double slope = sums[2] / (sums[3] + 1e-12);
+    n.data()[lane] = sums[0];
+    rest.data()[lane] = std::max(sums[1] - slope * sums[2], 0.0);
+    beta.data()[lane] = slope;
+    mm.data()[lane] = sums[3] + 1e-12;
+  }
+};
+
+// Both parts together, each over its variance, and the derivatives with respect to those sums.
+struct Errors {
+  Lanes per_within, per_between, log_variances, rest, beta, mm;
+  Lanes share, d_rest, d_beta, d_mm;
+
+  void set(const Part& x, const Part& y, const Lanes& within, const Lanes& between) {
+    per_within = within.inverse();
+    per_between = between.inverse();
+    log_variances = x.n * within.log() + y.n * between.log();
+    const Lanes weight = x.mm * per_within;
+    mm = weight + y.mm * per_between;
+    const Lanes gap = (x.beta - y.beta) * weight / mm;
+    beta = y.beta + gap;
+    rest = (x.rest + x.mm * (x.beta - beta).square()) * per_within + (y.rest + y.mm * gap.square()) * per_between;
+    share = d_rest = d_beta = d_mm = 0;
+  }
+
+  Lanes d_variance(const Part& x, const Lanes& per) const {
+    const Lanes gap = x.beta - beta;
+    return -per * (share * x.n / 2 + per * (d_rest * x.rest + x.mm * (gap * (d_rest * gap + d_beta / mm) + d_mm)));
+  }
+};
+
+// One behaviour. Its prior times its density is exp(exponent) × factor.
 struct Fit {
-  double per_between, my, mm, slope, spread, nu, narrowing, a, t, t2, log_t, flat, exponent, factor;
+  Lanes slope, spread, nu, narrowing, gap, a, t, log_t, flat, exponent, factor;
 };
 
 // Tells autodiff the derivative of `result` with respect to one operand.
@@ -26,6 +68,109 @@ void attach(stan::math::var result, const Operand& operand, const Gradient& grad
       });
 }
 
+// The log likelihood of the series from `first` on, as many as there are lanes.
+[[gnu::flatten]] inline double some_series(size_t first, const std::vector<std::vector<int>>& owner, const double* sums,
+                          const Eigen::MatrixXf& ways, const Eigen::MatrixXf& by_panelist,
+                          const Eigen::MatrixXf& by_attribute, float spread, Eigen::MatrixXd& d_panelist,
+                          Eigen::MatrixXd& d_attribute, double& d_spread) {
+  // Pointers, since Eigen checks every index. Spare lanes repeat the last series.
+  const int used = std::min<size_t>(LANES, owner.size() - first);
+  Part repeats, products;
+  Table<3> own, extras;
+  Table<4 + BEHAVIOURS> usual;
+  for (int lane = 0; lane < LANES; ++lane) {
+    const size_t i = first + std::min(lane, used - 1);
+    const float *j = &by_panelist(0, owner[i][0] - 1), *a = &by_attribute(0, owner[i][1] - 1);
+    repeats.set(lane, sums + 11 * i);
+    products.set(lane, sums + 11 * i + 4);
+    for (int c = 0; c < 3; ++c) extras.data()[c * LANES + lane] = sums[11 * i + 8 + c];
+    for (int c = 0; c < 3; ++c) own.data()[c * LANES + lane] = j[c];
+    for (int c = 0; c < usual.cols(); ++c) usual.data()[c * LANES + lane] = a[c];
+  }
+  const Lanes gain = usual.col(0), scale_use = own.col(0), times = extras.col(0), n = repeats.n + products.n;
+  const Lanes noise = usual.col(1) * own.col(1), tau = usual.col(2) * own.col(2);
+  const Lanes within = noise.square() + extras.col(2), between = within + extras.col(1) + times * tau.square();
+
+  // Behaviours without a disagreement of their own share the first of these.
+  Errors errors[BEHAVIOURS];
+  Fit fits[BEHAVIOURS];
+  Lanes top = Lanes::Constant(-INFINITY), all = Lanes::Zero();
+  for (int k = 0; k < BEHAVIOURS; ++k) {
+    const float* how = &ways(0, k);
+    auto& e = errors[how[4] > 0 ? k : 0];
+    auto& f = fits[k];
+    if (k == 0 || how[4] > 0) e.set(repeats, products, within, between + times * (how[4] * how[4]));
+    f.slope = gain * how[0] * scale_use;
+    f.spread = gain * (how[0] * how[0] * spread + how[1]);
+    f.nu = how[2] > 0 ? Lanes::Constant(how[2]) : Lanes(usual.col(3));
+    f.narrowing = (1 + f.spread.square() * e.mm).inverse();
+    f.gap = e.beta - (1 - how[5]) * f.slope;
+    const Lanes mm = e.mm * f.narrowing, b = how[5] * f.slope * e.beta * mm, power = n + f.nu;
+    f.a = e.rest + mm * f.gap.square() + f.nu * (how[3] * how[3]);
+    f.t = (b + (b.square() + 4 * f.a * power).sqrt()) / (2 * f.a);
+    f.log_t = f.t.log();
+    f.flat = (f.a * f.t.square() + power).inverse();
+    f.exponent = usual.col(4 + k) + power * f.log_t + f.nu * (std::log(how[3]) + 0.5f)
+                 + (b * f.t - power - how[5] * f.slope.square() * mm - e.log_variances) / 2;
+    f.factor = (2 * f.nu * f.narrowing * f.flat).sqrt();
+    top = top.max(f.exponent);
+  }
+  for (auto& f : fits) {
+    // Numbers near zero are slow.
+    f.factor *= (f.exponent - top).max(-25.0f).exp();
+    all += f.factor;
+  }
+
+  Table<3> d_own = Table<3>::Zero();
+  Table<4 + BEHAVIOURS> d_usual = Table<4 + BEHAVIOURS>::Zero();
+  Lanes d_spreads = Lanes::Zero(), d_within = Lanes::Zero(), d_between = Lanes::Zero();
+  const Lanes per_all = all.inverse();
+  for (int k = BEHAVIOURS - 1; k >= 0; --k) {
+    const float* how = &ways(0, k);
+    auto& e = errors[how[4] > 0 ? k : 0];
+    const auto& f = fits[k];
+    // The mode moves with a, b and k, which matters only through the curvature there.
+    const Lanes share = f.factor * per_all, mm = e.mm * f.narrowing, moved = f.a * (f.t * f.flat).square();
+    const Lanes d_a = f.t.square() * (moved - 0.5f - f.flat / 2), d_b = how[5] * f.t * (1 - moved);
+    const Lanes d_mm = d_a * f.gap.square() + f.slope * (d_b * e.beta - how[5] / 2 * f.slope);
+    const Lanes d_slope = share * mm * (d_b * e.beta - how[5] * f.slope - 2 * (1 - how[5]) * d_a * f.gap);
+    const Lanes d_sd = -share * f.spread * mm * (2 * mm * d_mm + 1);
+    e.share += share;
+    e.d_rest += share * d_a;
+    e.d_beta += share * mm * (2 * d_a * f.gap + d_b * f.slope);
+    e.d_mm += share * f.narrowing * (d_mm * f.narrowing - f.spread.square() / 2);
+    d_own.col(0) += d_slope * gain * how[0];
+    d_spreads += d_sd * gain * (how[0] * how[0]);
+    d_usual.col(0) += d_slope * f.slope + d_sd * f.spread;
+    d_usual.col(4 + k) = share;
+    if (how[2] == 0) {
+      d_usual.col(3) += share * (f.log_t - f.flat / 2 - moved + d_a * (how[3] * how[3])
+                                 + (std::log(how[3]) + 0.5f) + 0.5f / f.nu);
+    }
+    if (k == 0 || how[4] > 0) {
+      d_within += e.d_variance(repeats, e.per_within);
+      d_between += e.d_variance(products, e.per_between);
+    }
+  }
+  const Lanes d_noise = 2 * noise * (d_within + d_between), d_tau = 2 * tau * times * d_between;
+  d_usual.col(0) /= gain;
+  d_own.col(1) = d_noise * usual.col(1);
+  d_usual.col(1) = d_noise * own.col(1);
+  d_own.col(2) = d_tau * usual.col(2);
+  d_usual.col(2) = d_tau * own.col(2);
+
+  const Lanes densities = top + all.log();
+  double total = 0;
+  for (int lane = 0; lane < used; ++lane) {
+    double *j = &d_panelist(0, owner[first + lane][0] - 1), *a = &d_attribute(0, owner[first + lane][1] - 1);
+    for (int c = 0; c < 3; ++c) j[c] += d_own.data()[c * LANES + lane];
+    for (int c = 0; c < usual.cols(); ++c) a[c] += d_usual.data()[c * LANES + lane];
+    d_spread += d_spreads.data()[lane];
+    total += densities.data()[lane];
+  }
+  return total;
+}
+
 }  // namespace taste
 
 template <typename T1, typename T2, typename T3, typename Matrix>
@@ -34,113 +179,31 @@ stan::return_type_t<T1, T2, T3> fused_log_likelihood(
     const std::vector<std::vector<int>>& owner, const Matrix& sums, const Matrix& behaviours,
     std::ostream*) {
   using Eigen::MatrixXd;
-  using stan::math::square;
+  using Eigen::MatrixXf;
   using stan::math::value_of;
-  constexpr bool wanted = !std::is_same_v<stan::return_type_t<T1, T2, T3>, double>;
 
-  // Transposed, and read through pointers, since Eigen checks every index.
-  const MatrixXd by_panelist = value_of(by_panelist_in).transpose();
-  const MatrixXd by_attribute = value_of(by_attribute_in).transpose(), ways = behaviours.transpose();
-  MatrixXd d_panelist = 0 * by_panelist, d_attribute = 0 * by_attribute;
-  const double spread = value_of(spread_in);
-  double total = 0, d_spread = 0, log_scale[taste::BEHAVIOURS];
-  for (int k = 0; k < taste::BEHAVIOURS; ++k) log_scale[k] = std::log(ways(3, k));
+  const MatrixXf by_panelist = value_of(by_panelist_in).transpose().template cast<float>();
+  const MatrixXf ways = behaviours.transpose().template cast<float>();
+  MatrixXf by_attribute = value_of(by_attribute_in).transpose().template cast<float>();
+  const Eigen::ArrayXXf priors = by_attribute.bottomRows(taste::BEHAVIOURS);
+  by_attribute.bottomRows(taste::BEHAVIOURS) = priors.log();
 
-  for (size_t i = 0; i < owner.size(); ++i) {
-    const int j = owner[i][0] - 1, at = owner[i][1] - 1;
-    const double *s = sums.data() + 11 * i, *own = &by_panelist(0, j), *usual = &by_attribute(0, at);
-    double *d_own = &d_panelist(0, j), *d_usual = &d_attribute(0, at);
-    const double gain = usual[0], noise = usual[1] * own[1], tau = usual[2] * own[2];
-    const double within = square(noise) + s[10], between = within + s[9] + s[8] * square(tau);
-    const double per_within = 1 / within, per_between = 1 / between, log_between = std::log(between);
-
-    taste::Fit fits[taste::BEHAVIOURS];
-    double top = -INFINITY, all = 0, mass[taste::BEHAVIOURS];
-    for (int k = 0; k < taste::BEHAVIOURS; ++k) {
-      auto& f = fits[k];
-      const double* how = ways.data() + 6 * k;
-      f.per_between = how[4] > 0 ? 1 / (between + s[8] * square(how[4])) : per_between;
-      const double yy = s[1] * per_within + s[5] * f.per_between;
-      f.my = s[2] * per_within + s[6] * f.per_between;
-      f.mm = s[3] * per_within + s[7] * f.per_between;
-      f.slope = gain * how[0] * own[0];
-      f.spread = gain * (square(how[0]) * spread + how[1]);
-      f.nu = how[2] > 0 ? how[2] : usual[3];
-      f.narrowing = 1 / (1 + square(f.spread) * f.mm);
-      const double cross = f.slope * f.my * f.narrowing, fit = square(f.slope) * f.mm * f.narrowing;
-      const double b = how[5] * cross, power = s[0] + s[4] + f.nu;
-      f.a = yy - square(f.spread * f.my) * f.narrowing + (1 - how[5]) * (fit - 2 * cross)
-            + f.nu * square(how[3]);
-      // Only t² matters to an uncoupled series, which saves a root.
-      f.t = how[5] == 0 ? 0 : (b + std::sqrt(square(b) + 4 * f.a * power)) / (2 * f.a);
-      f.t2 = how[5] == 0 ? power / f.a : square(f.t);
-      f.flat = 1 / (f.a * f.t2 + power);
-      f.exponent = b * f.t - f.a * f.t2 / 2 - how[5] * fit / 2 + f.nu * (log_scale[k] + 0.5);
-      f.factor = std::sqrt(2 * f.nu * f.narrowing * f.flat);
-    }
-    // Logarithms have a loop of their own, so that the divisions above can overlap.
-    for (int k = 0; k < taste::BEHAVIOURS; ++k) {
-      auto& f = fits[k];
-      f.log_t = std::log(f.t2) / 2;
-      f.exponent += (s[0] + s[4] + f.nu) * f.log_t
-                    - s[4] * (f.per_between == per_between ? log_between : -std::log(f.per_between)) / 2;
-      if (usual[4 + k] > 0) top = std::max(top, f.exponent);
-    }
-    for (int k = 0; k < taste::BEHAVIOURS; ++k) {
-      const auto& f = fits[k];
-      const bool counts = usual[4 + k] > 0 && f.exponent - top > taste::NEGLIGIBLE;
-      mass[k] = counts ? std::exp(f.exponent - top) * f.factor : 0;
-      all += usual[4 + k] * mass[k];
-    }
-    total += top + std::log(all) - s[0] * std::log(within) / 2;
-    if constexpr (!wanted) continue;
-
-    const double per_all = 1 / all;
-    double d_gain = 0, d_within = -s[0] * per_within / 2, d_between = 0;
-    for (int k = 0; k < taste::BEHAVIOURS; ++k) {
-      if (mass[k] == 0) continue;
-      const auto& f = fits[k];
-      const double* how = ways.data() + 6 * k;
-      const double share = usual[4 + k] * mass[k] * per_all, t2 = f.t2, flat = f.flat;
-      // The mode moves with a, b and k, which matters only through the curvature there.
-      const double moved = f.a * t2 * square(flat);
-      const double d_a = t2 * (moved - 0.5 - flat / 2);
-      const double d_cross = how[5] * f.t * (1 - moved) - 2 * (1 - how[5]) * d_a;
-      const double d_fit = (1 - how[5]) * d_a - how[5] / 2;
-      const double spread2 = square(f.spread), my = f.my * f.narrowing;
-      const double d_widening = d_a * spread2 * square(my) - f.narrowing / 2
-                                - f.narrowing * f.slope * (d_cross * my + d_fit * f.slope * f.mm * f.narrowing);
-      const double d_my = d_cross * f.slope * f.narrowing - 2 * d_a * spread2 * my;
-      const double d_mm = d_fit * square(f.slope) * f.narrowing + d_widening * spread2;
-      const double d_slope = share * (d_cross * my + 2 * d_fit * f.slope * f.mm * f.narrowing);
-      const double d_sd = share * 2 * f.spread * (d_widening * f.mm - d_a * f.my * my);
-
-      d_own[0] += d_slope * gain * how[0];
-      d_spread += d_sd * gain * square(how[0]);
-      d_gain += d_slope * f.slope + d_sd * f.spread;
-      d_usual[4 + k] += mass[k] * per_all;
-      if (how[2] == 0) {
-        d_usual[3] += share * (f.log_t - flat / 2 - moved + d_a * square(how[3])
-                                   + log_scale[k] + 0.5 + 0.5 / f.nu);
-      }
-      d_within -= share * (d_a * s[1] + d_my * s[2] + d_mm * s[3]) * square(per_within);
-      d_between -= share * ((d_a * s[5] + d_my * s[6] + d_mm * s[7]) * f.per_between + s[4] / 2) * f.per_between;
-    }
-    const double d_noise = 2 * noise * (d_within + d_between), d_tau = 2 * tau * s[8] * d_between;
-    d_usual[0] += d_gain / gain;
-    d_own[1] += d_noise * usual[1];
-    d_usual[1] += d_noise * own[1];
-    d_own[2] += d_tau * usual[2];
-    d_usual[2] += d_tau * own[2];
+  MatrixXd d_panelist = MatrixXd::Zero(3, by_panelist.cols());
+  MatrixXd d_attribute = MatrixXd::Zero(by_attribute.rows(), by_attribute.cols());
+  double total = 0, d_spread = 0;
+  for (size_t first = 0; first < owner.size(); first += taste::LANES) {
+    total += taste::some_series(first, owner, sums.data(), ways, by_panelist, by_attribute,
+                                value_of(spread_in), d_panelist, d_attribute, d_spread);
   }
 
-  if constexpr (wanted) {
+  if constexpr (std::is_same_v<stan::return_type_t<T1, T2, T3>, double>) {
+    return total;
+  } else {
+    d_attribute.bottomRows(taste::BEHAVIOURS).array() /= priors.cast<double>().max(1e-30);
     const stan::math::var result(total);
     taste::attach(result, by_panelist_in, MatrixXd(d_panelist.transpose()));
     taste::attach(result, by_attribute_in, MatrixXd(d_attribute.transpose()));
     taste::attach(result, spread_in, d_spread);
     return result;
-  } else {
-    return total;
   }
 }

@@ -12,7 +12,7 @@ from .settings import ProfileSettings
 KIND = Kind(
     package=__name__,
     names=("profile",),
-    model_version="3",
+    model_version="4",
     rows=SCORES,
     row_columns=SCORE_COLUMNS,
     suites=(SUITES / "scored.json", SUITES / "profile.json"),

@@ -44,10 +44,12 @@ def random_parameters(data, seed):
         "logit_missed": rng.normal(-1, 0.5, data["A"]),
         "logit_quiet": rng.normal(-1, 0.5, data["A"]),
         "attribute_disagreement_z": centred(data["A"]),
-        "panelist_z": centred(3, data["J"]),
+        "trait_z": rng.normal(size=(2, data["J"])),
+        "disagreement_z": centred(data["J"]),
         "luck_z": centred(2, data["J"]),
         "log_panelist_sd": rng.normal(-1.5, 0.3, 3),
-        "centre": rng.normal(0, 0.3, 2),
+        "log_odds": rng.normal(-2, 0.3, 2),
+        "log_usual_sd": 0.1,
         "log_disagreement": -0.5,
         "log_spread": -1.5,
         "log_nu": 2.5,
@@ -116,8 +118,18 @@ def test_the_fused_likelihood_and_its_gradient_equal_plain_stan(model, replicate
         ).to_numpy()
         for flag in (1, 0)
     )
-    # The fused one leaves out behaviours that are all but impossible.
+    # The fused one works in single precision.
     np.testing.assert_allclose(fused, plain, atol=5e-4)
+
+
+def test_single_precision_holds_when_the_signal_dwarfs_the_noise(model):
+    data = problem_of().stan_data()
+    data["sums"][5:8] += 1e9  # a pattern that everybody follows exactly
+    fused, plain = (
+        model.log_prob(random_parameters(data, 0), data | {"fused": flag}, sig_figs=16).to_numpy()
+        for flag in (1, 0)
+    )
+    np.testing.assert_allclose(fused, plain, atol=2e-3)
 
 
 def test_the_likelihood_is_near_the_dense_density(model, point):

@@ -9,7 +9,7 @@ from .consensus import Means
 # Products that are alike on other attributes tend to be alike on this one. Each shape mixes that
 # likeness with this share of independence. In the last shape, one product stands out alone.
 _INDEPENDENCE = np.array([0.02, 0.1, 0.3, 1.0])
-_ALONE = 0.15
+_ALONE = 0.4
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The data block of profiling.stan, and the map between its indices and the panel's."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -94,12 +95,13 @@ class Problem:
             for a, fit in enumerate(fits, 1)
             for one in fit.attribute.varying
         ]
-        guess = np.column_stack([rough.scale_use, rough.log_noise, 0 * rough.log_noise])[present]
+        guess = np.column_stack([rough.scale_use, rough.log_noise])[present]
         information = (
             rough.scale_information,
             rough.noise_information,
             rough.disagreement_information,
         )
+        se = (np.median(np.array(information)[:, present], axis=1) + 0.1) ** -0.5
         return {
             "J": len(present),
             "A": len(fits),
@@ -107,12 +109,12 @@ class Problem:
             "R": len(self.panel.positions),
             "N": len(owner),
             "S": len(self.product_shapes[0].estimate),
-            "product_means": np.dstack([shapes.estimate for shapes in self.product_shapes]),
-            "product_variance": np.dstack([shapes.variance for shapes in self.product_shapes]),
+            "product_means": _columns(x.estimate for x in self.product_shapes),
+            "product_variance": _columns(x.variance for x in self.product_shapes),
             "shape_prior": shape_prior(len(self.panel.products)),
             "error_freedom": [fit.freedom for fit in fits],
-            "order_means": np.dstack([shapes.estimate for shapes in self.order_shapes])[0],
-            "order_variance": np.dstack([shapes.variance for shapes in self.order_shapes])[0],
+            "order_means": _columns(x.estimate for x in self.order_shapes),
+            "order_variance": _columns(x.variance for x in self.order_shapes),
             "owner": np.array(owner),
             "sums": np.hstack(self.sums),
             "behaviours": self.behaviours,
@@ -121,11 +123,17 @@ class Problem:
             "luck_sd": np.maximum(rough.luck, 0.005),
             "blur": 0.25 / (1 + np.median(rough.scale_information[present]) / 4),
             "fused": 1,
-            "panelist_guess": guess - guess.mean(axis=0) + [1, 0, 0],
-            "panelist_se": (np.median(np.array(information)[:, present], axis=1) + 0.1) ** -0.5,
+            "panelist_guess": guess - guess.mean(axis=0) + [1, 0],
+            "panelist_se": se,
+            # The less the scores say of a person, the more their posterior has the prior's tails.
+            "stretch": 0.4 / (1 + (0.2 / se[:2]) ** 2) ** 1.5,
             "log_product_sd_guess": np.log([fit.product.sd for fit in fits]),
             "log_noise_guess": np.log([0.85 * fit.noise for fit in fits]),
             "log_disagreement_guess": np.log(
                 [fit.disagreement / fit.noise or 0.4 for fit in fits]
             ).mean(),
         }
+
+
+def _columns(arrays: Iterable[np.ndarray]) -> np.ndarray:
+    return np.column_stack([array.ravel() for array in arrays])
