@@ -8,6 +8,7 @@ import polars as pl
 from harness import options, over_seeds, published, share, show
 
 from dagster_taste.kinds.profile.simulator import (
+    RANGES,
     REALISTIC,
     ROUGH_VARIATION,
     Breaks,
@@ -16,6 +17,7 @@ from dagster_taste.kinds.profile.simulator import (
     sized_design,
 )
 from dagster_taste.planning.simulated import Simulated, numbered
+from dagster_taste.quality.settings import Limits
 
 PRODUCTS, ATTRIBUTES, MARGIN = 6, 12, 0.5
 SCENARIOS = {
@@ -31,6 +33,7 @@ SCENARIOS = {
         "variation": ROUGH_VARIATION,
     },
 }
+SOUND = Limits().discrimination
 VERDICT, FAULT = pl.col("verdict"), pl.col("fault")
 
 
@@ -158,6 +161,10 @@ def figures(name: str, panelists: pl.DataFrame, pairs: pl.DataFrame) -> list[tup
         own = panelists.filter(fault=fault)
         shares = f"{share(own, VERDICT == 'flag')}; {share(own, VERDICT != 'ok')}"
         rows.append((f"Flagged; flagged or watched: {fault}", shares))
+        if fault in RANGES:
+            # Their own scale use and noise vary as anyone's do, so some truly discriminate poorly.
+            sound = own.filter(pl.col("scale_use_true") / pl.col("noise_true") >= SOUND)
+            rows.append((f"Flagged: {fault}, and truly sound", share(sound, VERDICT == "flag")))
     if (blind := panelists.filter(fault="blind")).height:
         named = pl.col("reasons").str.contains(pl.col("blind")).fill_null(False)
         rows.append(("Blind: named in `reasons`", share(blind, named)))

@@ -2,8 +2,10 @@
 
 import argparse
 import multiprocessing
+import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -24,7 +26,8 @@ def options(description: str | None, parts: Iterable[str], runs: int) -> argpars
 
 
 def over_seeds(simulate: Callable[[Any], Any], seeds: Sequence[Any], title: str) -> list[Any]:
-    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+    cores = int(os.environ.get("WORKERS", 0)) or None
+    with ProcessPoolExecutor(cores, multiprocessing.get_context("spawn")) as pool:
         return list(track(pool.map(simulate, seeds), title, len(seeds), transient=True))
 
 
@@ -42,5 +45,5 @@ def share(frame: pl.DataFrame, condition: pl.Expr) -> str:
 
 def show(title: str, header: list[str], rows: Iterable[Iterable[object]]) -> None:
     print(f"\n## {title}\n")
-    for row in [header, ["---"] * len(header), *rows]:
+    for row in chain([header, ["---"] * len(header)], rows):
         print("| " + " | ".join(map(str, row)) + " |", flush=True)

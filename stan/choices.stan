@@ -1,36 +1,61 @@
-// Two-way answers with group effects, on the logit scale. The design matrix says what the
+// Two-way answers with group effects, on the logit scale. The design matrices say what the
 // coefficients are: product worths, a first-served effect, batches, panelists, prepared pairs.
+// Each matrix comes in compressed sparse rows: its weights, their columns, and where rows start.
 data {
   int<lower=1> N; // cells of answers that share all their coefficients
-  array[N] int<lower=0> answers;
-  array[N] int<lower=0> successes;
+  vector<lower=0>[N] answers;
+  vector<lower=0>[N] successes;
 
   int<lower=1> K; // coefficients with a fixed prior
   vector[K] prior_mean;
   vector<lower=0>[K] prior_sd;
+  array[N + 1] int fixed_starts;
+  array[fixed_starts[N + 1] - 1] int fixed_columns;
+  vector[size(fixed_columns)] fixed_weights;
+
   int<lower=0> G; // groups of effects
   int<lower=0> Q; // effects in all groups
   array[Q] int<lower=1, upper=G> group;
+  array[N + 1] int grouped_starts;
+  array[grouped_starts[N + 1] - 1] int grouped_columns;
+  vector[size(grouped_columns)] grouped_weights;
 
-  // The N × (K + Q) design, in compressed sparse rows.
-  int<lower=1> W;
-  vector[W] weights;
-  array[W] int<lower=1, upper=K + Q> columns;
-  array[N + 1] int<lower=1> row_starts;
+  // A normal approximation to what the answers say of each effect, given the coefficients. It only
+  // shapes the space that the sampler explores: a poor one costs time, never accuracy.
+  vector<lower=0>[Q] information;
+  vector[Q] score;
+  array[Q + 1] int overlap_starts;
+  array[overlap_starts[Q + 1] - 1] int overlap_columns;
+  vector[size(overlap_columns)] overlap_weights;
 }
 parameters {
   vector[K] coefficient;
-  vector<lower=0>[G] group_sd;
+  // A group's sd is |sinh| of this. Its logarithm would make a funnel of a group that hardly varies.
+  vector[G] spread;
   vector[Q] z;
 }
 transformed parameters {
-  vector[Q] effect = group_sd[group] .* z;
+  vector[Q] effect;
+  if (Q > 0) {
+    vector[Q] signed_sd = sinh(spread)[group];
+    vector[Q] narrowing = inv_sqrt(1 + square(signed_sd) .* information);
+    vector[Q] pull = score - csr_matrix_times_vector(Q, K, overlap_weights, overlap_columns, overlap_starts, coefficient);
+    vector[Q] standard = narrowing .* (z + narrowing .* signed_sd .* pull);
+    effect = signed_sd .* standard;
+    // Each effect is normal with its group's sd.
+    jacobian += sum(log(narrowing)) - 0.5 * dot_self(standard);
+  }
 }
 model {
+  vector[N] logits = csr_matrix_times_vector(N, K, fixed_weights, fixed_columns, fixed_starts, coefficient);
+  if (Q > 0) {
+    logits += csr_matrix_times_vector(N, Q, grouped_weights, grouped_columns, grouped_starts, effect);
+  }
   coefficient ~ normal(prior_mean, prior_sd);
-  group_sd ~ cauchy(0, 1);
-  z ~ std_normal();
-  successes ~ binomial_logit(answers,
-                             csr_matrix_times_vector(N, K + Q, weights, columns, row_starts,
-                                                     append_row(coefficient, effect)));
+  target += -sum(log(cosh(spread))); // a half-Cauchy(0, 1) on each sd
+  // The binomial likelihood, written out so that it is computed on whole vectors.
+  target += dot_product(successes, logits) - dot_product(answers, log(1 + exp(logits)));
+}
+generated quantities {
+  vector[G] group_sd = abs(sinh(spread));
 }

@@ -54,9 +54,10 @@ class Table:
         """`rows` in this table's columns and types; absent columns and NaN become NULL."""
         if not isinstance(rows, pl.DataFrame):
             rows = pl.DataFrame(list(rows), schema=self.schema)
-        absent = [pl.lit(None).alias(name) for name in self.schema if name not in rows.columns]
-        typed = rows.with_columns(absent).select(self.schema.names()).cast(self.schema)
-        return typed.with_columns(pl.col(pl.Float64).fill_nan(None))
+        if rows.schema != self.schema:
+            absent = [pl.lit(None).alias(name) for name in self.schema if name not in rows.columns]
+            rows = rows.with_columns(absent).select(self.schema.names()).cast(self.schema)
+        return rows.with_columns(pl.col(pl.Float64).fill_nan(None)) if len(rows) else rows
 
     def named(self, rows: pl.DataFrame | Iterable[Mapping[str, Any]]) -> dict[str, pl.DataFrame]:
         """The frame under this table's name, as `Results.tables` holds it."""

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 from scipy import sparse
+from scipy.special import expit
 
 from dagster_taste.errors import SettingsError
 from dagster_taste.inference.gate import Mixing, mixing
@@ -15,6 +16,8 @@ from dagster_taste.trials.settings import Effect
 
 # A half-Cauchy prior on the sd of a few levels makes a funnel, hence the small steps.
 EFFORTS = (Effort(400, 1000, 0.95), Effort(1000, 2500, 0.99), Effort(2000, 2500, 0.999, thin=4))
+# With this many effects in every group there is no funnel, and fewer, longer steps do.
+_MANY, _BRISK = 30, Effort(150, 500)
 # Trials record products in serving order, and results name them in sorted order.
 SORTED_PAIR = (
     pl.min_horizontal("product_a", "product_b").alias("product_a"),
@@ -49,26 +52,48 @@ class Choices:
         return coefficients[:: -(-len(coefficients) // most)] @ self.design.T
 
     def stan_data(self) -> dict[str, Any]:
-        design, group = self.design, self._group_index()
+        group, (cells, fixed) = self._group_index(), self.fixed.shape
+        grouped, (weight, working) = self.design[:, fixed:], self._linearised()
+        weighted = sparse.csr_array(grouped.T * weight)
         return {
-            "N": len(self.answers),
+            "N": cells,
             "answers": self.answers,
             "successes": self.successes,
-            "K": self.fixed.shape[1],
+            "K": fixed,
             "prior_mean": self.prior_mean,
             "prior_sd": self.prior_sd,
             "G": len(self.groups),
             "Q": len(group),
             "group": group + 1,
-            "W": design.nnz,
-            "weights": design.data,
-            "columns": design.indices + 1,
-            "row_starts": design.indptr + 1,
+            "information": (weighted * grouped.T).sum(axis=1),
+            "score": weighted @ working,
+            **_rows("fixed", self.fixed),
+            **_rows("grouped", grouped),
+            **_rows("overlap", weighted @ sparse.csr_array(self.fixed)),
         }
+
+    def _linearised(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each cell's weight and working response, from a few steps of a fit without effects."""
+        logits, precision = np.zeros(len(self.answers)), self.prior_sd**-2.0
+        for _ in range(4):
+            chance = expit(logits)
+            weight = self.answers * chance * (1 - chance)
+            working = logits + (self.successes - self.answers * chance) / weight
+            logits = self.fixed @ np.linalg.solve(
+                self.fixed.T * weight @ self.fixed + np.diag(precision),
+                self.fixed.T * weight @ working + precision * self.prior_mean,
+            )
+        return weight, working
 
     def _group_index(self) -> np.ndarray:
         sizes = np.array([matrix.shape[1] for matrix in self.groups.values()], dtype=int)
         return np.repeat(np.arange(len(sizes)), sizes)
+
+
+def _rows(name: str, matrix: np.ndarray | sparse.sparray) -> dict[str, np.ndarray]:
+    rows = sparse.csr_array(matrix).sorted_indices()
+    parts = {"starts": rows.indptr + 1, "columns": rows.indices + 1, "weights": rows.data}
+    return {f"{name}_{part}": values for part, values in parts.items()}
 
 
 def fit_choices(
@@ -82,7 +107,9 @@ def fit_choices(
         other = [draws["coefficient"], draws["group_sd"], draws["effect"]]
         return draws, mixing(CHAINS, [shares(draws)], other)
 
-    return fit_model("choices", choices.stan_data(), summarise, EFFORTS, seed, model)
+    brisk = min((group.shape[1] for group in choices.groups.values()), default=_MANY) >= _MANY
+    efforts = (_BRISK, *EFFORTS[1:]) if brisk else EFFORTS
+    return fit_model("choices", choices.stan_data(), summarise, efforts, seed, model)
 
 
 def chosen_groups(

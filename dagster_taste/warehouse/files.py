@@ -23,7 +23,7 @@ def reading(lab: Lab) -> Iterator[Connection]:
     """The working database, read-only. A lab from an earlier release first gains what is new."""
     with _turn(lab), connect(_working(lab)) as connection:
         schema.check_format(connection)
-        if not schema.additions(connection):
+        if schema.is_complete(connection):
             yield connection
             return
     with writing(lab) as connection:

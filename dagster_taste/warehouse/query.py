@@ -8,7 +8,7 @@ import polars as pl
 
 from dagster_taste.errors import UsageError
 from dagster_taste.lab.folder import Lab
-from dagster_taste.warehouse.connection import StorageError, connect
+from dagster_taste.warehouse.connection import StorageError, connect, explained, opened
 from dagster_taste.warehouse.files import reading
 from dagster_taste.warehouse.schema import check_format
 
@@ -28,7 +28,7 @@ def results_file(lab: Lab) -> Path:
 
 
 def query(lab: Lab, sql: str) -> QueryResult:
-    with connect(results_file(lab)) as connection:
+    with explained(lab.results), opened(results_file(lab)) as connection:
         check_format(connection)
         # No other files, no network, and so no extension downloads.
         connection.execute("SET enable_external_access = false")

@@ -1,6 +1,7 @@
 """The stored format: its version, and its tables."""
 
 import hashlib
+from collections import deque
 from collections.abc import Mapping
 from typing import Any
 
@@ -34,6 +35,7 @@ _BOOKKEEPING = {
         text("aliases", "The aliases that apply to this study's codes, as JSON."),
     ),
 }
+_COMPLETE: deque[tuple[str, tuple[str, ...]]] = deque(maxlen=4)
 
 
 class NewerFormatError(TasteError):
@@ -47,6 +49,14 @@ def check_format(connection: Connection) -> None:
             f"This lab's results are in format {version}, and this dagster-taste knows format "
             f"{FORMAT_VERSION}. Nothing was changed. Upgrade dagster-taste to use the lab."
         )
+
+
+def is_complete(connection: Connection) -> bool:
+    """Whether nothing needs adding. A revision that was found so is not examined again."""
+    key = revision(connection), tuple(kinds.tables())
+    if key not in _COMPLETE and not additions(connection):
+        _COMPLETE.append(key)
+    return key in _COMPLETE
 
 
 def revision(connection: Connection) -> str:

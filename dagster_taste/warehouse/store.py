@@ -54,7 +54,15 @@ def study_tables(lab: Lab, study: str, *only: str) -> dict[str, pl.DataFrame]:
     """The study's rows of every table, or of `only` some, without the `study` column."""
     tables = kinds.tables()
     with reading(lab) as connection:
-        return {n: tables[n].frame(_select(connection, n, study)) for n in only or tables}
+        # Most tables are of other kinds, and one query finds that sooner than one each.
+        query = " UNION ALL ".join(
+            f"(SELECT '{n}' FROM main.{n} WHERE study = $1 LIMIT 1)" for n in only or tables
+        )
+        filled = {name for (name,) in connection.execute(query, [study]).fetchall()}
+        return {
+            n: tables[n].frame(_select(connection, n, study) if n in filled else ())
+            for n in only or tables
+        }
 
 
 def stored_study(lab: Lab, study: str) -> dict[str, pl.DataFrame]:

@@ -1,11 +1,12 @@
 """The Bradley–Terry model of a preference trial, with effects that belong to the products."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import polars as pl
 from scipy import sparse
-from scipy.linalg import helmert
+from scipy.linalg import block_diag
 
 from dagster_taste.inference.sampling import Draws
 from dagster_taste.stats.shares import WORTH_SD
@@ -13,6 +14,19 @@ from dagster_taste.trials.choices import Choices
 from dagster_taste.trials.settings import Effect
 
 _FIRST_SERVED_SD = 1.0
+
+
+@cache
+def contrasts(products: int) -> np.ndarray:
+    """Orthonormal rows that sum to zero: one half against the other, then within each half.
+
+    A product is in few of them, which keeps the design sparse.
+    """
+    if products == 1:
+        return np.zeros((0, 1))
+    sizes = np.array([products // 2, products - products // 2])
+    halves = np.repeat([1, -1] / sizes, sizes)
+    return np.vstack([halves / np.linalg.norm(halves), block_diag(*map(contrasts, sizes))])
 
 
 @dataclass(frozen=True)
@@ -26,7 +40,7 @@ class Level:
     @property
     def loadings(self) -> np.ndarray:
         # Scaled so that the effect on any one comparison has the group's sd.
-        return helmert(len(self.products)).T / np.sqrt(2)
+        return contrasts(len(self.products)).T / np.sqrt(2)
 
 
 @dataclass(frozen=True)
@@ -49,7 +63,7 @@ class PreferenceModel:
 
     def worths(self, draws: Draws) -> np.ndarray:
         """Draws × products, on the logit scale, summing to zero."""
-        return draws["coefficient"][:, : len(self.products) - 1] @ helmert(len(self.products))
+        return draws["coefficient"][:, : len(self.products) - 1] @ contrasts(len(self.products))
 
 
 def chosen_answers(judgements: pl.DataFrame) -> pl.DataFrame:
@@ -85,7 +99,7 @@ def preference_model(answers: pl.DataFrame, groups: list[Effect]) -> PreferenceM
         )
     )
     one, other = cells["one"].to_numpy(), cells["other"].to_numpy()
-    basis = helmert(len(products)).T
+    basis = contrasts(len(products)).T
     fixed, prior_sd = basis[one] - basis[other], [WORTH_SD] * basis.shape[1]
     if order_varies:
         fixed = np.column_stack([fixed, np.where(cells["one_first"], 1.0, -1.0)])
@@ -115,14 +129,17 @@ def _ranked_products(answers: pl.DataFrame) -> list[str]:
 
 def _group(cells: pl.DataFrame, group: Effect) -> tuple[list[Level], sparse.csr_array]:
     levels: list[Level] = []
-    matrix = sparse.lil_array((cells.height, 2 * cells.height))
-    width = 0
+    rows, columns, weights, width = [], [], [], 0
     labelled = cells.with_row_index("cell").drop_nulls(group)
-    for (label,), own in labelled.group_by(group, maintain_order=True):
-        products = sorted({*own["one"], *own["other"]})
-        level = Level(label, products, slice(width, width + len(products) - 1))
-        one, other = (np.searchsorted(products, own[side].to_numpy()) for side in ("one", "other"))
-        matrix[own["cell"].to_numpy(), level.columns] = level.loadings[one] - level.loadings[other]
+    by_level = labelled.group_by(group, maintain_order=True).agg("cell", "one", "other")
+    for label, cell, *sides in by_level.iter_rows():
+        products, (one, other) = np.unique(sides, return_inverse=True)
+        level = Level(label, products.tolist(), slice(width, width + len(products) - 1))
+        loadings = level.loadings[one] - level.loadings[other]
+        row, column = loadings.nonzero()
+        rows += np.take(cell, row).tolist()
+        columns += (width + column).tolist()
+        weights += loadings[row, column].tolist()
         levels.append(level)
         width = level.columns.stop
-    return levels, matrix.tocsr()[:, :width]
+    return levels, sparse.csr_array((weights, (rows, columns)), (cells.height, width))

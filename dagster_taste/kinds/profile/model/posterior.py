@@ -79,14 +79,14 @@ def fit_profile(problem: Problem, seed: int) -> Fit[Posterior]:
 def _first_effort(data: dict[str, Any]) -> Effort:
     """The more the scores say, the nearer the posterior is to normal, and the less effort does."""
     if data["J"] < 10:
-        return Effort(100, 700, 0.75)
+        return Effort(120, 900, 0.75)
     if data["J"] > 100:  # Among so many, somebody's scores can be read in two ways.
         return Effort(60, 750, 0.7)
     regular = data["blur"] < 0.05 and data["panelist_guess"][:, 0].min() > 0.25
     if regular and 300 <= data["N"] <= 600:
         # A whole trajectory would swing to the far side, which tells little of the tails.
         return Effort(120, 520, 0.58, depth=3)
-    return Effort(80, 450, 0.75)
+    return Effort(120, 500, 0.75)
 
 
 def labelled_draws(panel: Panel, posterior: Posterior) -> dict[str, pl.DataFrame]:
