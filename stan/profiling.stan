@@ -16,7 +16,8 @@ data {
   // The panel's means, along directions in which their errors are independent with variance 1,
   // for one shape after another.
   matrix[S * (P - 1), A] product_means;
-  matrix[S * (P - 1), A] product_variance; // of the true effects, if their sd is 1
+  matrix[S * (P - 1), A] product_variance; // of the true effects, if their sd is product_sd
+  matrix<lower=0>[S, A] product_sd;
   simplex[S] shape_prior;
   vector<lower=0>[A] error_freedom; // the degrees of freedom behind those errors
   matrix[R - 1, A] order_means;
@@ -36,21 +37,20 @@ data {
   matrix[J, 2] panelist_guess;
   vector<lower=0>[3] panelist_se;
   vector<lower=0>[2] stretch;
-  vector[A] log_product_sd_guess;
   vector[A] log_noise_guess;
   real log_disagreement_guess;
 }
 transformed data {
   vector[2] usual_odds = log([0.15, 0.07]' / 0.78);
   vector[3] trait_se = hypot(panelist_se, append_row(luck_sd, 0));
-  matrix[S, S * (P - 1)] of_shape = rep_matrix(0, S, S * (P - 1));
+  matrix[S, S * (P - 1)] of_shape = rep_matrix(0, S, S * (P - 1)); // sums each shape's rows
   for (s in 1 : S) {
     of_shape[s, (s - 1) * (P - 1) + 1 : s * (P - 1)] = ones_row_vector(P - 1);
   }
 }
 parameters {
-  vector<offset=log_product_sd_guess, multiplier=0.5>[A] log_product_sd;
-  real<multiplier=0.2> log_usual_sd;
+  vector<multiplier=inv_sqrt(1.5 + 0.5 * P)>[A] log_size; // a factor on product_sd
+  real<offset=0.5 * mean(log(product_sd)), multiplier=0.25> log_usual_sd;
   vector<multiplier=inv_sqrt(2 * error_freedom)>[A] log_error;
   vector<offset=log(0.15), multiplier=0.6>[A] log_order_sd;
 
@@ -111,24 +111,17 @@ transformed parameters {
 }
 model {
   // Products: each attribute's effects have one of several shapes, and a size of their own.
-  {
-    vector[A] product_sd = exp(log_product_sd);
-    vector[A] error2 = exp(2 * log_error);
-    matrix[S, A] by_shape = rep_matrix(log(shape_prior), A)
-                            + of_shape * effects_log_density(product_means, product_variance, product_sd, error2);
-    for (a in 1 : A) {
-      target += log_sum_exp(col(by_shape, a));
-    }
-    // Most attributes' effects are of a like size. Any other size has a half-t(3, 2.5) prior.
-    target += sum(log(student_7(0.8, log_product_sd - log_usual_sd, 0.48)
-                      + 0.2 * 0.294 * product_sd .* inv_square(1 + square(product_sd) / 18.75)));
-    log_usual_sd ~ normal(0, 0.3);
-    target += -dot_product(error_freedom, log_error + 0.5 ./ error2) - (P - 1) * sum(log_error);
-    if (R > 1) {
-      target += sum(effects_log_density(order_means, order_variance, exp(log_order_sd), ones_vector(A)));
-    }
-    log_order_sd ~ normal(log(0.15), 0.7);
+  matrix[S, A] by_shape = shapes_log_density(product_means, product_variance, product_sd, shape_prior,
+                                             of_shape, log_size, log_error, log_usual_sd);
+  for (a in 1 : A) {
+    target += log_sum_exp(col(by_shape, a));
   }
+  log_usual_sd ~ normal(0, 0.5);
+  target += -dot_product(error_freedom, log_error + 0.5 * exp(-2 * log_error)) - (P - 1) * sum(log_error);
+  if (R > 1) {
+    target += sum(effects_log_density(order_means, order_variance, exp(log_order_sd), ones_vector(A)));
+  }
+  log_order_sd ~ normal(log(0.15), 0.7);
 
   // Panelists.
   target += traits_lupdf(trait[1] | trait[2], panelist_sd[1], panelist_sd[2], coupling,
@@ -157,5 +150,15 @@ model {
     target += fused_log_likelihood(by_panelist, by_attribute, exp(log_spread), owner, sums, behaviours);
   } else {
     target += plain_log_likelihood(by_panelist, by_attribute, exp(log_spread), owner, sums, behaviours);
+  }
+}
+generated quantities {
+  array[A] int shape;
+  {
+    matrix[S, A] by_shape = shapes_log_density(product_means, product_variance, product_sd, shape_prior,
+                                               of_shape, log_size, log_error, log_usual_sd);
+    for (a in 1 : A) {
+      shape[a] = categorical_logit_rng(col(by_shape, a));
+    }
   }
 }

@@ -59,8 +59,7 @@ def difference_survival(
     without = pair_verdict(*moved(estimate, lo, hi, shift, widening), margin)
     # Where only the unpooled interval stood in the way of `similar`, it still does.
     without[(without == "similar") & (pair_verdict(lo, hi, margin) != verdicts)] = "inconclusive"
-    rows = [
-        {} if np.isnan(known) else survival(verdict, others, panelists)
-        for known, verdict, others in zip(estimate, verdicts, without.T, strict=True)
-    ]
+    rows: list[Row] = [{} if np.isnan(known) else {"survives": True} for known in estimate]
+    for pair in np.flatnonzero((without != verdicts).any(axis=0) & ~np.isnan(estimate)):
+        rows[pair] = survival(verdicts[pair], without[:, pair].tolist(), panelists)
     return pairs.hstack(pl.DataFrame(rows, {"survives": pl.Boolean, "depends_on": pl.String}))

@@ -1,5 +1,6 @@
 """From posterior draws to published estimates and verdicts."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from string import ascii_lowercase
 
@@ -12,8 +13,28 @@ ENDS = (0.025, 0.975)
 def summarised(draws: np.ndarray, name: str = "estimate") -> dict[str, np.ndarray]:
     """The mean and central 95% interval over the first axis, under their column names."""
     prefix = "" if name == "estimate" else f"{name}_"
-    lo, hi = np.quantile(draws, ENDS, axis=0)
+    # NumPy sorts rows several times faster than it finds quantiles of columns.
+    ordered = np.array(np.moveaxis(draws, 0, -1), dtype=float, order="C")
+    ordered.sort()
+    lo, hi = (_between(ordered, end * (len(draws) - 1)) for end in ENDS)
     return {name: draws.mean(axis=0), f"{prefix}lo": lo, f"{prefix}hi": hi}
+
+
+def _between(ordered: np.ndarray, place: float) -> np.ndarray:
+    """Interpolates along the last axis. A NaN, which sorts last, spoils its whole row."""
+    below, above = ordered[..., math.floor(place)], ordered[..., math.ceil(place)]
+    return np.where(np.isnan(ordered[..., -1]), np.nan, below + place % 1 * (above - below))[()]
+
+
+def pair_differences(draws: np.ndarray) -> dict[str, np.ndarray]:
+    """`summarised` and `probability` for each pair of columns, in `triu_indices` order."""
+    by_product, parts = np.ascontiguousarray(draws.T), []
+    # A product at a time, since all pairs' draws together can fill the memory.
+    for a in range(len(by_product) - 1):
+        gaps = (by_product[a] - by_product[a + 1 :]).T
+        higher = np.where(np.isnan(gaps[0]), np.nan, np.mean(gaps > 0, axis=0))
+        parts.append(summarised(gaps) | {"probability": higher})
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def draws_frame(labels: Mapping[str, object], **quantities: np.ndarray) -> pl.DataFrame:

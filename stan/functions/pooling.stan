@@ -31,6 +31,20 @@ matrix effects_log_density(data matrix estimates, data matrix variance, vector s
   return -0.5 * (log(total) + diag_post_multiply(square(estimates) ./ total, inv(error2)));
 }
 
+/**
+ * For each shape and attribute, the log density of the products' means and of their effects' sd.
+ * Most attributes' log sds follow a t(7) around the usual one. The other sds are half-t(3, 2.5).
+ */
+matrix shapes_log_density(data matrix means, data matrix variance, data matrix likely_sd, data vector prior,
+                          data matrix of_shape, vector log_size, vector log_error, real log_usual_sd) {
+  vector[cols(means)] size = exp(log_size);
+  matrix[rows(prior), cols(means)] sd = diag_post_multiply(likely_sd, size);
+  matrix[rows(prior), cols(means)] usual = inv_square(square(1 + square(log(sd) - log_usual_sd) / (7 * 0.48 ^ 2)));
+  matrix[rows(prior), cols(means)] other = sd .* inv_square(1 + square(sd) / (3 * 2.5 ^ 2));
+  return log(diag_pre_multiply(prior, 0.6 * 0.802 * usual + 0.4 * 0.294 * other))
+         + of_shape * effects_log_density(means, variance, size, exp(2 * log_error));
+}
+
 // A `share` times a density. They are written out, so that they are computed on whole vectors.
 vector student_7(real share, vector gap, real sd) {
   return (share * 924.4 * sd ^ 7) * inv_square(square(7 * square(sd) + square(gap)));

@@ -10,14 +10,16 @@ import numpy as np
 import polars as pl
 from scipy.linalg import helmert
 from scipy.special import ndtr, softmax, stdtrit
+from scipy.stats import t
 
 from .model.consensus import Means
 from .model.effects import Shapes, product_shapes, shape_prior
 
 _TRIALS = 1500
-# The sd of an attribute's effects, in residual sds, and its log prior in profiling.stan.
-_SDS = np.geomspace(0.01, 30, 40)
-_SD_PRIOR = np.log(_SDS) - 2 * np.log1p((_SDS / 2.5) ** 2 / 3)
+# The sd of an attribute's effects, in residual sds, and its prior in pooling.stan for each usual sd.
+_SDS, _LOG_USUAL = np.geomspace(0.01, 30, 40), np.linspace(-2, 2, 17)
+_SD_PRIOR = 0.6 * t.pdf(np.log(_SDS), 7, _LOG_USUAL[:, None], 0.48)
+_SD_PRIOR += 0.4 * 2 * _SDS * t.pdf(_SDS, 3, 0, 2.5)
 _SLOPE_SPREAD = 0.15
 
 
@@ -74,9 +76,7 @@ def chance_of_detection(
         true, pairs = planted(size, variances.product_sd, difference, alone, rng)
         means = (true / unit + rng.normal(0, se, true.shape)) @ directions
         shapes = product_shapes([Means(directions, own, judged_se) for own in means])
-        found += [
-            _probability_higher(own, *pair) > 0.975 for own, pair in zip(shapes, pairs, strict=True)
-        ]
+        found += list(_probabilities_higher(shapes, pairs) > 0.975)
     return float(np.mean(found))
 
 
@@ -104,10 +104,21 @@ def _product_variance(size: ProfileSize, variances: Variances) -> float:
     return variances.disagreement**2 + variances.noise**2 / size.replicates
 
 
-def _probability_higher(shapes: Shapes, first: int, second: int) -> float:
-    """The posterior is a mixture of normals, one for each sd and shape."""
-    likelihood, trust = shapes.given(_SDS, np.ones(len(_SDS)))
-    prior = _SD_PRIOR[:, None] + np.log(shape_prior(shapes.to_effects.shape[1]))
-    contrast = shapes.to_effects[:, first] - shapes.to_effects[:, second]
-    mean, variance = (np.sum(trust * contrast * x, axis=-1) for x in (shapes.estimate, contrast))
-    return float(np.sum(softmax(prior + likelihood) * ndtr(mean / np.sqrt(variance))))
+def _probabilities_higher(attributes: list[Shapes], pairs: np.ndarray) -> np.ndarray:
+    """The posterior is a mixture of normals. Arrays are attributes × sds × shapes × directions."""
+    estimate = np.array([own.estimate for own in attributes])[:, None]
+    variance = np.array([own.variance / own.sd[:, None] ** 2 for own in attributes])[:, None]
+    contrast = np.array(
+        [
+            own.to_effects[:, a] - own.to_effects[:, b]
+            for own, (a, b) in zip(attributes, pairs, strict=True)
+        ]
+    )[:, None]
+    total = 1 + _SDS[:, None, None] ** 2 * variance
+    mass = softmax(-np.sum(np.log(total) + estimate**2 / total, axis=-1) / 2, axis=(1, 2))
+    mass *= shape_prior(attributes[0].to_effects.shape[1])
+    given_usual = mass.sum(axis=2) @ _SD_PRIOR.T
+    usual = softmax(np.log(given_usual).sum(axis=0) - (_LOG_USUAL / 0.5) ** 2 / 2)
+    mass *= (usual / given_usual @ _SD_PRIOR)[..., None]
+    mean, spread = (np.sum((1 - 1 / total) * contrast * x, axis=-1) for x in (estimate, contrast))
+    return np.sum(mass * ndtr(mean / np.sqrt(spread)), axis=(1, 2))

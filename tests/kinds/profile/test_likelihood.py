@@ -33,7 +33,7 @@ def random_parameters(data, seed):
         return z - z.mean(axis=-1, keepdims=True)
 
     by_attribute = [
-        "log_product_sd",
+        "log_size",
         "log_error",
         "log_order_sd",
         "log_attribute_noise",

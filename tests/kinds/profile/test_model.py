@@ -131,7 +131,9 @@ def test_effects_are_drawn_from_the_dense_normal_posterior():
         rng.normal(size=(5, 5)),
     )
     ones = np.ones(20_000)
-    drawn = Shapes.of(means, (root @ root.T)[None]).draw(np.ones(1), 0.5 * ones, 1.2 * ones, rng)
+    drawn = Shapes.of(means, (root @ root.T)[None]).draw(
+        np.zeros(len(ones), int), 0.5 * ones, 1.2 * ones, rng
+    )
     prior, information = 0.25 * directions.T @ root @ root.T @ directions, (1.2 * means.se) ** -2
     covariance = np.linalg.inv(np.linalg.inv(prior) + np.diag(information))
     np.testing.assert_allclose(
@@ -147,7 +149,8 @@ def test_a_faint_pattern_is_trusted_more_when_other_attributes_share_it():
     def kept(elsewhere):
         shapes = product_shapes([Means(directions, x, se) for x in (pattern, *[3 * elsewhere] * 5)])
         ones = np.ones(4000)
-        drawn = shapes[0].draw(np.full(5, 0.2), ones, ones, np.random.default_rng(0))
+        closest = np.zeros(len(ones), int)
+        drawn = shapes[0].draw(closest, ones / shapes[0].sd[0], ones, np.random.default_rng(0))
         return drawn.mean(axis=0) @ directions[:, 0] / 3
 
     assert kept(other) < 0.55 < 0.7 < kept(pattern)

@@ -1,6 +1,6 @@
 """The prior on product effects, which borrows from the other attributes, and their posterior."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,8 @@ from .consensus import Means
 # Products that are alike on other attributes tend to be alike on this one. Each shape mixes that
 # likeness with this share of independence. In the last shape, one product stands out alone.
 _INDEPENDENCE = np.array([0.02, 0.1, 0.3, 1.0])
-_ALONE = 0.4
+_ALONE = 0.5
+_SDS = np.geomspace(0.02, 50, 80)
 
 
 @dataclass(frozen=True)
@@ -21,34 +22,32 @@ class Shapes:
 
     estimate: np.ndarray
     variance: np.ndarray
-    """Of the true effects along those directions, if their sd is 1."""
+    """Of the true effects along those directions, if their sd is `sd`."""
     to_effects: np.ndarray
+    sd: np.ndarray
 
     @classmethod
     def of(cls, means: Means, covariances: np.ndarray) -> "Shapes":
         whiten = means.directions / means.se
         variance, axes = np.linalg.eigh(whiten.T @ covariances @ whiten)
-        to_effects = means.directions * means.se @ axes
-        return cls(means.estimate / means.se @ axes, np.maximum(variance, 0), to_effects)
+        to_effects, sd = means.directions * means.se @ axes, np.ones(len(covariances))
+        return cls(means.estimate / means.se @ axes, np.maximum(variance, 0), to_effects, sd)
 
-    def given(self, sd: np.ndarray, error: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For each pair of an sd of the effects and a size of the errors: each shape's log
-        likelihood, and the share of each of its estimates that is real.
-        """
-        signal = sd[:, None, None] ** 2 * self.variance
-        total = signal + error[:, None, None] ** 2
-        return -np.sum(np.log(total) + self.estimate**2 / total, axis=-1) / 2, signal / total
+    def at_likely_sds(self) -> "Shapes":
+        """One size then suits all shapes, so that the sampler can pass between them."""
+        total = 1 + _SDS[:, None, None] ** 2 * self.variance
+        misfit = np.sum(np.log(total) + self.estimate**2 / total, axis=-1).T + np.log(_SDS) ** 2
+        sd = _SDS[misfit.argmin(axis=1)]
+        return replace(self, variance=self.variance * sd[:, None] ** 2, sd=sd)
 
     def draw(
-        self, prior: np.ndarray, sd: np.ndarray, error: np.ndarray, rng: np.random.Generator
+        self, shape: np.ndarray, size: np.ndarray, error: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
-        """Draws × effects, given draws of the effects' sd and of the errors' size."""
-        likelihood, trust = self.given(sd, error)
-        log_mass = np.log(prior) + likelihood
-        shape = np.argmax(log_mass + rng.gumbel(size=log_mass.shape), axis=1)
-        trust = trust[np.arange(len(sd)), shape]
+        """Draws × effects, given draws of the shape, of the factor on `sd` and of the errors' size."""
+        signal = size[:, None] ** 2 * self.variance[shape]
+        trust = signal / (signal + error[:, None] ** 2)
         along = rng.normal(trust * self.estimate[shape], np.sqrt(trust) * error[:, None])
-        effects = np.empty((len(sd), self.to_effects.shape[1]))
+        effects = np.empty((len(size), self.to_effects.shape[1]))
         for s, matrix in enumerate(self.to_effects):
             effects[shape == s] = along[shape == s] @ matrix.T
         return effects
@@ -75,5 +74,6 @@ def product_shapes(attributes: list[Means]) -> list[Shapes]:
         odd = identity[np.abs(means.directions @ (means.trust * means.estimate)).argmax()]
         alike, alone = (x * (products - 1) / np.trace(x) for x in (others, np.outer(odd, odd)))
         mixed = [(1 - share) * alike + share * identity for share in _INDEPENDENCE]
-        shapes.append(Shapes.of(means, np.array([*mixed, 0.95 * alone + 0.05 * identity])))
+        covariances = np.array([*mixed, 0.95 * alone + 0.05 * identity])
+        shapes.append(Shapes.of(means, covariances).at_likely_sds())
     return shapes

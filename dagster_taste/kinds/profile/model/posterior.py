@@ -11,7 +11,6 @@ from dagster_taste.inference.sampling import CHAINS, Draws, Effort, Fit, fit_mod
 from dagster_taste.stats.intervals import draws_frame, typical
 from .consensus import Consensus
 from .contrasts import Panel, Series
-from .effects import shape_prior
 from .levels import Levels, fit_levels
 from .series_posterior import SeriesDraws, draw_series, p_constant_misses
 from .stan_data import Problem
@@ -142,14 +141,13 @@ def _attribute(
     problem: Problem, a: int, draws: Draws, rng: np.random.Generator
 ) -> AttributePosterior:
     fit, series = problem.attributes[a], draw_series(problem, a, draws, rng)
-    sd, error, order_sd = (
-        np.exp(draws[f"log_{name}"][:, a]) for name in ("product_sd", "error", "order_sd")
+    size, error, order_sd = (
+        np.exp(draws[f"log_{name}"][:, a]) for name in ("size", "error", "order_sd")
     )
-    product = fit.unit * problem.product_shapes[a].draw(
-        shape_prior(len(fit.linked)), sd, error, rng
-    )
+    shape = draws["shape"][:, a].astype(int) - 1
+    product = fit.unit * problem.product_shapes[a].draw(shape, size, error, rng)
     product -= product[:, fit.linked].mean(axis=1, keepdims=True)
-    order = fit.unit * problem.order_shapes[a].draw(np.ones(1), order_sd, np.ones(len(sd)), rng)
+    order = fit.unit * problem.order_shapes[a].draw(0 * shape, order_sd, np.ones(len(size)), rng)
 
     pattern, sittings = np.concatenate([product.mean(axis=0), order.mean(axis=0)]), []
     for index, one in enumerate(fit.attribute.series):
@@ -166,7 +164,7 @@ def _attribute(
             )
         )
     who, means, variances = map(np.concatenate, zip(*sittings, strict=True))
-    levels = fit_levels(who, means, variances, draws=len(sd), rng=rng)
+    levels = fit_levels(who, means, variances, draws=len(size), rng=rng)
     product[:, ~fit.linked] = np.nan
     p_missed = dict(zip(fit.attribute.varying, series.p_missed, strict=True))
     p_missed |= {

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from dagster_taste.stats.influence import difference_survival
-from dagster_taste.stats.intervals import letters_of, pair_verdict, summarised
+from dagster_taste.stats.intervals import letters_of, pair_differences, pair_verdict, summarised
 from dagster_taste.tables.records import PRODUCT_DIFFERENCES
 from dagster_taste.tables.scored import ORDER_EFFECTS, PRODUCT_MEANS
 from ..settings import ProfileSettings
@@ -51,14 +51,12 @@ def _differences(
     )
     if posterior is None:
         return pairs
-    draws = posterior.product_effect[:, a] - posterior.product_effect[:, b]
-    summary = summarised(draws)
+    summary = pair_differences(posterior.product_effect)
     verdict = pair_verdict(summary["lo"], summary["hi"], margin)
     # Pooling can hide a lone real change, so `similar` must also hold without it.
     reach = unpooled_reach(posterior.fit.attribute.compared, len(products))
     verdict[(verdict == "similar") & ~(reach < margin)] = "inconclusive"
-    probability = np.where(np.isnan(draws[0]), np.nan, np.mean(draws > 0, axis=0))
-    pairs = pairs.with_columns(**summary, probability=probability, verdict=verdict)
+    pairs = pairs.with_columns(**summary, verdict=verdict)
     series = posterior.fit.attribute.compared
     _, shift, widening = leave_one_out(series, len(products), weights[[s.panelist for s in series]])
     return difference_survival(

@@ -111,6 +111,7 @@ class Problem:
             "S": len(self.product_shapes[0].estimate),
             "product_means": _columns(x.estimate for x in self.product_shapes),
             "product_variance": _columns(x.variance for x in self.product_shapes),
+            "product_sd": _columns(x.sd for x in self.product_shapes),
             "shape_prior": shape_prior(len(self.panel.products)),
             "error_freedom": [fit.freedom for fit in fits],
             "order_means": _columns(x.estimate for x in self.order_shapes),
@@ -127,7 +128,6 @@ class Problem:
             "panelist_se": se,
             # The less the scores say of a person, the more their posterior has the prior's tails.
             "stretch": 0.4 / (1 + (0.2 / se[:2]) ** 2) ** 1.5,
-            "log_product_sd_guess": np.log([fit.product.sd for fit in fits]),
             "log_noise_guess": np.log([0.85 * fit.noise for fit in fits]),
             "log_disagreement_guess": np.log(
                 [fit.disagreement / fit.noise or 0.4 for fit in fits]
