@@ -1,4 +1,5 @@
 import gc
+import os
 import signal
 from pathlib import Path
 
@@ -18,6 +19,7 @@ def pytest_configure():
     signal.signal(signal.SIGINT, signal.default_int_handler)
     # As the `taste` program does.
     gc.set_threshold(200_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def pytest_collection_modifyitems(items):

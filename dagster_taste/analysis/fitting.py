@@ -4,6 +4,7 @@ import datetime
 from dataclasses import asdict, replace
 
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from dagster_taste import kinds
 from dagster_taste.errors import BlockedError
@@ -31,7 +32,9 @@ def fit(study: Study) -> Results:
     if study.blocked:
         raise BlockedError("\n".join([f"'{study.name}' is blocked:", *map(str, study.errors)]))
     counted = tally(study)
-    results = kinds.named(study.kind).stage("model").analyse(study)
+    # On matrices of this size, more threads only wait for one another and for the chains.
+    with threadpool_limits(1, "blas"):
+        results = kinds.named(study.kind).stage("model").analyse(study)
     findings = (*counted.findings, *results.findings)
     return replace(results, tables=counted.tables | results.tables, findings=findings)
 

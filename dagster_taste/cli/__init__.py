@@ -1,6 +1,7 @@
 """The `taste` command. Each subcommand imports what it needs when it runs, to start fast."""
 
 import gc
+import os
 from typing import Any
 
 import click
@@ -43,6 +44,8 @@ def main() -> None:
 def command() -> None:
     """The `taste` program. The libraries' imports make millions of objects that never die."""
     gc.set_threshold(200_000)
+    # NumPy and SciPy would each start threads that spin, and that we never use.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         main()
     finally:

@@ -4,7 +4,7 @@ import shutil
 import sqlite3
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import lru_cache
 from importlib import resources
 from pathlib import Path
@@ -50,6 +50,22 @@ def lab_instance(lab: Lab) -> Iterator[dg.DagsterInstance]:
             f"{getattr(error, 'orig', error)}. Published results are intact. If the disk is "
             "full, make room and run again."
         ) from error
+
+
+@contextmanager
+def kept_open(lab: Lab, instance: dg.DagsterInstance, run_id: str) -> Iterator[None]:
+    """Holds the files of a run's events open.
+
+    Dagster connects anew for each event, and SQLite syncs to disk whenever its last connection closes.
+    """
+    instance.all_logs(run_id)  # This makes the run's file.
+    files = (lab.dagster_home / "history" / "runs" / f"{name}.db" for name in ("index", run_id))
+    with ExitStack() as stack:
+        for file in filter(Path.exists, files):
+            stack.enter_context(closing(sqlite3.connect(file))).execute(
+                "PRAGMA schema_version"
+            ).close()
+        yield
 
 
 def _open(home: Path) -> dg.DagsterInstance:

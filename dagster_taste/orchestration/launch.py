@@ -10,7 +10,7 @@ from dagster_taste.assets.factory import build_definitions
 from dagster_taste.assets.naming import partition_key
 from dagster_taste.assets.runs import close_abandoned_runs, record_failed_run
 from dagster_taste.lab.folder import Lab
-from dagster_taste.orchestration.instance import lab_instance, lab_resource
+from dagster_taste.orchestration.instance import kept_open, lab_instance, lab_resource
 from dagster_taste.pipeline.backlog import backlog, run_lock
 
 # The event log still gets everything.
@@ -39,8 +39,8 @@ def run_study(lab: Lab, study: str) -> None:
 
 
 def materialise(lab: Lab, study: str, run_id: str | None = None) -> None:
-    key = partition_key(study)
-    with lab_instance(lab) as instance:
+    key, run_id = partition_key(study), run_id or str(uuid.uuid4())
+    with lab_instance(lab) as instance, kept_open(lab, instance, run_id):
         instance.add_dynamic_partitions(lab_resource(lab).prefixed("studies"), [key])
         result = panel_qa_job(lab).execute_in_process(
             _QUIET, instance=instance, partition_key=key, raise_on_error=False, run_id=run_id

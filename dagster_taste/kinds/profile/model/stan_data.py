@@ -126,8 +126,11 @@ class Problem:
             "fused": 1,
             "panelist_guess": guess - guess.mean(axis=0) + [1, 0],
             "panelist_se": se,
-            # The less the scores say of a person, the more their posterior has the prior's tails.
-            "stretch": 0.4 / (1 + (0.2 / se[:2]) ** 2) ** 1.5,
+            # Where the scores say little of a person, their posterior has the prior's tails. A large
+            # panel shows how narrow its middle is, which sets those tails further out.
+            "stretch": np.minimum(
+                0.4 * max(len(present) / 120, 1) / (1 + (0.2 / se[:2]) ** 2) ** 1.5, 0.5
+            ),
             "log_noise_guess": np.log([0.85 * fit.noise for fit in fits]),
             "log_disagreement_guess": np.log(
                 [fit.disagreement / fit.noise or 0.4 for fit in fits]
