@@ -56,7 +56,7 @@ def lab_instance(lab: Lab) -> Iterator[dg.DagsterInstance]:
 def kept_open(lab: Lab, instance: dg.DagsterInstance, run_id: str) -> Iterator[None]:
     """Holds the files of a run's events open.
 
-    Dagster connects anew for each event, and SQLite syncs to disk whenever its last connection closes.
+    Dagster connects anew for each event, and SQLite syncs to disk when its last connection closes.
     """
     instance.all_logs(run_id)  # This makes the run's file.
     files = (lab.dagster_home / "history" / "runs" / f"{name}.db" for name in ("index", run_id))

@@ -43,7 +43,7 @@ class Shapes:
     def draw(
         self, shape: np.ndarray, size: np.ndarray, error: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
-        """Draws × effects, given draws of the shape, of the factor on `sd` and of the errors' size."""
+        """Draws × effects, given draws of the shape, the factor on `sd` and the errors' size."""
         signal = size[:, None] ** 2 * self.variance[shape]
         trust = signal / (signal + error[:, None] ** 2)
         along = rng.normal(trust * self.estimate[shape], np.sqrt(trust) * error[:, None])

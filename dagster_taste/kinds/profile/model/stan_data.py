@@ -126,8 +126,8 @@ class Problem:
             "fused": 1,
             "panelist_guess": guess - guess.mean(axis=0) + [1, 0],
             "panelist_se": se,
-            # Where the scores say little of a person, their posterior has the prior's tails. A large
-            # panel shows how narrow its middle is, which sets those tails further out.
+            # Where the scores say little of a person, their posterior has the prior's tails.
+            # A large panel shows how narrow its middle is, which sets those tails further out.
             "stretch": np.minimum(
                 0.4 * max(len(present) / 120, 1) / (1 + (0.2 / se[:2]) ** 2) ** 1.5, 0.5
             ),
