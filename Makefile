@@ -14,7 +14,9 @@ install: .venv/installed
 demo: install
 	$(BIN)/taste demo
 
+# Compiled here, or each `taste` that the tests start might do it again.
 test: install
+	$(BIN)/python -m compileall -q dagster_taste assets
 	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder
 
 # The test tools come second, so that they are current. The linters would raise click and rich.

@@ -43,7 +43,7 @@ def main() -> None:
 
 def command() -> None:
     """The `taste` program. The libraries' imports make millions of objects that never die."""
-    gc.set_threshold(200_000)
+    gc.set_threshold(2_000_000)
     # NumPy and SciPy would each start threads that spin, and that we never use.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:

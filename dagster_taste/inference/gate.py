@@ -1,12 +1,15 @@
-"""The convergence gate: what a fit must meet before any of its numbers is published."""
+"""The convergence gate: what a fit must meet before any of its numbers is published.
+
+R-hat and ESS are those of Vehtari et al. (2021), for many quantities at once. The tests hold them
+to ArviZ's, which takes one quantity at a time, and longer to import than a small fit takes.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from arviz_stats.base import array_stats
+import polars as pl
 from scipy.special import ndtri
-from scipy.stats import rankdata
 
 KEY_RHAT = 1.02
 KEY_ESS = 400
@@ -49,7 +52,7 @@ def mixing(chains: int, key: Iterable[np.ndarray] = (), other: Iterable[np.ndarr
     worst = Mixing()
     for draws in _by_chain(chains, key):
         bulk = _normal_scores(draws)
-        worst |= Mixing(_rhat(draws, bulk), np.min(array_stats.ess(bulk, method="identity")))
+        worst |= Mixing(_rhat(draws, bulk), _ess(bulk))
     for draws in _by_chain(chains, other):
         worst |= Mixing(other_rhat=_rhat(draws, _normal_scores(draws)))
     return worst
@@ -63,11 +66,34 @@ def _by_chain(chains: int, arrays: Iterable[np.ndarray]) -> Iterable[np.ndarray]
 
 
 def _normal_scores(draws: np.ndarray) -> np.ndarray:
-    """ArviZ ranks one quantity at a time, which took longer than the rest of an analysis."""
-    ranks = rankdata(draws.reshape(len(draws), -1), axis=1)
-    return ndtri((ranks - 3 / 8) / (ranks.shape[1] + 1 / 4)).reshape(draws.shape)
+    flat = draws.reshape(len(draws), -1)
+    ranks = pl.Series(flat).arr.to_list().list.eval(pl.element().rank())
+    # Ties make half ranks.
+    scores = ndtri((np.arange(2, 2 * flat.shape[1] + 1) / 2 - 3 / 8) / (flat.shape[1] + 1 / 4))
+    places = (2 * ranks.explode().to_numpy() - 2).astype(int).reshape(draws.shape)
+    return np.where(np.isnan(draws), np.nan, scores[places])
+
+
+def _variances(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Within the chains, and over all of them."""
+    within, length = draws.var(axis=2, ddof=1).mean(axis=1), draws.shape[2]
+    return within, within * (length - 1) / length + draws.mean(axis=2).var(axis=1, ddof=1)
 
 
 def _rhat(draws: np.ndarray, bulk: np.ndarray) -> float:
     tails = _normal_scores(np.abs(draws - np.median(draws, axis=(1, 2), keepdims=True)))
-    return np.max(array_stats.rhat(np.concatenate([bulk, tails]), method="identity"))
+    within, overall = _variances(np.concatenate([bulk, tails]))
+    return np.sqrt(np.max(overall / within))
+
+
+def _ess(draws: np.ndarray) -> float:
+    """The least of the quantities', with autocorrelations summed while their pairs are positive."""
+    (within, overall), (_, chains, length) = _variances(draws), draws.shape
+    spectrum = np.abs(np.fft.rfft(draws - draws.mean(axis=2, keepdims=True), 2 * length)) ** 2
+    covariance = np.fft.irfft(spectrum.mean(axis=1))[:, : (length - 1) // 2 * 2] / length
+    correlation = 1 - (within[:, None] - covariance) / overall[:, None]
+    correlation[:, 0] = 1
+    pairs = np.minimum.accumulate(correlation[:, :-2:2] + correlation[:, 1:-2:2], axis=1)
+    next_one = correlation[np.arange(len(pairs)), 2 * (pairs > 0).sum(axis=1)]
+    steps = 2 * pairs.clip(0).sum(axis=1) - 1 + next_one.clip(0)
+    return chains * length / np.maximum(steps.max(), 1 / np.log10(chains * length))

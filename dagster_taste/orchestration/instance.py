@@ -4,13 +4,14 @@ import shutil
 import sqlite3
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 import dagster as dg
-import sqlalchemy.exc
+import sqlalchemy
 from filelock import FileLock
 
 from dagster_taste.assets.naming import DEFAULT_NAME
@@ -53,18 +54,26 @@ def lab_instance(lab: Lab) -> Iterator[dg.DagsterInstance]:
 
 
 @contextmanager
-def kept_open(lab: Lab, instance: dg.DagsterInstance, run_id: str) -> Iterator[None]:
-    """Holds the files of a run's events open.
+def kept_open(instance: dg.DagsterInstance, run_id: str) -> Iterator[None]:
+    """Has the instance keep its connections to the SQLite files of a run's events.
 
-    Dagster connects anew for each event, and SQLite syncs to disk when its last connection closes.
+    For each event, Dagster would connect anew, compile its SQL again, and sync the file to disk.
     """
-    instance.all_logs(run_id)  # This makes the run's file.
-    files = (lab.dagster_home / "history" / "runs" / f"{name}.db" for name in ("index", run_id))
+    log: Any = instance.event_log_storage
     with ExitStack() as stack:
-        for file in filter(Path.exists, files):
-            stack.enter_context(closing(sqlite3.connect(file))).execute(
-                "PRAGMA schema_version"
-            ).close()
+        if hasattr(log, "conn_string_for_shard"):
+            instance.all_logs(run_id)  # This makes the run's file.
+            index, own = (
+                sqlalchemy.create_engine(log.conn_string_for_shard(n), connect_args={"timeout": 30})
+                for n in ("index", run_id)
+            )
+            stack.callback(index.dispose)
+            stack.callback(own.dispose)
+            other, ours = log.run_connection, run_id
+            log.index_connection = index.begin
+            log.run_connection = lambda run_id=None: (
+                own.begin() if run_id == ours else other(run_id)
+            )
         yield
 
 

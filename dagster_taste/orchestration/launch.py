@@ -40,7 +40,7 @@ def run_study(lab: Lab, study: str) -> None:
 
 def materialise(lab: Lab, study: str, run_id: str | None = None) -> None:
     key, run_id = partition_key(study), run_id or str(uuid.uuid4())
-    with lab_instance(lab) as instance, kept_open(lab, instance, run_id):
+    with lab_instance(lab) as instance, kept_open(instance, run_id):
         instance.add_dynamic_partitions(lab_resource(lab).prefixed("studies"), [key])
         result = panel_qa_job(lab).execute_in_process(
             _QUIET, instance=instance, partition_key=key, raise_on_error=False, run_id=run_id

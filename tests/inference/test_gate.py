@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from arviz_stats.base import array_stats
+from scipy.signal import lfilter
 
 from dagster_taste.analysis.fitting import fit as analyse
 from dagster_taste.inference.gate import Mixing, mixing
@@ -40,13 +41,14 @@ def trial():
 
 
 def test_a_fit_that_misses_is_retried_with_more_effort(trial, monkeypatch):
-    monkeypatch.setattr(choices, "EFFORTS", (STARVED, choices.EFFORTS[1]))
+    monkeypatch.setattr(choices, "_BRISK", STARVED)
     results = analyse(trial)
     assert results.failure is None
     assert results.tables["fit_diagnostics"].select("attempts", "converged").row(0) == (2, True)
 
 
 def test_a_fit_that_keeps_missing_gives_no_numbers(trial, monkeypatch):
+    monkeypatch.setattr(choices, "_BRISK", STARVED)
     monkeypatch.setattr(choices, "EFFORTS", (STARVED, STARVED))
     results = analyse(trial)
     assert "did not converge in 2 attempts" in results.failure
@@ -55,8 +57,15 @@ def test_a_fit_that_keeps_missing_gives_no_numbers(trial, monkeypatch):
 
 def test_diagnostics_equal_those_of_arviz():
     wider = DRAWS * np.repeat([1, 1, 1, 3], 500)[:, None]
-    for draws in (np.exp(STUCK), wider):
+    sticky, antithetic = (lfilter([1], [1, -r], DRAWS, axis=0) for r in (0.9, -0.6))
+    for draws in (np.exp(STUCK), wider, sticky, antithetic, sticky.round()):
         by_chain = draws.T.reshape(3, 4, 500)
         mixed = mixing(4, [draws])
         assert mixed.key_rhat == pytest.approx(array_stats.rhat(by_chain).max())
         assert mixed.key_ess == pytest.approx(array_stats.ess(by_chain).min())
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("spoilt", [np.where(DRAWS > 3, np.nan, DRAWS), np.ones_like(DRAWS)])
+def test_draws_that_are_not_numbers_or_never_move_miss(spoilt):
+    assert mixing(4, [spoilt]).misses(0, 2000)

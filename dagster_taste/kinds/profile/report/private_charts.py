@@ -50,12 +50,12 @@ def by_attribute(attributes: pl.DataFrame, limits: Limits) -> list[Block]:
 
 def against_panel(profile: pl.DataFrame, attributes: pl.DataFrame) -> list[Block]:
     """As many attributes as there is room for. Those with a problem are open."""
-    own = profile.partition_by("attribute", as_dict=True)
+    own = profile.rows_by_key("attribute", named=True)
     charts: list[Block] = []
     room = _MOST_SCORES
     for name, problem in attributes.select("attribute", "problem").head(MOST_ATTRIBUTES).rows():
-        rows = own.get((name,), profile.clear()).head(_MOST_SCORES).reverse()
-        if not len(rows) or (room := room - len(rows)) < 0:
+        rows = own.get(name, [])[:_MOST_SCORES][::-1]
+        if not rows or (room := room - len(rows)) < 0:
             continue
         strips = [
             Strip(
@@ -63,7 +63,7 @@ def against_panel(profile: pl.DataFrame, attributes: pl.DataFrame) -> list[Block
                 f"you {number(row['estimate'], '.1f')}, panel {number(row['panel'], '.1f')}",
                 *(row[key] for key in ("estimate", "lo", "hi", "panel")),
             )
-            for row in rows.to_dicts()
+            for row in rows
         ]
         charts.append(Strips(name, "", strips, folded=bool(charts) and not problem))
     key = (
