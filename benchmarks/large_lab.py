@@ -1,6 +1,7 @@
 """`taste run` in a lab of 1,000 studies and 5 million scores, against an empty lab.
 
-One study of 5,000 scores is run, and its files, rows and reports are copied under other names.
+One study of 5,000 scores is run, and its files, rows and reports are copied under other names,
+one a day. All are of one panel, so a further study also extends a history of 1,000.
 """
 
 import argparse
@@ -11,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from datetime import date, timedelta
 from pathlib import Path
 from unittest import mock
 
@@ -20,9 +22,12 @@ from dagster_taste.lab.folder import Lab
 from dagster_taste.pipeline import reports
 from dagster_taste.settings import LabSettings
 from dagster_taste.warehouse.files import writing
+from dagster_taste.warehouse.panels import refresh_histories
+from dagster_taste.warehouse.store import study_states
 
 TASTE = str(Path(sys.executable).with_name("taste"))
 ORIGINAL = ("--panelists", "10", "--products", "10", "--replicates", "5", "--attributes", "10")
+FIRST_DAY = date(2020, 1, 1)
 SMALL = ("--panelists", "8", "--products", "4", "--attributes", "5")
 
 
@@ -34,8 +39,16 @@ def taste(*arguments: object) -> tuple[float, float, int]:
     return time.monotonic() - wall, cpu, len((done.stdout + done.stderr).splitlines())
 
 
+def simulate(study: Path, day: int, *options: object) -> None:
+    taste("simulate", study, *options)
+    settings = study / "study.toml"
+    settings.write_text(
+        f'panel = "All"\ndate = {FIRST_DAY + timedelta(day)}\n{settings.read_text()}'
+    )
+
+
 def build(lab: Lab, size: int) -> None:
-    taste("simulate", lab.inbox / "original", *ORIGINAL)
+    simulate(lab.inbox / "original", 0, *ORIGINAL)
     taste("run", "--lab", lab.root)
     names = [f"copy-{number:04}" for number in range(1, size)]
     for name in names:
@@ -54,9 +67,13 @@ def build(lab: Lab, size: int) -> None:
                 f"FROM {table}, copies ORDER BY copy"
             )
         database.execute(
+            "UPDATE studies SET date = date + right(study, 4)::INT WHERE study <> 'original'"
+        )
+        database.execute(
             "INSERT INTO taste.fingerprints SELECT copy, digest || ' ' || ? FROM copies",
             [kinds.model_version("profile")],
         )
+    refresh_histories(lab)
     original = lab.reports / "original"
     pages = [(str(page.relative_to(original)), "") for page in original.rglob("*.html")]
     # Empty pages, as a thousand reports would fill many gigabytes.
@@ -88,7 +105,7 @@ def main() -> None:
         empty, large = [], []
         for seed in range(options.repeats):
             study = home / f"{home.name}-{seed}"
-            taste("simulate", study, *SMALL, "--seed", seed)
+            simulate(study, options.studies + len(study_states(lab)), *SMALL, "--seed", seed)
             empty.append(taste("run", study, "--lab", home / f"empty-{seed}"))
             large.append(taste("run", study, "--lab", lab.root))
         alone, among = show("One study, empty lab", empty), show("One study, large lab", large)

@@ -13,7 +13,7 @@ from pathlib import Path
 import xlsxwriter
 
 TASTE = Path(sys.executable).with_name("taste")
-PRODUCTS, SESSIONS, ATTRIBUTES = 10, 2, 25
+PRODUCTS, SESSIONS, ATTRIBUTES = 10, 8, 25
 SETTINGS = {
     "headers": 'layout.headers = "{attribute}_{product}"',
     "paths": 'layout.paths = "{panelist}/{session}"',

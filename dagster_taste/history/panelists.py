@@ -125,7 +125,9 @@ class _Follower:
         link, weight = 0.0, precision
         for _ in range(10):
             information = float(weight @ lever**2) + _LINK_SD**-2
-            link = float(weight @ (lever * (seen - expected)) / information)
+            last, link = link, float(weight @ (lever * (seen - expected)) / information)
+            if link == last:
+                break
             z = np.abs(seen - expected - link * lever) * np.sqrt(precision)
             weight = precision / np.maximum(z / _HUBER, 1) ** 2
         factor, shift = (max(1 + link, 0.2), 0.0) if stretches else (1.0, link)
@@ -143,13 +145,13 @@ def panelist_history(measurements: pl.DataFrame) -> Iterator[dict[str, Any]]:
     """From one panel's `panelist_measurements`, with study and date, in order of date."""
     scale_use, noise = _Follower(SCALE_USE), _Follower(NOISE)
     signed = measurements.with_columns(-pl.col("scale_use"), pl.col("noise").log())
-    studies = signed.group_by("study", "date", maintain_order=True)
-    for turn, ((study, date), rows) in enumerate(studies):
+    studies = signed.rows_by_key(["study", "date"], named=True)
+    for turn, ((study, date), rows) in enumerate(studies.items()):
         shown = [
             follower.add(turn, _measured(rows, follower.measure.name, error))
             for follower, error in ((scale_use, "scale_use_se"), (noise, "log_noise_se"))
         ]
-        for person in rows["panelist"].unique().sort():
+        for person in sorted({row["panelist"] for row in rows}):
             yield {
                 "study": study,
                 "date": date,
@@ -162,11 +164,12 @@ def panelist_history(measurements: pl.DataFrame) -> Iterator[dict[str, Any]]:
             }
 
 
-def _measured(rows: pl.DataFrame, value: str, error: str) -> dict[str, Measurement]:
+def _measured(rows: list[dict[str, Any]], value: str, error: str) -> dict[str, Measurement]:
     """Aliases can give one person two codes in one study."""
     measured = defaultdict(list)
-    for person, estimate, se in rows.select("panelist", value, error).drop_nulls().iter_rows():
-        measured[person].append(Measurement(estimate, se**2))
+    for row in rows:
+        if None not in (row[value], row[error]):
+            measured[row["panelist"]].append(Measurement(row[value], row[error] ** 2))
     return {person: pooled(own) for person, own in measured.items()}
 
 

@@ -36,7 +36,8 @@ def named(name: str | None) -> Kind:
 
 def model_version(name: str | None) -> str | None:
     """None for a study whose kind is not known."""
-    return named(name).model_version if name in names() else None
+    kind = names().get(name or "")
+    return kind.model_version if kind else None
 
 
 def tables() -> dict[str, Table]:

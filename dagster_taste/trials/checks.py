@@ -39,6 +39,7 @@ def design(rows: pl.DataFrame, fitted: pl.DataFrame) -> dict[str, object]:
     links = [*fitted.select(PAIR).drop_nulls().unique().rows(), *([p] for p in products)]
     return {
         "compared": fitted["count"].sum(),
+        "distinct_answers": fitted.n_unique(["panelist", "batch", "pair", *PAIR]),
         "products": len(products),
         "panelists": rows["panelist"].drop_nulls().n_unique() or math.inf,
     } | linked_groups(links if len(fitted) else [])

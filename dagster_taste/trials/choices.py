@@ -17,7 +17,7 @@ from dagster_taste.trials.settings import Effect
 # A half-Cauchy prior on the sd of a few levels makes a funnel, hence the small steps.
 EFFORTS = (Effort(400, 1000, 0.95), Effort(1000, 2500, 0.99), Effort(2000, 2500, 0.999, thin=4))
 # With this many effects in every group there is no funnel, and fewer, longer steps do.
-_MANY, _BRISK = 30, Effort(120, 600)
+_MANY, _BRISK = 30, Effort(120, 600, 0.65)
 # Trials record products in serving order, and results name them in sorted order.
 SORTED_PAIR = (
     pl.min_horizontal("product_a", "product_b").alias("product_a"),

@@ -85,15 +85,17 @@ def _usual_ranges(scores: pl.DataFrame) -> pl.DataFrame:
 
 def _design(scores: pl.DataFrame, servings: pl.DataFrame) -> pl.DataFrame:
     panelists, products = servings["panelist"].n_unique(), servings["product"].n_unique()
-    cells = len(servings) * scores["attribute"].n_unique()
+    attributes = scores["attribute"].n_unique()
+    cells = len(servings) * attributes
     tasted = servings.group_by("panelist").agg(pl.col("product").unique())
     design = {
         "panelists": panelists,
         # A panel that is blocked as too small needs no warning that it is small.
         "usable_panelists": panelists if panelists >= 3 else math.inf,
         "products": products,
-        "scores_per_attribute": scores.n_unique(["attribute", "score"])
-        / scores["attribute"].n_unique()
+        "comparisons": math.comb(products, 2) * attributes,
+        "series": scores.n_unique(["panelist", "attribute"]),
+        "scores_per_attribute": scores.n_unique(["attribute", "score"]) / attributes
         if panelists >= 3
         else math.inf,
         "replicates": servings.group_by("panelist", "product").len()["len"].max() or math.inf,

@@ -38,16 +38,21 @@ SELECT study, date FROM own LEFT JOIN sums USING (study)
 QUALIFY rows IS NULL OR row_number() OVER (PARTITION BY date, rows ORDER BY published_at DESC) = 1
 """
 _OURS = f"study IN (SELECT study FROM ({MEMBERS}) WHERE panel = $panel)"
+_UNCOUNTED = (
+    f"study IN (SELECT study FROM ({MEMBERS}) ANTI JOIN counted USING (study) WHERE panel = $panel)"
+)
 _RECORDS = {
     "studies": _ONE_OF_EACH.format(ours=_OURS),
     "measurements": f"SELECT * FROM main.panelist_measurements WHERE {_OURS}",
     "qualification": f"SELECT * FROM main.panelist_qualification WHERE {_OURS}",
+    # Counting goes through every score, so what the last history counted is kept.
     "servings": f"""
+        FROM counted SEMI JOIN (FROM main.studies WHERE {_OURS}) USING (study) UNION ALL
         SELECT study, panelist, count(*) AS servings FROM (
             SELECT DISTINCT study, panelist, session, replicate, position, product, time
-            FROM main.scores WHERE {_OURS}
+            FROM main.scores WHERE {_UNCOUNTED}
         ) GROUP BY ALL UNION ALL
-        SELECT study, panelist, count(*) FROM main.judgements WHERE {_OURS} GROUP BY ALL""",
+        SELECT study, panelist, count(*) FROM main.judgements WHERE {_UNCOUNTED} GROUP BY ALL""",
     "attributes": f"""
         SELECT * FROM (
             SELECT study, attribute, median(noise) AS noise
@@ -90,6 +95,13 @@ def applied_aliases(
 def rebuild(connection: Connection, panel: str, aliases: Mapping[str, str], basis: str) -> set[str]:
     """Returns the studies whose rows of `panelist_history` have changed."""
     before = connection.sql("FROM main.panelist_history WHERE panel = ?", params=[panel]).pl()
+    # A study that is stored again has lost these rows with all its others.
+    counted = connection.sql(
+        "SELECT study, panelist, servings FROM main.panel_attendance SEMI JOIN "
+        "(FROM taste.histories WHERE basis = ?) USING (study) WHERE attended AND panel = ?",
+        params=[basis, panel],
+    )
+    connection.register("counted", counted.pl().to_arrow())
     for table in BY_PANEL:
         connection.execute(f"DELETE FROM {table} WHERE panel = ?", [panel])
     members = connection.execute(

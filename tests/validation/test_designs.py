@@ -6,6 +6,8 @@ import pytest
 
 from dagster_taste.analysis.fitting import validate
 from dagster_taste.kinds.profile import checks as profile
+from dagster_taste.kinds.profile.simulator import simulate_profile, sized_design
+from dagster_taste.planning.simulated import numbered
 from dagster_taste.study import Study
 from dagster_taste.tables.records import JUDGEMENTS, SCORES
 from tests.helpers import settings_of
@@ -140,3 +142,24 @@ def test_one_prepared_pair():
 )
 def test_discrimination_rules(kind, pairs, expected):
     assert rules(served(pairs), kind) == expected
+
+
+@pytest.mark.parametrize(
+    ("panelists", "products", "attributes", "expected"),
+    [(3, 447, 10, []), (3, 448, 10, ["too_many_comparisons"]), (301, 2, 100, ["too_many_series"])],
+)
+def test_a_profile_too_large_to_fit_is_refused(panelists, products, attributes, expected):
+    design = sized_design(panelists, products, 1)
+    rows = simulate_profile(design, numbered("A", attributes), 1).rows
+    assert [rule for rule in rules(rows) if rule.startswith("too_many")] == expected
+
+
+def test_a_preference_trial_too_large_to_fit_is_refused():
+    star = served([("a", f"p{n}", 1) for n in range(200)], choice="a")
+    assert "too_many_products" in rules(star, "preference")
+    votes = served([("x", "y", 50_001)], choice="x")
+    assert "too_many_answers" not in rules(votes, "preference")
+    named = votes.select(pl.all().gather([0] * 50_001)).with_columns(
+        panelist=pl.int_range(pl.len()).cast(str), count=1
+    )
+    assert "too_many_answers" in rules(named, "preference")

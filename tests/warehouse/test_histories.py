@@ -98,6 +98,14 @@ def test_late_corrected_and_stale_studies_take_their_place_by_date(tmp_path):
     assert query(lab, "select distinct servings from panel_attendance").rows == [(4,)]
 
 
+def test_a_corrected_study_has_its_servings_counted_again(tmp_path):
+    lab, again = lab_of(tmp_path, study(1), study(2)), study(1)
+    halved = replace(again.study, rows=again.study.rows.filter(replicate="1"))
+    publish_study(lab, replace(again, study=halved))
+    counts = "select distinct study, servings from panel_attendance order by all"
+    assert query(lab, counts).rows == [("week 1", 2), ("week 2", 4)]
+
+
 def test_a_moved_study_leaves_its_old_panel(tmp_path):
     moved = study(1, "Quentin", panel="tea")
     lab = lab_of(tmp_path / "a", study(1, "Quentin"), study(2), moved)
