@@ -20,6 +20,7 @@ def demo() -> None:
     from dagster_taste.kinds.demo import write_demo
     from dagster_taste.pipeline.reports import panel_paths
     from dagster_taste.warehouse.files import recover
+    from dagster_taste.warehouse.panels import history_entries
 
     lab = chosen_lab()
     recover(lab)
@@ -37,7 +38,7 @@ def demo() -> None:
     taste = plain(shlex.join([program, "--lab", str(lab.root)]))
     panels = "".join(
         f"  Open {plain(str(page))} to follow the panel over time\n"
-        for page in panel_paths(lab).values()
+        for page in panel_paths(lab, history_entries(lab)).values()
     )
     click.echo(
         f"\nNext:\n{panels}"

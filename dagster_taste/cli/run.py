@@ -114,7 +114,7 @@ def run_studies(
     rest = f"; {len(unpublished)} blocked or failed" if unpublished else ""
     click.echo(plain(f"{published} published in {lab.results}{rest}."))
     panels = {*rebuilt, *(entries[study].panel for study in shown if study in entries)}
-    for panel, page in panel_paths(lab).items():
+    for panel, page in panel_paths(lab, entries).items():
         if panel in panels and page.exists():
             click.echo(plain(f"History of the panel {panel}: {page}"))
     click.echo(plain(f"All reports: {lab.reports / 'index.html'}"))

@@ -67,8 +67,12 @@ def kept_open(instance: dg.DagsterInstance, run_id: str) -> Iterator[None]:
                 sqlalchemy.create_engine(log.conn_string_for_shard(n), connect_args={"timeout": 30})
                 for n in ("index", run_id)
             )
-            stack.callback(index.dispose)
-            stack.callback(own.dispose)
+            for engine in (index, own):
+                stack.callback(engine.dispose)
+                # With SQLite's write-ahead log, a power cut can then cost only the last events.
+                sqlalchemy.event.listen(
+                    engine, "connect", lambda c, _: c.execute("PRAGMA synchronous = NORMAL")
+                )
             other, ours = log.run_connection, run_id
             log.index_connection = index.begin
             log.run_connection = lambda run_id=None: (

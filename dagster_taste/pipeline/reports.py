@@ -23,7 +23,13 @@ from dagster_taste.report.html import render
 from dagster_taste.report.index_page import index_page
 from dagster_taste.report.page import Cell, Published
 from dagster_taste.settings import StudySettings
-from dagster_taste.warehouse.panels import history_entries, panel_tables, standing_alerts, trends
+from dagster_taste.warehouse.panels import (
+    HistoryEntry,
+    history_entries,
+    panel_tables,
+    standing_alerts,
+    trends,
+)
 from dagster_taste.warehouse.query import overview
 from dagster_taste.warehouse.store import study_states, study_tables
 
@@ -57,8 +63,8 @@ def report_paths(lab: Lab) -> dict[str, Path]:
     return {s: lab.reports / name / _INDEX for s, name in file_names(study_states(lab)).items()}
 
 
-def panel_paths(lab: Lab) -> dict[str, Path]:
-    names = file_names({entry.panel for entry in history_entries(lab).values()})
+def panel_paths(lab: Lab, entries: Mapping[str, HistoryEntry]) -> dict[str, Path]:
+    names = file_names({entry.panel for entry in entries.values()})
     return {panel: lab.reports / PANELS / f"{name}.html" for panel, name in names.items()}
 
 
@@ -86,7 +92,7 @@ def refresh_reports(lab: Lab, only: str | None = None) -> dict[str, str]:
     """
     manifest, failures = prune_reports(lab), {}
     rows, entries = overview(lab), history_entries(lab)
-    folders, panels = file_names(row["study"] for row in rows), panel_paths(lab)
+    folders, panels = file_names(row["study"] for row in rows), panel_paths(lab, entries)
     for row in (row for row in rows if only in (None, row["study"])):
         study = row["study"]
         upward = [_TO_INDEX]
@@ -109,7 +115,9 @@ def prune_reports(lab: Lab) -> Manifest:
 
     def wanted() -> list[str]:
         folders = [*file_names(study_states(lab)).values()]
-        panels = [f"{PANELS}/{page.name}" for page in panel_paths(lab).values()]
+        panels = [
+            f"{PANELS}/{page.name}" for page in panel_paths(lab, history_entries(lab)).values()
+        ]
         return [*folders, *panels, _INDEX] if folders else []
 
     manifest = Manifest(lab)
@@ -123,7 +131,7 @@ def _write_overviews(lab: Lab) -> dict[str, str]:
     folders = file_names(row["study"] for row in rows)
     links = {s: f"{name}/{_INDEX}" for s, name in folders.items() if (lab.reports / name).exists()}
     stale, failures, panels = {row["study"] for row in rows if row["stale"]}, dict[str, str](), {}
-    for panel, path in panel_paths(lab).items():
+    for panel, path in panel_paths(lab, entries).items():
         page, own = f"{PANELS}/{path.name}", [s for s in entries if entries[s].panel == panel]
         stamp = checksum([REPORT_VERSION, *((entries[s], links.get(s), s in stale) for s in own)])
         if why := _write(manifest, page, stamp, partial(_panel_page, lab, panel, links)):

@@ -31,6 +31,8 @@ def qualification_answer(tables: Tables, who: str) -> list[Answer]:
 
 def references_to_practise(tables: Tables, who: str, limits: Limits) -> list[str]:
     """The worst first."""
+    if tables["panelist_qualification"].is_empty():
+        return []
     defects, mistakes, overall = (
         tables[name].filter(panelist=who)
         for name in ("defect_counts", "confusions", "panelist_qualification")
@@ -58,6 +60,9 @@ def references_to_practise(tables: Tables, who: str, limits: Limits) -> list[str
 
 
 def known_answer_section(tables: Tables, who: str, limits: Limits) -> Section:
+    if tables["panelist_qualification"].is_empty():
+        return Section("Known answers", [])
+
     def counts(title: str, head: str, rows: pl.DataFrame, column: str) -> Listing:
         cells = [[row[column] or "–", *count_cells(row, limits)] for row in rows.to_dicts()]
         return Listing(title, "", [head, "Hits", "False alarms"], cells)

@@ -15,6 +15,8 @@ Span = tuple[float, float]
 
 _LETTER, _LINE, _DOT = 3.8, 8, 5  # Half sizes, in pixels.
 _TURNS = np.radians([0, 180, 90, 270, 45, 135, 315, 225])
+# Altair takes a hundred times as long over a channel that is given as a string.
+_AT = (alt.X("x:Q"), alt.Y("y:Q"))
 _DIRECTIONS = np.tile(np.stack([np.cos(_TURNS), np.sin(_TURNS)], axis=1), (4, 1))
 _GAPS = np.repeat([7, 16, 28, 44], len(_TURNS))[:, None]
 
@@ -79,15 +81,14 @@ class Plane:
         frame = points.mark_rule(opacity=0, aria=False).encode(
             alt.X("left:Q", title=x_title, scale=exact, axis=alt.Axis(tickCount=6)),
             alt.Y("bottom:Q", title=y_title, scale=exact, axis=alt.Axis(tickCount=6, **y_axis)),
-            x2="right:Q",
-            y2="top:Q",
+            alt.X2("right:Q"),
+            alt.Y2("top:Q"),
         )
         leaders = named.mark_rule(color=SOFT, strokeWidth=0.6).encode(
-            x="x:Q", y="y:Q", x2="end_x:Q", y2="end_y:Q"
+            *_AT, alt.X2("end_x:Q"), alt.Y2("end_y:Q")
         )
         dots = points.mark_point(filled=True, size=60, color=BLUE).encode(
-            x="x:Q",
-            y="y:Q",
+            *_AT,
             tooltip=alt.Tooltip("label:N"),
             opacity=alt.when("datum.named === false").then(alt.value(0.35)).otherwise(alt.value(1)),
             **(by_verdict("panelist") if verdicts else {}),
@@ -96,7 +97,7 @@ class Plane:
         side = alt.ExprRef(
             "datum.text_x > datum.end_x ? 'left' : datum.text_x < datum.end_x ? 'right' : 'center'"
         )
-        placed = named.encode(x="end_x:Q", y="text_y:Q", text="text:N")
+        placed = named.encode(alt.X("end_x:Q"), alt.Y("text_y:Q"), alt.Text("text:N"))
         names = placed.mark_text(align=side)
         halos = placed.mark_text(
             align=side, stroke="white", strokeWidth=3, strokeJoin="round", aria=False
@@ -109,7 +110,7 @@ def outlines(data: str, group: str, **style: Any) -> alt.Chart:
     """Closed curves from rows of `x`, `y` and `step`."""
     style = {"color": FAINT, "strokeWidth": 1, **style}
     line = source(data).mark_line(**style)
-    return line.encode(x="x:Q", y="y:Q", order="step:Q", detail=f"{group}:N")
+    return line.encode(*_AT, alt.Order("step:Q"), alt.Detail(f"{group}:N"))
 
 
 def correlation_circles() -> pl.DataFrame:

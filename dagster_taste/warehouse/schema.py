@@ -149,5 +149,5 @@ def _view(connection: Connection) -> list[str]:
 
 
 def create_tables(connection: Connection) -> None:
-    for statement in additions(connection):
-        connection.execute(statement)
+    if statements := additions(connection):
+        connection.execute(";".join(statements))

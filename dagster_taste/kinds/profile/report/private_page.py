@@ -126,9 +126,9 @@ def _practice(
         "noisy": (row["noise"] or 0) > limits.noise * max(row["scale_use"] or 1, 1),
         "disagrees": (row["disagreement"] or 0) > limits.disagreement,
     }
-    advice = []
+    advice, having = [], attributes.select("problem", "attribute").rows_by_key("problem")
     for problem, text in _PRACTICE.items():
-        names = attributes.filter(problem=problem)["attribute"]
+        names = [name for (name,) in having.get(problem, [])]
         if concerned and overall.get(problem):
             advice.append(
                 f"{text}." + f" Start with {listed(names, len(names))}." * bool(len(names))
