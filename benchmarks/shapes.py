@@ -90,7 +90,11 @@ def growth(home: Path, kinds: list[str], interfaces: list[str], seed: int) -> It
         for grown in (None, *USUAL[kind]):
             study = home / f"{kind}-{grown}"
             size = [f"--{d}={n * (10 if d == grown else 1)}" for d, n in USUAL[kind].items()]
-            cost(TASTE, "simulate", study, "--kind", kind, "--seed", seed, *size)
+            if (kind, grown) == ("preference", "products"):
+                # Ten times the answers too. If everybody met every pair, it would be 190 times.
+                preference(40, 20, 800, seed).write(study)
+            else:
+                cost(TASTE, "simulate", study, "--kind", kind, "--seed", seed, *size)
             costs = [through(each, study, Path(f"{study}-lab")) for each in interfaces]
             usual = usual or costs
             cells = [

@@ -17,7 +17,7 @@ def shared():
 def pytest_configure():
     # A shell starts a background job with Ctrl-C ignored, and its children would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    # As the `taste` program does.
+    # Much as the `taste` program does.
     gc.set_threshold(200_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 

@@ -18,7 +18,7 @@ def validate(study: Study) -> Study:
     """The study with the findings of its kind's suites appended."""
     if study.kind is None or (study.blocked and study.rows.is_empty()):
         return study
-    # Great Expectations takes seconds to import, a third of them for expectations that we lack.
+    # Great Expectations takes seconds to import, a third of them for what we never use.
     with deferred("altair", "scipy.stats"):
         from dagster_taste.validation.engine import run_suite
 

@@ -129,9 +129,11 @@ def _without(
 
 
 def _analysed(lab: Lab, study: Study) -> tuple[Study, Results]:
-    results = Results(failure="Too little is left without the panelist who was erased.")
     if len(study.rows) and not (study := validate(study)).blocked:
         results = fitted(lab, study)[0]
+    else:
+        why = "What is left without the panelist who was erased cannot be analysed."
+        results = Results(failure=" ".join([why, *(error.message for error in study.errors)]))
     return study, replace(results, tables={}) if results.failure else results
 
 

@@ -1,7 +1,6 @@
 """Opening a database file."""
 
 import os
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -12,8 +11,9 @@ from dagster_taste.errors import TasteError
 
 Connection = duckdb.DuckDBPyConnection
 
-# By process, because an engine's threads do not survive a fork.
-_SPARE_ENGINES: dict[int, list[Connection]] = defaultdict(list)
+_SPARE_ENGINES: list[Connection] = []
+# An engine's threads do not survive a fork, and a child that inherits one crashes as it exits.
+os.register_at_fork(before=_SPARE_ENGINES.clear)
 
 
 class StorageError(TasteError):
@@ -33,9 +33,8 @@ def opened(path: Path) -> Connection:
 @contextmanager
 def connect(path: Path, *, write: bool = False) -> Iterator[Connection]:
     """A connection on a spare engine, since starting one takes longer than most queries."""
-    spare = _SPARE_ENGINES[os.getpid()]
     try:
-        engine = spare.pop()
+        engine = _SPARE_ENGINES.pop()
     except IndexError:
         engine = _engine()
     with explained(path), ExitStack() as on_failure:
@@ -46,7 +45,7 @@ def connect(path: Path, *, write: bool = False) -> Iterator[Connection]:
         for (name,) in engine.execute(files).fetchall():
             engine.execute(f"DETACH {name}")
         on_failure.pop_all()
-    spare.append(engine)
+    _SPARE_ENGINES.append(engine)
 
 
 @contextmanager

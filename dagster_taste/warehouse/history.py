@@ -95,7 +95,7 @@ def applied_aliases(
 def rebuild(connection: Connection, panel: str, aliases: Mapping[str, str], basis: str) -> set[str]:
     """Returns the studies whose rows of `panelist_history` have changed."""
     before = connection.sql("FROM main.panelist_history WHERE panel = ?", params=[panel]).pl()
-    # A study that is stored again has lost these rows with all its others.
+    # Storing a study again deletes its attendance, so these counts are never stale.
     counted = connection.sql(
         "SELECT study, panelist, servings FROM main.panel_attendance SEMI JOIN "
         "(FROM taste.histories WHERE basis = ?) USING (study) WHERE attended AND panel = ?",

@@ -154,6 +154,12 @@ def test_a_profile_too_large_to_fit_is_refused(panelists, products, attributes, 
     assert [rule for rule in rules(rows) if rule.startswith("too_many")] == expected
 
 
+def test_lots_count_only_against_their_control():
+    rows = simulate_profile(sized_design(3, 448, 1), numbered("A", 10), 1).rows
+    found = rules(rows, "difference-from-control", control=rows["product"][0])
+    assert "too_many_comparisons" not in found
+
+
 def test_a_preference_trial_too_large_to_fit_is_refused():
     star = served([("a", f"p{n}", 1) for n in range(200)], choice="a")
     assert "too_many_products" in rules(star, "preference")

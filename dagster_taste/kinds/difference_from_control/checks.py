@@ -13,4 +13,6 @@ def frames(study: Study[QualitySettings]) -> dict[str, pl.DataFrame]:
     controls = controls_of(study.rows, study.settings)
     gaps = gaps_from_control(study.included, controls)
     lots = gaps.group_by("product", maintain_order=True).agg(pl.min("tasters"))
-    return scored_frames(study) | {"lots": lots}
+    shared = scored_frames(study)
+    # Lots are compared with the control alone.
+    return shared | {"lots": lots, "design": shared["design"].with_columns(comparisons=len(gaps))}

@@ -9,6 +9,7 @@ from .consensus import Means
 # Products that are alike on other attributes tend to be alike on this one. Each shape mixes that
 # likeness with this share of independence. In the last shape, one product stands out alone.
 _INDEPENDENCE = np.array([0.02, 0.1, 0.3, 1.0])
+# The last shape's prior weight against all the others', shared among the products.
 _ALONE = 0.5
 _SDS = np.geomspace(0.02, 50, 80)
 
