@@ -137,8 +137,7 @@ def _overall(evidence: Evidence, limits: Limits) -> Iterator[tuple[str, str]]:
             if factor >= min(factors.max(), 1.25) or cause.words in certain
         )
         figure = f"discrimination {discrimination:.2f}, where 1 is typical"
-        how = "poorly" if discrimination < limit else "less well than others"
-        text = f"tells the products apart {how} ({figure}): {why}."
+        text = f"tells the products apart poorly ({figure}): {why}."
         sure = poor.mean() >= limits.flag_probability
         yield ("flag", text) if sure else ("watch", f"possibly {text}")
     elif certain:
