@@ -11,6 +11,7 @@ from dagster_taste.kinds.preference.model import GROUPS, fit_preference, shares
 from dagster_taste.kinds.preference.model.bradley_terry import chosen_answers, preference_model
 from dagster_taste.kinds.preference.simulator import simulate_preference
 from dagster_taste.kinds.same_different.simulator import simulate_same_different
+from dagster_taste.stats.shares import share_margin
 from dagster_taste.trials.choices import chosen_groups
 from dagster_taste.trials.plan import Trial
 
@@ -26,7 +27,7 @@ def preference(trial: Trial, logit: float, seed: int) -> pl.DataFrame:
     fit = fit_preference(model, seed)
     if fit.failure:
         raise RuntimeError(fit.failure)
-    pairs = shares.differences(model, fit.posterior, shares.DEFAULT_MARGIN)
+    pairs = shares.differences(model, fit.posterior, share_margin(None))
     return pairs.with_columns(true=expit(logit))
 
 
