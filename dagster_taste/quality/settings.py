@@ -32,7 +32,7 @@ class Target(SettingsTable):
 class Limits(SettingsTable):
     """Where a panelist's performance stops being acceptable, and how sure we must be."""
 
-    discrimination: float = Field(default=0.7, gt=0, lt=1)
+    discrimination: float = Field(default=0.75, gt=0, lt=1)
     scale_use: float = Field(default=0.65, gt=0, lt=1)
     noise: float = Field(default=1.4, gt=1)
     disagreement: float = Field(default=2.5, gt=1)

@@ -33,7 +33,7 @@ def missing(*attributes):
     [
         (evidence(scale_use=0.3), "flag", "separates the products only 30% as much"),
         (evidence(scale_use=0.64), "watch", "Possibly tells the products apart poorly"),
-        (evidence(scale_use=1.12, noise=1.5, disagreement=1), "watch", "Scatters 1.50 times"),
+        (evidence(scale_use=1.12, noise=1.5, disagreement=1), "watch", "less well than others"),
         (evidence(scale_use=-1), "flag", "opposite way"),
         (evidence(noise=2.2), "flag", "scatters 2.20 times as much"),
         (evidence(disagreement=4), "flag", "departs from the panel 4.00 times"),
@@ -68,8 +68,7 @@ def test_a_ratio_counts_only_when_it_matters_in_score_units():
 
 def test_limits_move_the_verdict():
     assert verdict(evidence(noise=1.35), Limits()) == ("ok", None)
-    assert verdict(evidence(noise=1.35), Limits(noise=1.2))[0] == "watch"
-    assert verdict(evidence(noise=1.35), Limits(noise=1.2, discrimination=0.85))[0] == "flag"
+    assert verdict(evidence(noise=1.35), Limits(noise=1.2))[0] == "flag"
     assert verdict(evidence(noise=1.35), Limits(discrimination=0.92))[0] == "flag"
 
 

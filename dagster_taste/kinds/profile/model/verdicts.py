@@ -123,10 +123,14 @@ def _causes(evidence: Evidence, limits: Limits) -> list[_Cause]:
 def _overall(evidence: Evidence, limits: Limits) -> Iterator[tuple[str, str]]:
     """Discrimination decides, and scale use, noise and disagreement say why."""
     causes = narrow, noisy, apart = _causes(evidence, limits)
+    shortfall = (1 - evidence.discrimination) / (1 - limits.discrimination)
+    poor = (shortfall > 1) & (narrow.holds | apart.holds)
+    # Noise blurs the discrimination of whoever has it, so a little less is asked of both.
+    poor |= (shortfall > 0.8) & (noisy.holds.mean() > 0.5)
     # Where no product differs, more noise cannot be told from a wider range.
-    telling, limit = evidence.standard.telling_attributes > 0, limits.discrimination
-    poor = (evidence.discrimination < limit) & (narrow.holds | noisy.holds | apart.holds) & telling
-    poor |= (evidence.discrimination < limit**2) & (narrow.matters | noisy.matters | apart.matters)
+    telling = evidence.standard.telling_attributes > 0
+    poor &= telling
+    poor |= (shortfall > 2) & (narrow.matters | noisy.matters | apart.matters)
     certain = [cause.words for cause in causes if cause.holds.mean() >= limits.flag_probability]
     discrimination = evidence.discrimination.mean()
     if poor.mean() >= limits.watch_probability:
@@ -137,7 +141,8 @@ def _overall(evidence: Evidence, limits: Limits) -> Iterator[tuple[str, str]]:
             if factor >= min(factors.max(), 1.25) or cause.words in certain
         )
         figure = f"discrimination {discrimination:.2f}, where 1 is typical"
-        text = f"tells the products apart poorly ({figure}): {why}."
+        how = "poorly" if discrimination < limits.discrimination else "less well than others"
+        text = f"tells the products apart {how} ({figure}): {why}."
         sure = poor.mean() >= limits.flag_probability
         yield ("flag", text) if sure else ("watch", f"possibly {text}")
     elif certain:
