@@ -41,15 +41,14 @@ def trial():
 
 
 def test_a_fit_that_misses_is_retried_with_more_effort(trial, monkeypatch):
-    monkeypatch.setattr(choices, "_BRISK", STARVED)
+    monkeypatch.setattr(choices, "_BRISK", (STARVED, choices.EFFORTS[1]))
     results = analyse(trial)
     assert results.failure is None
     assert results.tables["fit_diagnostics"].select("attempts", "converged").row(0) == (2, True)
 
 
 def test_a_fit_that_keeps_missing_gives_no_numbers(trial, monkeypatch):
-    monkeypatch.setattr(choices, "_BRISK", STARVED)
-    monkeypatch.setattr(choices, "EFFORTS", (STARVED, STARVED))
+    monkeypatch.setattr(choices, "_BRISK", (STARVED, STARVED))
     results = analyse(trial)
     assert "did not converge in 2 attempts" in results.failure
     assert list(results.tables) == ["fit_diagnostics"]
