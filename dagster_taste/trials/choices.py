@@ -17,7 +17,7 @@ from dagster_taste.trials.settings import Effect
 # A half-Cauchy prior on the sd of a few levels makes a funnel, hence the small steps.
 EFFORTS = (Effort(400, 1000, 0.95), Effort(1000, 2500, 0.99), Effort(2000, 2500, 0.999, thin=4))
 # With this many effects in every group there is no funnel, and fewer, longer steps do.
-_MANY, _BRISK = 30, (Effort(120, 600, 0.7), Effort(200, 1200, 0.8), EFFORTS[1])
+_MANY, _BRISK = 30, (Effort(120, 600), Effort(200, 1500, 0.85), EFFORTS[1])
 # Trials record products in serving order, and results name them in sorted order.
 SORTED_PAIR = (
     pl.min_horizontal("product_a", "product_b").alias("product_a"),
@@ -98,9 +98,16 @@ def _rows(name: str, matrix: np.ndarray | sparse.sparray) -> dict[str, np.ndarra
 
 
 def fit_choices(
-    choices: Choices, shares: Callable[[Draws], np.ndarray], seed: int, model: str
+    choices: Choices,
+    shares: Callable[[Draws], np.ndarray],
+    seed: int,
+    model: str,
+    needed: bool = True,
 ) -> Fit[Draws]:
-    """`shares` gives the headline quantities, which must meet the stricter gate."""
+    """`shares` gives the headline quantities, which must meet the stricter gate.
+
+    A large fit on which no verdict rests is not `needed`, and is not worth minutes of retries.
+    """
 
     def summarise(draws: Draws) -> tuple[Draws, Mixing]:
         none = np.zeros((len(draws["coefficient"]), 0))
@@ -109,7 +116,7 @@ def fit_choices(
         return draws, mixing(CHAINS, [shares(draws)], other)
 
     brisk = min((group.shape[1] for group in choices.groups.values()), default=_MANY) >= _MANY
-    efforts = _BRISK if brisk else EFFORTS
+    efforts = _BRISK[: None if needed else 1] if brisk else EFFORTS
     return fit_model("choices", choices.stan_data(), summarise, efforts, seed, model)
 
 
