@@ -111,12 +111,11 @@ def test_the_users_great_expectations_context_is_left_alone():
 
 
 def test_checking_needs_no_lab_no_stan_and_no_dagster(tmp_path):
-    code = f"import sys, dagster_taste; dagster_taste.check({str(CLEAN)!r}); print(*sys.modules)"
+    check = f"assert not dagster_taste.check({str(CLEAN)!r}).blocked"
+    code = f"import sys, dagster_taste; {check}; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split()
-    assert (list(tmp_path.iterdir()), {"dagster", "cmdstanpy", "duckdb"} & set(modules)) == (
-        [],
-        set(),
-    )
+    heavy = {"dagster", "cmdstanpy", "duckdb", "altair", "scipy.stats"}
+    assert (list(tmp_path.iterdir()), heavy & set(modules)) == ([], set())
 
 
 def test_the_manuals_examples_run(tmp_path, monkeypatch):

@@ -1,6 +1,4 @@
-import subprocess
 import sys
-from pathlib import Path
 
 from dagster_taste.imports import deferred
 
@@ -14,13 +12,3 @@ def test_a_deferred_module_is_imported_on_first_use(tmp_path, monkeypatch):
     assert heavy_module.answer == 42
     assert sys.modules.pop("heavy_module").__file__.endswith("heavy_module.py")
     assert sys.modules["sys"] is sys
-
-
-def test_checking_a_study_imports_nothing_that_draws_or_samples():
-    script = """
-import sys, dagster_taste
-assert not dagster_taste.check(sys.argv[1]).blocked
-print(*{"altair", "scipy.stats", "cmdstanpy", "dagster"} & set(sys.modules), end="")
-"""
-    study = Path(__file__).parent / "cases" / "clean.csv"
-    assert subprocess.check_output([sys.executable, "-c", script, study], text=True) == ""
