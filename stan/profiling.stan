@@ -41,6 +41,8 @@ data {
   real log_disagreement_guess;
 }
 transformed data {
+  int D = replicated ? J : 1; // panelists with a disagreement of their own
+  array[J] int whose = replicated ? linspaced_int_array(J, 1, J) : ones_int_array(J);
   vector[2] usual_odds = log([0.15, 0.07]' / 0.78);
   vector[3] trait_se = hypot(panelist_se, append_row(luck_sd, 0));
   matrix[S, S * (P - 1)] of_shape = rep_matrix(0, S, S * (P - 1)); // sums each shape's rows
@@ -66,36 +68,44 @@ parameters {
   real<offset=log(0.15), multiplier=0.3> log_spread;
 
   // Scale use, noise and disagreement, in that order.
-  array[2] vector[J] trait_z;
-  sum_to_zero_vector[J] disagreement_z;
+  vector[J] scale_z, noise_z;
+  sum_to_zero_vector[D] disagreement_z;
   array[2] sum_to_zero_vector[J] luck_z;
   vector<offset=log(0.2), multiplier=0.3>[3] log_panelist_sd;
   vector<offset=usual_odds, multiplier=inv_sqrt(3 + 0.02 * J)>[2] log_odds; // of poor, and of off-range
   real<offset=0.5, multiplier=0.2> coupling; // how far a wider range goes with more noise
 }
 transformed parameters {
-  array[2] vector[J] trait; // scale use and log noise, against the usual panelist's
   vector[J] scale_use; // against the panel's mean, which a far-out panelist drags along
   vector[J] log_noise;
-  vector[J] log_panelist_disagreement;
-  array[2] vector[J] luck;
   vector[3] panelist_sd = hypot(exp(log_panelist_sd), [blur, 0, 0]');
   matrix[J, 3] by_panelist;
   matrix[A, 11] by_attribute;
   {
-    trait[2] = pooled_jacobian(stretched_jacobian(trait_z[2], stretch[2]), panelist_guess[ : , 2],
-                               trait_se[2], panelist_sd[2], J);
-    vector[J] expected = fma(coupling, trait[2], 1);
-    trait[1] = expected + pooled_jacobian(stretched_jacobian(trait_z[1], stretch[1]), panelist_guess[ : , 1] - expected,
-                                          trait_se[1], panelist_sd[1], J);
-    scale_use = trait[1] + (1 - mean(trait[1]));
-    log_noise = trait[2] - mean(trait[2]);
+    // Against the usual panelist's.
+    vector[J] own_noise = pooled_jacobian(stretched_jacobian(noise_z, stretch[2]), panelist_guess[ : , 2],
+                                          trait_se[2], panelist_sd[2], J);
+    vector[J] expected = fma(coupling, own_noise, 1);
+    vector[J] own_scale = expected + pooled_jacobian(stretched_jacobian(scale_z, stretch[1]), panelist_guess[ : , 1] - expected,
+                                                     trait_se[1], panelist_sd[1], J);
+    scale_use = own_scale + (1 - mean(own_scale));
+    log_noise = own_noise - mean(own_noise);
     // The scores show those together with the luck of this study's servings.
-    luck[1] = pooled_jacobian(luck_z[1], panelist_guess[ : , 1] - scale_use, panelist_se[1], luck_sd[1], J - 1);
-    luck[2] = pooled_jacobian(luck_z[2], panelist_guess[ : , 2] - log_noise, panelist_se[2], luck_sd[2], J - 1);
-    vector[J] shown = log_noise + luck[2];
-    log_panelist_disagreement = fma(coupling, shown, pooled_jacobian(disagreement_z, zeros_vector(J), trait_se[3], panelist_sd[3], J - 1));
-    by_panelist = append_col(scale_use + luck[1], exp(append_col(shown, log_panelist_disagreement)));
+    vector[J] scale_luck = pooled_jacobian(luck_z[1], panelist_guess[ : , 1] - scale_use, panelist_se[1], luck_sd[1], J - 1);
+    vector[J] noise_luck = pooled_jacobian(luck_z[2], panelist_guess[ : , 2] - log_noise, panelist_se[2], luck_sd[2], J - 1);
+    vector[J] shown = log_noise + noise_luck;
+    vector[D] apart = pooled_jacobian(disagreement_z, zeros_vector(D), trait_se[3], panelist_sd[3], D - 1);
+    by_panelist = append_col(scale_use + scale_luck, exp(append_col(shown, fma(coupling, shown, apart[whose]))));
+
+    // Their priors. In the model block they would need these steps written out with every draw.
+    // Adding `none` lets the compiler differentiate whole vectors, not each number by itself.
+    vector[J] none = rep_vector(0 * coupling, J);
+    vector[J] x = none + own_scale, y = none + own_noise;
+    vector[D] z = none[1 : D] + apart;
+    jacobian += traits_lpdf(x | y, panelist_sd[1], panelist_sd[2], coupling,
+                            softmax(append_row(0, log_odds)), blur);
+    jacobian += sum(log(student_7(1, z, panelist_sd[3]))) + log_panelist_sd[3]; // it sums to zero
+    jacobian += -0.5 * (dot_self(scale_luck) / square(luck_sd[1]) + dot_self(noise_luck) / square(luck_sd[2]));
 
     vector[A] missed = inv_logit(logit_missed) .* (1 - p_reversed);
     vector[A] follows = 1 - p_reversed - missed;
@@ -124,14 +134,7 @@ model {
   log_order_sd ~ normal(log(0.15), 0.7);
 
   // Panelists.
-  target += traits_lupdf(trait[1] | trait[2], panelist_sd[1], panelist_sd[2], coupling,
-                         softmax(append_row(0, log_odds)), blur);
   log_odds ~ normal(usual_odds, 0.6);
-  vector[J] apart = log_panelist_disagreement - coupling * (log_noise + luck[2]);
-  target += sum(log(student_7(1, apart, panelist_sd[3]))) + log_panelist_sd[3]; // it sums to zero
-  for (k in 1 : 2) {
-    luck[k] ~ normal(0, luck_sd[k]);
-  }
   log_panelist_sd ~ normal(log(0.19), 0.27);
   coupling ~ normal(0.5, 0.25);
 

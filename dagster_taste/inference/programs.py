@@ -10,7 +10,7 @@ import shutil
 import subprocess
 import sys
 from importlib.resources import files
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from dagster_taste.cache import cache_folder
 from dagster_taste.errors import ToolchainError
@@ -48,14 +48,14 @@ def compiled(program: str, toolchain: Toolchain) -> Path:
 
 
 def _sources(name: str) -> dict[str, str]:
-    """A Stan file, what it includes, and the C++ that stands beside an included file."""
-    folder = files("dagster_taste") / "stan"
+    """A file, the C++ that stands beside it, and what either includes from its own folder."""
+    folder, path = files("dagster_taste") / "stan", PurePosixPath(name)
     sources = {name: (folder / name).read_text(encoding="utf-8")}
-    for included in re.findall(r"#include (\S+)", sources[name]):
-        sources |= _sources(included)
-    header = name.replace(".stan", ".hpp")
-    if (folder / header).is_file():
-        sources[header] = (folder / header).read_text(encoding="utf-8")
+    for included in re.findall(r'#include "?([\w/.]+)', sources[name]):
+        sources |= _sources(str(path.parent / included))
+    header = str(path.with_suffix(".hpp"))
+    if header != name and (folder / header).is_file():
+        sources |= _sources(header)
     return sources
 
 

@@ -102,7 +102,7 @@ def _sample(
     arguments = (
         f"random seed={seed} init=1 method=sample num_samples={effort.draws * effort.thin} "
         f"num_warmup={warmup} adapt delta={effort.adapt_delta} init_buffer={warmup // 6} "
-        f"window={warmup // 2} term_buffer={warmup // 3} "
+        f"window={warmup - warmup // 6 - warmup // 3} term_buffer={warmup // 3} "
         f"algorithm=hmc engine=nuts max_depth={effort.depth}"
     )
     sampling = sampled(executable, data, CHAINS, arguments.split())

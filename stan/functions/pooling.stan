@@ -9,7 +9,7 @@
 vector pooled_jacobian(vector z, vector guess, data real se, real sd, int dimensions) {
   real weight = square(sd) / (square(sd) + square(se));
   jacobian += 0.5 * dimensions * log(weight);
-  return weight * guess + sqrt(weight) * se * z;
+  return fma(sqrt(weight) * se, z, weight * guess);
 }
 
 /**
@@ -17,7 +17,7 @@ vector pooled_jacobian(vector z, vector guess, data real se, real sd, int dimens
  * whether someone is typical or far out, the sampler then passes between the two in a few steps.
  */
 vector stretched_jacobian(vector z, data real stretch) {
-  vector[rows(z)] excess = stretch * square(z);
+  vector[rows(z)] excess = stretch * (z .* z);
   jacobian += sum(log(fma(3, excess, 1)));
   return fma(z, excess, z);
 }
@@ -47,7 +47,7 @@ matrix shapes_log_density(data matrix means, data matrix variance, data matrix l
 
 // A `share` times a density. They are written out, so that they are computed on whole vectors.
 vector student_7(real share, vector gap, real sd) {
-  return (share * 924.4 * sd ^ 7) * inv_square(square(7 * square(sd) + square(gap)));
+  return (share * 924.4 * sd ^ 7) / square(square(fma(gap, gap, 7 * square(sd))));
 }
 
 vector gaussian(real share, vector gap, data real sd) {

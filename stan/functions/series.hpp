@@ -11,23 +11,22 @@
 #include <algorithm>
 #include <vector>
 
+#include "lanes.hpp"
+
 namespace taste {
 
-constexpr int BEHAVIOURS = 7, LANES = 16;
-using Lanes = Eigen::Array<float, LANES, 1>;
-template <int Columns>
-using Table = Eigen::Array<float, LANES, Columns>;
+constexpr int BEHAVIOURS = 7, USUAL = 4 + BEHAVIOURS;
 
 // The repeats of a series, or its contrasts between products.
 struct Part {
   Lanes n, rest, beta, mm;
 
-  void set(int lane, const double* sums) {
-    const double slope = sums[2] / (sums[3] + 1e-12);
-    n.data()[lane] = sums[0];
-    rest.data()[lane] = std::max(sums[1] - slope * sums[2], 0.0);
-    beta.data()[lane] = slope;
-    mm.data()[lane] = sums[3] + 1e-12;
+  explicit Part(const Doubles* sums) {
+    const Doubles size = sums[3] + 1e-12, slope = sums[2] / size;
+    n = single(sums[0]);
+    rest = max(single(sums[1] - slope * sums[2]), Lanes{});
+    beta = single(slope);
+    mm = single(size);
   }
 };
 
@@ -37,15 +36,15 @@ struct Errors {
   Lanes share, d_rest, d_beta, d_mm;
 
   void set(const Part& x, const Part& y, const Lanes& within, const Lanes& between) {
-    per_within = within.inverse();
-    per_between = between.inverse();
-    log_variances = x.n * within.log() + y.n * between.log();
+    per_within = 1 / within;
+    per_between = 1 / between;
+    log_variances = x.n * log(within) + y.n * log(between);
     const Lanes weight = x.mm * per_within;
     mm = weight + y.mm * per_between;
     const Lanes gap = (x.beta - y.beta) * weight / mm;
     beta = y.beta + gap;
-    rest = (x.rest + x.mm * (x.beta - beta).square()) * per_within + (y.rest + y.mm * gap.square()) * per_between;
-    share = d_rest = d_beta = d_mm = 0;
+    rest = (x.rest + x.mm * square(x.beta - beta)) * per_within + (y.rest + y.mm * square(gap)) * per_between;
+    share = d_rest = d_beta = d_mm = Lanes{};
   }
 
   Lanes d_variance(const Part& x, const Lanes& per) const {
@@ -69,32 +68,35 @@ void attach(stan::math::var result, const Operand& operand, const Gradient& grad
 }
 
 // The log likelihood of the series from `first` on, as many as there are lanes.
-[[gnu::flatten]] inline double some_series(size_t first, const std::vector<std::vector<int>>& owner, const double* sums,
+inline double some_series(size_t first, const std::vector<std::vector<int>>& owner, const double* all_sums,
                           const Eigen::MatrixXf& ways, const Eigen::MatrixXf& by_panelist,
-                          const Eigen::MatrixXf& by_attribute, float spread, Eigen::MatrixXd& d_panelist,
-                          Eigen::MatrixXd& d_attribute, double& d_spread) {
+                          const Eigen::MatrixXf& by_attribute, float spread, Eigen::MatrixXf& d_panelist,
+                          Eigen::MatrixXf& d_attribute, double& d_spread) {
   // Pointers, since Eigen checks every index. Spare lanes repeat the last series.
   const int used = std::min<size_t>(LANES, owner.size() - first);
-  Part repeats, products;
-  Table<3> own, extras;
-  Table<4 + BEHAVIOURS> usual;
+  const double* series[LANES];
+  const float *panelist[LANES], *attribute[LANES];
   for (int lane = 0; lane < LANES; ++lane) {
     const size_t i = first + std::min(lane, used - 1);
-    const float *j = &by_panelist(0, owner[i][0] - 1), *a = &by_attribute(0, owner[i][1] - 1);
-    repeats.set(lane, sums + 11 * i);
-    products.set(lane, sums + 11 * i + 4);
-    for (int c = 0; c < 3; ++c) extras.data()[c * LANES + lane] = sums[11 * i + 8 + c];
-    for (int c = 0; c < 3; ++c) own.data()[c * LANES + lane] = j[c];
-    for (int c = 0; c < usual.cols(); ++c) usual.data()[c * LANES + lane] = a[c];
+    series[lane] = all_sums + 11 * i;
+    panelist[lane] = by_panelist.data() + 3 * (owner[i][0] - 1);
+    attribute[lane] = by_attribute.data() + USUAL * (owner[i][1] - 1);
   }
-  const Lanes gain = usual.col(0), scale_use = own.col(0), times = extras.col(0), n = repeats.n + products.n;
-  const Lanes noise = usual.col(1) * own.col(1), tau = usual.col(2) * own.col(2);
-  const Lanes within = noise.square() + extras.col(2), between = within + extras.col(1) + times * tau.square();
+  Doubles sums[11];
+  Lanes own[3], usual[USUAL];
+  gather(series, sums);
+  gather(panelist, own);
+  gather(attribute, usual);
+  const Part repeats(sums), products(sums + 4);
+  const Lanes extras[] = {single(sums[8]), single(sums[9]), single(sums[10])};
+  const Lanes gain = usual[0], scale_use = own[0], times = extras[0], n = repeats.n + products.n;
+  const Lanes noise = usual[1] * own[1], tau = usual[2] * own[2];
+  const Lanes within = square(noise) + extras[2], between = within + extras[1] + times * square(tau);
 
   // Behaviours without a disagreement of their own share the first of these.
   Errors errors[BEHAVIOURS];
   Fit fits[BEHAVIOURS];
-  Lanes top = Lanes::Constant(-INFINITY), all = Lanes::Zero();
+  Lanes top = each(-INFINITY), all{};
   for (int k = 0; k < BEHAVIOURS; ++k) {
     const float* how = &ways(0, k);
     auto& e = errors[how[4] > 0 ? k : 0];
@@ -102,49 +104,47 @@ void attach(stan::math::var result, const Operand& operand, const Gradient& grad
     if (k == 0 || how[4] > 0) e.set(repeats, products, within, between + times * (how[4] * how[4]));
     f.slope = gain * how[0] * scale_use;
     f.spread = gain * (how[0] * how[0] * spread + how[1]);
-    f.nu = how[2] > 0 ? Lanes::Constant(how[2]) : Lanes(usual.col(3));
-    f.narrowing = (1 + f.spread.square() * e.mm).inverse();
+    f.nu = how[2] > 0 ? each(how[2]) : usual[3];
+    f.narrowing = 1 / (1 + square(f.spread) * e.mm);
     f.gap = e.beta - (1 - how[5]) * f.slope;
     const Lanes mm = e.mm * f.narrowing, b = how[5] * f.slope * e.beta * mm, power = n + f.nu;
-    f.a = e.rest + mm * f.gap.square() + f.nu * (how[3] * how[3]);
-    f.t = (b + (b.square() + 4 * f.a * power).sqrt()) / (2 * f.a);
-    f.log_t = f.t.log();
-    f.flat = (f.a * f.t.square() + power).inverse();
-    f.exponent = usual.col(4 + k) + power * f.log_t + f.nu * (std::log(how[3]) + 0.5f)
-                 + (b * f.t - power - how[5] * f.slope.square() * mm - e.log_variances) / 2;
-    f.factor = (2 * f.nu * f.narrowing * f.flat).sqrt();
-    top = top.max(f.exponent);
+    f.a = e.rest + mm * square(f.gap) + f.nu * (how[3] * how[3]);
+    f.t = (b + sqrt(square(b) + 4 * f.a * power)) / (2 * f.a);
+    f.log_t = log(f.t);
+    f.flat = 1 / (f.a * square(f.t) + power);
+    f.exponent = usual[4 + k] + power * f.log_t + f.nu * (std::log(how[3]) + 0.5f)
+                 + (b * f.t - power - how[5] * square(f.slope) * mm - e.log_variances) / 2;
+    f.factor = sqrt(2 * f.nu * f.narrowing * f.flat);
+    top = max(top, f.exponent);
   }
   for (auto& f : fits) {
     // Numbers near zero are slow.
-    f.factor *= (f.exponent - top).max(-25.0f).exp();
+    f.factor *= exp(max(f.exponent - top, each(-25)));
     all += f.factor;
   }
 
-  Table<3> d_own = Table<3>::Zero();
-  Table<4 + BEHAVIOURS> d_usual = Table<4 + BEHAVIOURS>::Zero();
-  Lanes d_spreads = Lanes::Zero(), d_within = Lanes::Zero(), d_between = Lanes::Zero();
-  const Lanes per_all = all.inverse();
+  Lanes d_own[3]{}, d_usual[USUAL]{}, d_spreads{}, d_within{}, d_between{};
+  const Lanes per_all = 1 / all;
   for (int k = BEHAVIOURS - 1; k >= 0; --k) {
     const float* how = &ways(0, k);
     auto& e = errors[how[4] > 0 ? k : 0];
     const auto& f = fits[k];
     // The mode moves with a, b and k, which matters only through the curvature there.
-    const Lanes share = f.factor * per_all, mm = e.mm * f.narrowing, moved = f.a * (f.t * f.flat).square();
-    const Lanes d_a = f.t.square() * (moved - 0.5f - f.flat / 2), d_b = how[5] * f.t * (1 - moved);
-    const Lanes d_mm = d_a * f.gap.square() + f.slope * (d_b * e.beta - how[5] / 2 * f.slope);
+    const Lanes share = f.factor * per_all, mm = e.mm * f.narrowing, moved = f.a * square(f.t * f.flat);
+    const Lanes d_a = square(f.t) * (moved - 0.5f - f.flat / 2), d_b = how[5] * f.t * (1 - moved);
+    const Lanes d_mm = d_a * square(f.gap) + f.slope * (d_b * e.beta - how[5] / 2 * f.slope);
     const Lanes d_slope = share * mm * (d_b * e.beta - how[5] * f.slope - 2 * (1 - how[5]) * d_a * f.gap);
     const Lanes d_sd = -share * f.spread * mm * (2 * mm * d_mm + 1);
     e.share += share;
     e.d_rest += share * d_a;
     e.d_beta += share * mm * (2 * d_a * f.gap + d_b * f.slope);
-    e.d_mm += share * f.narrowing * (d_mm * f.narrowing - f.spread.square() / 2);
-    d_own.col(0) += d_slope * gain * how[0];
+    e.d_mm += share * f.narrowing * (d_mm * f.narrowing - square(f.spread) / 2);
+    d_own[0] += d_slope * gain * how[0];
     d_spreads += d_sd * gain * (how[0] * how[0]);
-    d_usual.col(0) += d_slope * f.slope + d_sd * f.spread;
-    d_usual.col(4 + k) = share;
+    d_usual[0] += d_slope * f.slope + d_sd * f.spread;
+    d_usual[4 + k] = share;
     if (how[2] == 0) {
-      d_usual.col(3) += share * (f.log_t - f.flat / 2 - moved + d_a * (how[3] * how[3])
+      d_usual[3] += share * (f.log_t - f.flat / 2 - moved + d_a * (how[3] * how[3])
                                  + (std::log(how[3]) + 0.5f) + 0.5f / f.nu);
     }
     if (k == 0 || how[4] > 0) {
@@ -153,20 +153,21 @@ void attach(stan::math::var result, const Operand& operand, const Gradient& grad
     }
   }
   const Lanes d_noise = 2 * noise * (d_within + d_between), d_tau = 2 * tau * times * d_between;
-  d_usual.col(0) /= gain;
-  d_own.col(1) = d_noise * usual.col(1);
-  d_usual.col(1) = d_noise * own.col(1);
-  d_own.col(2) = d_tau * usual.col(2);
-  d_usual.col(2) = d_tau * own.col(2);
+  d_usual[0] /= gain;
+  d_own[1] = d_noise * usual[1];
+  d_usual[1] = d_noise * own[1];
+  d_own[2] = d_tau * usual[2];
+  d_usual[2] = d_tau * own[2];
 
-  const Lanes densities = top + all.log();
+  const Lanes densities = top + log(all);
   double total = 0;
   for (int lane = 0; lane < used; ++lane) {
-    double *j = &d_panelist(0, owner[first + lane][0] - 1), *a = &d_attribute(0, owner[first + lane][1] - 1);
-    for (int c = 0; c < 3; ++c) j[c] += d_own.data()[c * LANES + lane];
-    for (int c = 0; c < usual.cols(); ++c) a[c] += d_usual.data()[c * LANES + lane];
-    d_spread += d_spreads.data()[lane];
-    total += densities.data()[lane];
+    float* j = d_panelist.data() + (panelist[lane] - by_panelist.data());
+    float* a = d_attribute.data() + (attribute[lane] - by_attribute.data());
+    for (int c = 0; c < 3; ++c) j[c] += d_own[c][lane];
+    for (int c = 0; c < USUAL; ++c) a[c] += d_usual[c][lane];
+    d_spread += d_spreads[lane];
+    total += densities[lane];
   }
   return total;
 }
@@ -188,21 +189,21 @@ stan::return_type_t<T1, T2, T3> fused_log_likelihood(
   const Eigen::ArrayXXf priors = by_attribute.bottomRows(taste::BEHAVIOURS);
   by_attribute.bottomRows(taste::BEHAVIOURS) = priors.log();
 
-  MatrixXd d_panelist = MatrixXd::Zero(3, by_panelist.cols());
-  MatrixXd d_attribute = MatrixXd::Zero(by_attribute.rows(), by_attribute.cols());
+  MatrixXf d_panelist = MatrixXf::Zero(3, by_panelist.cols());
+  MatrixXf d_attribute = MatrixXf::Zero(by_attribute.rows(), by_attribute.cols());
   double total = 0, d_spread = 0;
   for (size_t first = 0; first < owner.size(); first += taste::LANES) {
-    total += taste::some_series(first, owner, sums.data(), ways, by_panelist, by_attribute,
-                                value_of(spread_in), d_panelist, d_attribute, d_spread);
+    total += taste::at_full_width<taste::some_series>(first, owner, sums.data(), ways, by_panelist, by_attribute,
+                                                      value_of(spread_in), d_panelist, d_attribute, d_spread);
   }
 
   if constexpr (std::is_same_v<stan::return_type_t<T1, T2, T3>, double>) {
     return total;
   } else {
-    d_attribute.bottomRows(taste::BEHAVIOURS).array() /= priors.cast<double>().max(1e-30);
+    d_attribute.bottomRows(taste::BEHAVIOURS).array() /= priors.max(1e-30f);
     const stan::math::var result(total);
-    taste::attach(result, by_panelist_in, MatrixXd(d_panelist.transpose()));
-    taste::attach(result, by_attribute_in, MatrixXd(d_attribute.transpose()));
+    taste::attach(result, by_panelist_in, MatrixXd(d_panelist.transpose().cast<double>()));
+    taste::attach(result, by_attribute_in, MatrixXd(d_attribute.transpose().cast<double>()));
     taste::attach(result, spread_in, d_spread);
     return result;
   }

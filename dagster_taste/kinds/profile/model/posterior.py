@@ -62,7 +62,7 @@ def fit_profile(problem: Problem, seed: int) -> Fit[Posterior]:
         # Per-series measures are independent draws given these, so they mix at least as well.
         other = [draws[name] for name in ("log_spread", "log_nu", "log_gain", "logit_missed")]
         if problem.panel.replicated:
-            other += [draws["by_attribute"][..., 2], draws["log_panelist_disagreement"]]
+            other += [draws["by_attribute"][..., 2], draws["by_panelist"][..., 2]]
         if len(problem.panel.positions) > 1:
             other += [each.order_effect for each in attributes]
         followed = _followed(problem, attributes)
@@ -121,7 +121,7 @@ def _panel(problem: Problem, draws: Draws, factor: np.ndarray) -> PanelPosterior
     own = [
         draws["scale_use"],
         np.exp(draws["log_noise"]),
-        np.exp(draws["log_panelist_disagreement"]),
+        draws["by_panelist"][..., 2],
     ]
     traits[..., list(problem.panelists)] = own
     scale_use, noise, disagreement = traits
