@@ -99,10 +99,12 @@ def _sample(
     executable: Path, data: Mapping[str, Any], effort: Effort, seed: int
 ) -> tuple[Draws, int]:
     warmup = effort.warmup
+    # One window for the metric, between finding the posterior and tuning the step.
+    before, after = min(warmup // 6, 30), min(warmup // 3, 50)
     arguments = (
         f"random seed={seed} init=1 method=sample num_samples={effort.draws * effort.thin} "
-        f"num_warmup={warmup} adapt delta={effort.adapt_delta} init_buffer={warmup // 6} "
-        f"window={warmup - warmup // 6 - warmup // 3} term_buffer={warmup // 3} "
+        f"num_warmup={warmup} adapt delta={effort.adapt_delta} init_buffer={before} "
+        f"window={warmup - before - after} term_buffer={after} "
         f"algorithm=hmc engine=nuts max_depth={effort.depth}"
     )
     sampling = sampled(executable, data, CHAINS, arguments.split())

@@ -79,8 +79,9 @@ def _first_effort(data: dict[str, Any]) -> Effort:
     """The more the scores say, the nearer the posterior is to normal, and the less effort does."""
     if data["J"] < 10:
         return Effort(120, 900, 0.75)
-    if data["J"] > 100:  # Among so many, somebody's scores can be read in two ways.
-        return Effort(100, 900, 0.55, depth=4)
+    if data["J"] > 100:
+        # Somebody's scores can be read in two ways, and the warm-up must see both.
+        return Effort(240, 850, 0.55, depth=4)
     regular = data["blur"] < 0.05 and data["panelist_guess"][:, 0].min() > 0.25
     if regular and 300 <= data["N"] <= 600:
         # A whole trajectory would swing to the far side, which tells little of the tails.
