@@ -4,13 +4,14 @@ from functools import partial
 
 import polars as pl
 from harness import options, over_seeds, published, share, show
-from scipy.special import expit
+from shapes import preference as sparse_preference
 
 from dagster_taste.kinds.forced_choice.simulator import simulate_forced_choice
 from dagster_taste.kinds.preference.model import GROUPS, fit_preference, shares
 from dagster_taste.kinds.preference.model.bradley_terry import chosen_answers, preference_model
 from dagster_taste.kinds.preference.simulator import simulate_preference
 from dagster_taste.kinds.same_different.simulator import simulate_same_different
+from dagster_taste.planning.simulated import Simulated
 from dagster_taste.stats.shares import share_margin
 from dagster_taste.trials.choices import chosen_groups
 from dagster_taste.trials.plan import Trial
@@ -21,14 +22,23 @@ SINGLE = Trial(panelists=50, answers=1)
 
 
 def preference(trial: Trial, logit: float, seed: int) -> pl.DataFrame:
+    return fitted(simulate_preference({"A": logit, "B": 0}, trial, seed), seed)
+
+
+def many_products(seed: int) -> pl.DataFrame:
+    return fitted(sparse_preference(30, 20, 400, seed), seed)
+
+
+def fitted(simulated: Simulated, seed: int) -> pl.DataFrame:
     """The published fit alone, without the nested models that are only compared with it."""
-    answers = chosen_answers(simulate_preference({"A": logit, "B": 0}, trial, seed).rows)
+    answers = chosen_answers(simulated.rows)
     model = preference_model(answers, chosen_groups(answers, GROUPS, None))
     fit = fit_preference(model, seed)
     if fit.failure:
         raise RuntimeError(fit.failure)
     pairs = shares.differences(model, fit.posterior, share_margin(None))
-    return pairs.with_columns(true=expit(logit))
+    truth = simulated.truth["pairs"].rename({"share": "true"})
+    return pairs.join(truth, on=["product_a", "product_b"])
 
 
 def forced_choice(kind: str, trial: Trial, d_prime: float, seed: int) -> pl.DataFrame:
@@ -46,6 +56,7 @@ SCENARIOS = {
     "preference, 30 × 3 in 4 batches, share 0.69": partial(preference, BATCHES, 0.8),
     "preference, 10 × 10, strong tastes, share 0.5": partial(preference, TASTES, 0),
     "preference, 10 × 10, strong tastes, share 0.69": partial(preference, TASTES, 0.8),
+    "preference, 400 answers on 20 products": many_products,
     "triangle, 50 × 1, d′ 0": partial(forced_choice, "triangle", SINGLE, 0),
     "triangle, 50 × 1, d′ 1.5": partial(forced_choice, "triangle", SINGLE, 1.5),
     "2-AFC, 10 × 10, strong tastes, d′ 0": partial(forced_choice, "2-afc", TASTES, 0),

@@ -16,6 +16,7 @@ data {
   int<lower=0> G; // groups of effects
   int<lower=0> Q; // effects in all groups
   array[Q] int<lower=1, upper=G> group;
+  vector<lower=0>[G] flattening; // how far a group's variance flattens the average of the answers
   array[N + 1] int grouped_starts;
   array[grouped_starts[N + 1] - 1] int grouped_columns;
   vector[size(grouped_columns)] grouped_weights;
@@ -23,38 +24,40 @@ data {
   // A normal approximation to what the answers say of each effect, given the coefficients. It only
   // shapes the space that the sampler explores: a poor one costs time, never accuracy.
   vector<lower=0>[Q] information;
-  vector[Q] score;
-  array[Q + 1] int overlap_starts;
-  array[overlap_starts[Q + 1] - 1] int overlap_columns;
-  vector[size(overlap_columns)] overlap_weights;
+  vector[N] working;
+  array[Q + 1] int weighted_starts;
+  array[weighted_starts[Q + 1] - 1] int weighted_columns;
+  vector[size(weighted_columns)] weighted_weights;
 }
 parameters {
-  vector[K] coefficient;
+  vector[K] averaged; // the coefficients, as they show once flattened
   // A group's sd is |sinh| of this. Its logarithm would make a funnel of a group that hardly varies.
   vector[G] spread;
   vector[Q] z;
 }
 transformed parameters {
+  vector[K] coefficient = sqrt(1 + dot_product(flattening, square(sinh(spread)))) * averaged;
   vector[Q] effect;
-  if (Q > 0) {
-    vector[Q] signed_sd = sinh(spread)[group];
-    vector[Q] narrowing = inv_sqrt(1 + square(signed_sd) .* information);
-    vector[Q] pull = score - csr_matrix_times_vector(Q, K, overlap_weights, overlap_columns, overlap_starts, coefficient);
-    vector[Q] standard = narrowing .* (z + narrowing .* signed_sd .* pull);
-    effect = signed_sd .* standard;
-    // Each effect is normal with its group's sd.
-    jacobian += sum(log(narrowing)) - 0.5 * dot_self(standard);
+  {
+    vector[N] logits = csr_matrix_times_vector(N, K, fixed_weights, fixed_columns, fixed_starts, coefficient);
+    if (Q > 0) {
+      vector[Q] signed_sd = sinh(spread)[group];
+      vector[Q] narrowing = inv_sqrt(1 + square(signed_sd) .* information);
+      vector[Q] pull = csr_matrix_times_vector(Q, N, weighted_weights, weighted_columns, weighted_starts, working - logits);
+      vector[Q] standard = narrowing .* (z + narrowing .* signed_sd .* pull);
+      effect = signed_sd .* standard;
+      // Each effect is normal with its group's sd.
+      jacobian += sum(log(narrowing)) - 0.5 * dot_self(standard);
+      logits += csr_matrix_times_vector(N, Q, grouped_weights, grouped_columns, grouped_starts, effect);
+    }
+    // The binomial likelihood, which in the model block would need the logits again.
+    // The halves only add a constant, and keep the compiler from the slower log1p_exp.
+    jacobian += dot_product(successes, logits) - dot_product(answers, log(fma(0.5, exp(logits), 0.5)));
   }
 }
 model {
-  vector[N] logits = csr_matrix_times_vector(N, K, fixed_weights, fixed_columns, fixed_starts, coefficient);
-  if (Q > 0) {
-    logits += csr_matrix_times_vector(N, Q, grouped_weights, grouped_columns, grouped_starts, effect);
-  }
-  coefficient ~ normal(prior_mean, prior_sd);
+  averaged ~ normal(prior_mean, prior_sd);
   target += -sum(log(cosh(spread))); // a half-Cauchy(0, 1) on each sd
-  // The binomial likelihood, written out so that it is computed on whole vectors.
-  target += dot_product(successes, logits) - dot_product(answers, log(1 + exp(logits)));
 }
 generated quantities {
   vector[G] group_sd = abs(sinh(spread));

@@ -1,7 +1,7 @@
 """The data block of choices.stan: two-way answers, with groups of effects."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,8 @@ from dagster_taste.trials.settings import Effect
 EFFORTS = (Effort(400, 1000, 0.95), Effort(1000, 2500, 0.99), Effort(2000, 2500, 0.999, thin=4))
 # With this many effects in every group there is no funnel, and fewer, longer steps do.
 _MANY, _BRISK = 30, (Effort(120, 600), Effort(200, 1500, 0.85), EFFORTS[1])
+# With this many in all, most have swung across within 15 steps, and the rest of a path is wasted.
+_THRONG = 500
 # Trials record products in serving order, and results name them in sorted order.
 SORTED_PAIR = (
     pl.min_horizontal("product_a", "product_b").alias("product_a"),
@@ -35,6 +37,8 @@ class Choices:
     prior_mean: np.ndarray
     prior_sd: np.ndarray
     groups: dict[Effect, sparse.csr_array]
+    flattening: dict[Effect, float] = field(default_factory=dict)
+    """The priors' variances grow by this much of themselves per unit of a group's variance."""
 
     @property
     def design(self) -> sparse.csr_array:
@@ -66,11 +70,12 @@ class Choices:
             "G": len(self.groups),
             "Q": len(group),
             "group": group + 1,
+            "flattening": [self.flattening.get(name, 0.0) for name in self.groups],
             "information": (weighted * grouped.T).sum(axis=1),
-            "score": weighted @ working,
+            "working": working,
             **_rows("fixed", self.fixed),
             **_rows("grouped", grouped),
-            **_rows("overlap", weighted @ sparse.csr_array(self.fixed)),
+            **_rows("weighted", weighted),
         }
 
     def _linearised(self) -> tuple[np.ndarray, np.ndarray]:
@@ -116,8 +121,10 @@ def fit_choices(
         return draws, mixing(CHAINS, [shares(draws)], other)
 
     brisk = min((group.shape[1] for group in choices.groups.values()), default=_MANY) >= _MANY
-    efforts = _BRISK[: None if needed else 1] if brisk else EFFORTS
-    return fit_model("choices", choices.stan_data(), summarise, efforts, seed, model)
+    data = choices.stan_data()
+    first = replace(_BRISK[0], depth=4) if data["Q"] > _THRONG else _BRISK[0]
+    efforts = (first, *_BRISK[1:] * needed) if brisk else EFFORTS
+    return fit_model("choices", data, summarise, efforts, seed, model)
 
 
 def chosen_groups(

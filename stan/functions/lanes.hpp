@@ -13,9 +13,9 @@ constexpr int LANES = 8;
 #else
 constexpr int LANES = 4;
 #endif
-using Lanes [[gnu::vector_size(4 * LANES)]] = float;
-using Bits [[gnu::vector_size(4 * LANES)]] = int;
-using Doubles [[gnu::vector_size(8 * LANES)]] = double;
+typedef float Lanes __attribute__((vector_size(4 * LANES)));
+typedef int Bits __attribute__((vector_size(4 * LANES)));
+typedef double Doubles __attribute__((vector_size(8 * LANES)));
 
 // Each lane's numbers come from a place of its own.
 template <typename Number, typename Wide, int Count>

@@ -12,7 +12,7 @@ from .answers import MEASURE, answers
 KIND = Kind(
     package=__name__,
     names=("preference",),
-    model_version="1",
+    model_version="2",
     rows=JUDGEMENTS,
     row_columns=("panelist", "batch", "pair", "product_a", "product_b", "choice", "count"),
     suites=(SUITES / "preference.json", SUITES / "trial.json"),

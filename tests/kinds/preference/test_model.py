@@ -9,6 +9,8 @@ from scipy.special import expit, logit
 from dagster_taste.analysis.fitting import fit as analyse
 from dagster_taste.analysis.reading import read_study
 from dagster_taste.errors import SettingsError
+from dagster_taste.kinds.preference.model import fit_preference
+from dagster_taste.kinds.preference.model.bradley_terry import chosen_answers, preference_model
 from dagster_taste.kinds.preference.simulator import simulate_preference
 from dagster_taste.stats.shares import share_margin
 from dagster_taste.study import Study
@@ -129,3 +131,14 @@ def test_circular_preferences_fail_the_predictive_check():
     rounds = [("A", "B"), ("B", "C"), ("C", "A")]
     results = counted(*[(a, b, c, 40 if c == a else 10) for a, b in rounds for c in (a, b)])
     assert [finding.rule for finding in results.findings] == ["poor_fit"]
+
+
+def test_many_products_with_few_answers_inflate_neither_tastes_nor_worths():
+    worths = {f"P{p:02}": worth for p, worth in enumerate(np.linspace(-0.5, 0.5, 30))}
+    trial = Trial(40, answers=1, batches=1, pairs=1, panelist_sd=0.3, batch_sd=0, pair_sd=0)
+    answers = chosen_answers(simulate_preference(worths, trial, 0).rows.sample(450, seed=0))
+    model = preference_model(answers, ["panelist"])
+    draws = fit_preference(model, 1).posterior
+    assert np.quantile(draws["group_sd"], 0.025) < 0.3
+    # The answers alone give a worth an error of 0.4, which with the true spread of 0.3 makes 0.5.
+    assert model.worths(draws).mean(axis=0).std() < 0.55

@@ -14,6 +14,8 @@ from dagster_taste.trials.choices import Choices
 from dagster_taste.trials.settings import Effect
 
 _FIRST_SERVED_SD = 1.0
+# Averaged over so many levels, effects with variance v divide a logit by about sqrt(1 + 0.346 v).
+_CROWD, _FLATTENING = 10, 0.346
 
 
 @cache
@@ -105,6 +107,8 @@ def preference_model(answers: pl.DataFrame, groups: list[Effect]) -> PreferenceM
         fixed = np.column_stack([fixed, np.where(cells["one_first"], 1.0, -1.0)])
         prior_sd.append(_FIRST_SERVED_SD)
     built = {group: _group(cells, group) for group in groups}
+    # Under a fixed prior, every further worth would push the groups' sds up, and the worths too.
+    flattening = _FLATTENING * (len(products) - 2) / (len(products) - 1)
     choices = Choices(
         cells["answers"].to_numpy(),
         cells["successes"].to_numpy(),
@@ -112,6 +116,7 @@ def preference_model(answers: pl.DataFrame, groups: list[Effect]) -> PreferenceM
         np.zeros(len(prior_sd)),
         np.array(prior_sd),
         {group: matrix for group, (_, matrix) in built.items()},
+        {group: flattening for group, (levels, _) in built.items() if len(levels) >= _CROWD},
     )
     return PreferenceModel(
         products, cells, {g: levels for g, (levels, _) in built.items()}, choices
