@@ -49,13 +49,17 @@ class Plane:
         texts = [shortened(label) for label in points["label"]]
         named = points["named"].to_list() if "named" in points else [True] * len(texts)
         places = np.full((len(dots), 4), np.nan)
-        for index, (dot, text) in enumerate(zip(dots, texts, strict=True)):
-            half = np.array([_LETTER * len(text) + 2, _LINE])
-            ends = dot + _DIRECTIONS * _GAPS
+        for index in np.flatnonzero(named):
+            half = np.array([_LETTER * len(texts[index]) + 2, _LINE])
+            ends = dots[index] + _DIRECTIONS * _GAPS
             tried = ends + np.sign(_DIRECTIONS.round(3)) * half
-            clash = (np.abs(tried[:, None] - centres) < half + halves).all(axis=2).any(axis=1)
-            free = ~clash & ((tried >= half) & (tried <= size - half)).all(axis=1)
-            if free.any() and named[index]:
+            across, up = (
+                np.abs(tried[:, [k]] - centres[:, k]) < half[k] + halves[:, k] for k in range(2)
+            )
+            free = ~(across & up).any(axis=1) & ((tried >= half) & (tried <= size - half)).all(
+                axis=1
+            )
+            if free.any():
                 best = free.argmax()
                 places[index] = (np.stack([tried[best], ends[best]]) / pixels + origin).ravel()
                 centres, halves = np.vstack([centres, tried[best]]), np.vstack([halves, half])
