@@ -6,7 +6,7 @@ data {
   vector<lower=0>[N] answers;
   vector<lower=0>[N] successes;
 
-  int<lower=1> K; // coefficients with a fixed prior
+  int<lower=1> K; // coefficients, which belong to no group
   vector[K] prior_mean;
   vector<lower=0>[K] prior_sd;
   array[N + 1] int fixed_starts;
@@ -36,7 +36,8 @@ parameters {
   vector[Q] z;
 }
 transformed parameters {
-  vector[K] coefficient = sqrt(1 + dot_product(flattening, square(sinh(spread)))) * averaged;
+  real widening = dot_product(flattening, square(sinh(spread)));
+  vector[K] coefficient = sqrt(1 + widening) * averaged;
   vector[Q] effect;
   {
     vector[N] logits = csr_matrix_times_vector(N, K, fixed_weights, fixed_columns, fixed_starts, coefficient);
@@ -58,6 +59,7 @@ transformed parameters {
 model {
   averaged ~ normal(prior_mean, prior_sd);
   target += -sum(log(cosh(spread))); // a half-Cauchy(0, 1) on each sd
+  target += -widening / 4; // or the coefficients would inherit those tails, and have no mean
 }
 generated quantities {
   vector[G] group_sd = abs(sinh(spread));

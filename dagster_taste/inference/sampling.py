@@ -100,7 +100,7 @@ def _sample(
 ) -> tuple[Draws, int]:
     warmup = effort.warmup
     # One window for the metric, between finding the posterior and tuning the step.
-    before, after = min(warmup // 6, 30), min(warmup // 3, 50)
+    before, after = warmup // 6, min(warmup // 3, 50)
     arguments = (
         f"random seed={seed} init=1 method=sample num_samples={effort.draws * effort.thin} "
         f"num_warmup={warmup} adapt delta={effort.adapt_delta} init_buffer={before} "

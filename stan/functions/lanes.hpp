@@ -30,7 +30,7 @@ void gather(const Number* (&places)[LANES], Wide (&into)[Count]) {
 inline Lanes each(float x) { return Lanes{} + x; }
 inline Lanes single(const Doubles& x) { return __builtin_convertvector(x, Lanes); }
 inline Lanes square(const Lanes& x) { return x * x; }
-inline Lanes max(const Lanes& x, const Lanes& y) { return x > y ? x : y; }
+inline Lanes max(const Lanes& x, const Lanes& y) { return x > y ? x : y; }  // Passes on a NaN in y.
 
 inline Lanes sqrt(Lanes x) {
   Eigen::Map<Eigen::Array<float, LANES, 1>> all(reinterpret_cast<float*>(&x));
@@ -56,11 +56,13 @@ inline Lanes exp(const Lanes& x) {
   return series * (Lanes)((power + 127) << 23);
 }
 
+// Without fused multiply-adds, both ways round alike, so a seed gives the same draws on either.
+// Clang does not inline all that is called, and the two ways pass vectors differently.
 template <auto function, typename... Arguments>
 [[gnu::flatten]] double at_full_width(Arguments&&... arguments) {
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-    return [&]() __attribute__((target("avx2,fma"), flatten)) { return function(arguments...); }();
+#if defined(__x86_64__) && !defined(__clang__)
+  if (__builtin_cpu_supports("avx2")) {
+    return [&]() __attribute__((target("avx2"), flatten)) { return function(arguments...); }();
   }
 #endif
   return function(arguments...);

@@ -119,7 +119,7 @@ inline double some_series(size_t first, const std::vector<std::vector<int>>& own
   }
   for (auto& f : fits) {
     // Numbers near zero are slow.
-    f.factor *= exp(max(f.exponent - top, each(-25)));
+    f.factor *= exp(max(each(-25), f.exponent - top));
     all += f.factor;
   }
 

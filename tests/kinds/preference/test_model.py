@@ -142,3 +142,16 @@ def test_many_products_with_few_answers_inflate_neither_tastes_nor_worths():
     assert np.quantile(draws["group_sd"], 0.025) < 0.3
     # The answers alone give a worth an error of 0.4, which with the true spread of 0.3 makes 0.5.
     assert model.worths(draws).mean(axis=0).std() < 0.55
+
+
+def test_worths_stay_finite_where_the_answers_say_nothing_of_tastes():
+    trial = Trial(80, answers=1, batches=1, pairs=1, panelist_sd=0.5, batch_sd=0, pair_sd=0)
+    rows = simulate_preference({"A": 0, "B": 0.5, "C": 1, "D": 1.5}, trial, 0).rows
+    # Each person judges two pairs that share no product.
+    split = pl.int_range(pl.len()) // 6 % 3
+    pair = pl.int_range(pl.len()) % 6
+    answers = chosen_answers(rows.filter((pair == split) | (pair == 5 - split)))
+    model = preference_model(answers, ["panelist"])
+    fit = fit_preference(model, 1)
+    assert fit.failure is None
+    assert np.abs(model.worths(fit.posterior)).max() < 10
