@@ -56,9 +56,8 @@ class Plane:
             across, up = (
                 np.abs(tried[:, [k]] - centres[:, k]) < half[k] + halves[:, k] for k in range(2)
             )
-            free = ~(across & up).any(axis=1) & ((tried >= half) & (tried <= size - half)).all(
-                axis=1
-            )
+            inside = ((tried >= half) & (tried <= size - half)).all(axis=1)
+            free = inside & ~(across & up).any(axis=1)
             if free.any():
                 best = free.argmax()
                 places[index] = (np.stack([tried[best], ends[best]]) / pixels + origin).ravel()

@@ -120,11 +120,19 @@ def fit_choices(
         other = [draws["coefficient"], draws["group_sd"], draws["effect"]]
         return draws, mixing(CHAINS, [shares(draws)], other)
 
-    brisk = min((group.shape[1] for group in choices.groups.values()), default=_MANY) >= _MANY
-    data = choices.stan_data()
-    first = replace(_BRISK[0], depth=4) if data["Q"] > _THRONG else _BRISK[0]
-    efforts = (first, *_BRISK[1:] * needed) if brisk else EFFORTS
-    return fit_model("choices", data, summarise, efforts, seed, model)
+    return fit_model(
+        "choices", choices.stan_data(), summarise, _efforts(choices, needed), seed, model
+    )
+
+
+def _efforts(choices: Choices, needed: bool) -> Sequence[Effort]:
+    sizes = [group.shape[1] for group in choices.groups.values()]
+    if any(size < _MANY for size in sizes):
+        return EFFORTS
+    first, *retries = _BRISK
+    if sum(sizes) > _THRONG:
+        first = replace(first, depth=4)
+    return (first, *retries) if needed else (first,)
 
 
 def chosen_groups(
