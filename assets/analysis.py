@@ -1,6 +1,7 @@
 """The steps before publishing: validation, the fit, and the convergence gate behind it."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import dagster as dg
@@ -9,6 +10,8 @@ from dagster_taste import kinds
 from dagster_taste.assets import metadata
 from dagster_taste.assets.resource import TasteLab
 from dagster_taste.assets.steps import asset_spec, check_spec, step_options, study_step
+from dagster_taste.ingest.forgotten import redacted
+from dagster_taste.lab.forgotten_people import ForgottenPeople
 from dagster_taste.lab.inbox import input_files
 from dagster_taste.lab.staging import StagedStudy
 from dagster_taste.pipeline import steps
@@ -24,7 +27,12 @@ def design_assets(lab: TasteLab) -> dg.AssetsDefinition:
         with study_step(lab, context) as (folder, name):
             paths, staged = steps.validate(folder, name)
         study = staged.study
-        sizes = [(file.name, file.stat().st_size) for path in paths for file in input_files(path)]
+        forgotten = partial(ForgottenPeople(folder).among, name)
+        sizes = [
+            (redacted(file.name, study.settings.panel, forgotten), file.stat().st_size)
+            for path in paths
+            for file in input_files(path)
+        ]
         shown: Any = {"dagster/row_count": len(sizes)}
         shown["preview"] = metadata.markdown_table(["file", "bytes"], sizes)
         version = dg.DataVersion(staged.fingerprint)

@@ -1,5 +1,6 @@
 """How often decisions on lots, shelf lives and qualifications are right. None needs the sampler."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,6 +13,8 @@ from dagster_taste.kinds.profile.quality_simulator import simulate_spikes, simul
 
 OFFSETS = {"good": 0.0, "1 margin off": 1.0, "1.5 margins off": 1.5, "2 margins off": 2.0}
 DAYS = [0, 7, 14, 28, 56]
+# Attributes, the margin, and whether a control is served at every age.
+STORAGE = [(1, 1.0, False), (8, 1.0, False), (8, 0.5, False), (8, 1.0, True), (8, 0.5, True)]
 SHAPES = {
     "steady": lambda size, day: size * day / 56,
     "late": lambda size, day: size * (day / 56) ** 2.5,
@@ -33,7 +36,7 @@ def lots(together: bool, seed: int) -> pl.DataFrame:
     return pl.concat(published(study)["lot_decisions"] for study in studies)
 
 
-def storage(attributes: int, margin: float, seed: int) -> pl.DataFrame:
+def storage(attributes: int, margin: float, control: bool, seed: int) -> pl.DataFrame:
     """Each product changes on one attribute by up to 3 points, and on another by half as much."""
     rng, still = np.random.default_rng(seed), partial(SHAPES["none"], 0)
     changes = {}
@@ -41,8 +44,11 @@ def storage(attributes: int, margin: float, seed: int) -> pl.DataFrame:
         size = rng.uniform(0.5, 3) * rng.choice([-1, 1])
         own = [partial(shape, size), partial(shape, size / 2), *[still] * attributes]
         changes[name] = {f"A{n}": change for n, change in enumerate(own[:attributes])}
+    if control:
+        changes["Frozen"] = {}
     study = simulate_storage(changes, DAYS, 10, seed, margin)
-    tables = tally(study.study()).tables
+    settings = study.settings.model_copy(update={"control": "Frozen" if control else None})
+    tables = tally(replace(study.study(), settings=settings)).tables
     trends = tables["product_trends"].filter(pl.col("time") > 0)
     true = [
         changes[p][a](t) - changes[p][a](0)
@@ -81,11 +87,14 @@ if __name__ == "__main__":
             show(title, ["Lot", *words], shares(rows, "product", "decision", words))
     if "storage" in chosen.only:
         covers = pl.col("shelf_life").is_between("lo", "hi")
-        for attributes, margin in ((1, 1.0), (8, 1.0), (8, 0.5)):
+        for attributes, margin, control in STORAGE:
             title = f"Shelf life: {attributes} attributes, margin {margin:g}"
+            title += ", from a control" if control else ""
             rows = pl.concat(
                 over_seeds(
-                    partial(storage, attributes, margin), chosen.seeds[: chosen.runs // 5], title
+                    partial(storage, attributes, margin, control),
+                    chosen.seeds[: chosen.runs // 5],
+                    title,
                 )
             )
             figures = [

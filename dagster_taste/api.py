@@ -16,7 +16,7 @@ from filelock import FileLock
 from dagster_taste import kinds
 from dagster_taste.analysis import fitting, reporting
 from dagster_taste.analysis.reading import read_study
-from dagster_taste.analysis.settings import read_toml, study_settings
+from dagster_taste.analysis.settings import check_settings, read_toml
 from dagster_taste.errors import FitError, UsageError
 from dagster_taste.lab.delivery import deliver
 from dagster_taste.lab.folder import Lab
@@ -198,7 +198,7 @@ def add_study(
             if settings:
                 text = tomlkit.dumps(_without_none(settings), sort_keys=True)
                 (source / SETTINGS_FILE).write_text(text, encoding="utf-8")
-                study_settings(read_toml(source / SETTINGS_FILE))
+                check_settings(read_toml(source / SETTINGS_FILE))
             deliver(folder, [source], study)
         finally:
             shutil.rmtree(source)

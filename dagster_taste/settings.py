@@ -5,15 +5,23 @@ import datetime
 import difflib
 import re
 from collections.abc import Collection, Mapping
-from typing import Annotated, Any, Literal, Self
+from dataclasses import dataclass, field
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    model_validator,
+)
 
 from dagster_taste.addresses import person, without_domains
 from dagster_taste.dates import readings
 from dagster_taste.spelling import matches
 
-MARGIN_SHARE = 0.05
 STUDY_ONLY = "study only"
 """Annotates a setting that lab.toml cannot give for every study."""
 
@@ -76,6 +84,11 @@ Names = Annotated[
 NewName = Annotated[str, Field(pattern=r"\S")]
 
 
+def unknown_setting(key: str, known: Collection[str]) -> str:
+    (nearest,) = difflib.get_close_matches(key.lower(), known, 1, 0)
+    return f"unknown setting '{key}'; did you mean '{nearest}'?"
+
+
 class SettingsTable(BaseModel):
     """A TOML table in which an unknown key is an error that suggests the nearest one."""
 
@@ -86,8 +99,7 @@ class SettingsTable(BaseModel):
     def _known_keys(cls, given: Any) -> Any:
         for key in given if isinstance(given, dict) else ():
             if key not in cls.model_fields:
-                (nearest,) = difflib.get_close_matches(key.lower(), cls.model_fields, 1, 0)
-                raise ValueError(f"unknown setting '{key}'; did you mean '{nearest}'?")
+                raise ValueError(unknown_setting(key, cls.model_fields))
         return given
 
 
@@ -152,17 +164,29 @@ class Rename(SettingsTable):
     session: dict[str, NewName] = {}
 
 
+@dataclass(frozen=True)
+class Origin:
+    """Where a study's settings come from. Only reading knows it."""
+
+    own: frozenset[str] = frozenset()
+    """The keys that the study itself gives."""
+    general: frozenset[str] = frozenset()
+    """The keys that it takes from a lab.toml which does not say what kind they are for."""
+    withheld: Mapping[str, Any] = field(default_factory=dict)
+    """The defaults in lab.toml that it could use, but that may be meant for other studies."""
+
+
 class StudySettings(SettingsTable):
-    """The settings that are not one kind's own. docs/input.md explains each."""
+    """The settings of every kind of study. docs/input.md explains each."""
+
+    UNUSED: ClassVar[tuple[str, ...]] = ()
+    """Inherited settings that a kind has no use for."""
+    NOT_FROM_LAB: ClassVar[tuple[str, ...]] = ()
+    """Settings that lab.toml gives a kind only in that kind's own table."""
 
     kind: str | None = None
     panel: str | None = None
     date: Annotated[Date | None, STUDY_ONLY] = None
-    scale: Range | None = None
-    scales: dict[str, Range] = {}
-    margin: float | None = Field(default=None, gt=0)
-    score_margin: Annotated[float | None, STUDY_ONLY] = Field(default=None, gt=0)
-    blank: float | None = None
     missing: Names = []
     labels: dict[str, float] = {}
     ignore: list[str] = []
@@ -173,24 +197,51 @@ class StudySettings(SettingsTable):
     layout: Layout = Layout()
     rename: Rename = Rename()
     exclude: Annotated[list[Exclusion], STUDY_ONLY] = []
+    _origin: Origin = PrivateAttr(default_factory=Origin)
+
+    @property
+    def origin(self) -> Origin:
+        return self._origin
+
+    def with_origin(self, origin: Origin) -> Self:
+        copy = self.model_copy()
+        copy._origin = origin
+        return copy
+
+    def spelt_out(self, labels: Mapping[str, Collection[str]]) -> Self:
+        """These settings with each wildcard replaced by the study's labels, given by role."""
+        return self
+
+
+class ScoredSettings(StudySettings):
+    """The settings of studies whose answers are scores."""
+
+    MARGIN_SHARE: ClassVar[float] = 0.05
+
+    scale: Range | None = None
+    scales: dict[str, Range] = {}
+    margin: float | None = Field(default=None, gt=0)
+    score_margin: Annotated[float | None, STUDY_ONLY] = Field(default=None, gt=0)
+    blank: float | None = None
 
     def scale_of(self, attribute: str) -> tuple[float, float] | None:
         return self.scales.get(attribute, self.scale)
 
-    def margin_of(
-        self, attribute: str, observed_range: float, share: float = MARGIN_SHARE
-    ) -> float:
-        """In score units. By default it is a share of the scale's range, or else the scores'."""
+    def margin_of(self, attribute: str) -> float | None:
+        """In score units: the one that is given, or else a share of the scale, if that is."""
         scale = self.scale_of(attribute)
-        default = share * (scale[1] - scale[0] if scale else observed_range)
+        default = self.MARGIN_SHARE * (scale[1] - scale[0]) if scale else None
         return self.margin or self.score_margin or default
+
+    def similarity_margin(self, attribute: str, observed_range: float) -> float:
+        """Scores span no more than their scale, so this is never wider than the scale's margin."""
+        return self.margin_of(attribute) or self.MARGIN_SHARE * observed_range
 
     def spiked(self, products: Collection[str]) -> dict[str, str]:
         """Those of the products that hold a known defect, each with its attribute."""
         return {}
 
     def spelt_out(self, labels: Mapping[str, Collection[str]]) -> Self:
-        """These settings with each wildcard replaced by the study's labels, given by role."""
         if not self.scales:
             return self
         found = matches(self.scales, labels.get("attribute", ()))
@@ -205,13 +256,15 @@ class Schedule(SettingsTable):
 
 
 class LabSettings(SettingsTable):
-    """The lab's own settings. `analysis.settings` adds the defaults for its studies."""
+    """The lab's own settings, and the defaults for its studies."""
 
     schedule: Schedule = Schedule()
     settle_seconds: float = Field(default=20, ge=0)
     fit_minutes: float = Field(default=20, gt=0)
     aliases: dict[str, str | dict[str, str]] = {}
     """From a code to the person's name in histories; a table holds those of one panel."""
+    study_defaults: dict[str, Any] = {}
+    """All else in lab.toml, as it is written."""
 
     def aliases_of(self, panel: str) -> dict[str, str]:
         own = self.aliases.get(panel)
@@ -226,10 +279,3 @@ class LabSettings(SettingsTable):
             return min(seen[seen.index(direct[seen[-1]]) :]) if seen[-1] in direct else seen[-1]
 
         return {code: last(code) for code in direct}
-
-    def study_defaults(self) -> dict[str, Any]:
-        defaults = self.model_dump(exclude=set(LabSettings.model_fields), exclude_unset=True)
-        # The lab's margin is in score units. As a share or a d′ it would mean something else.
-        if "margin" in defaults:
-            defaults["score_margin"] = defaults.pop("margin")
-        return defaults

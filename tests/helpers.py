@@ -9,8 +9,8 @@ import tomlkit
 from dagster_taste.analysis.settings import load_lab_settings, study_settings
 
 
-def settings_of(**keys):
-    return study_settings(keys)
+def settings_of(kind="profile", **keys):
+    return study_settings(keys, kind)
 
 
 def lab_settings_of(**keys):

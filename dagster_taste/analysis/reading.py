@@ -12,10 +12,15 @@ import polars as pl
 from dagster_taste import kinds
 from dagster_taste.analysis.fitting import validate
 from dagster_taste.analysis.proposals import proposals
-from dagster_taste.analysis.settings import read_toml, study_settings
+from dagster_taste.analysis.settings import Layers, check_settings, read_toml
 from dagster_taste.analysis.unsupported import refuse_unsupported
-from dagster_taste.analysis.unused_settings import refuse_absent_columns, warn_of_unused
+from dagster_taste.analysis.unused_settings import (
+    refuse_absent_columns,
+    warn_of_unused_keys,
+    warn_of_unused_names,
+)
 from dagster_taste.errors import SettingsError
+from dagster_taste.ingest.absences import refuse_doubtful_codes
 from dagster_taste.ingest.blocks import find_blocks, scored_namesakes
 from dagster_taste.ingest.contents import Claim, Contents
 from dagster_taste.ingest.entries import Entries, gather
@@ -23,8 +28,8 @@ from dagster_taste.ingest.folder import study_grids
 from dagster_taste.ingest.forgotten import (
     Forgotten,
     entries_without,
-    findings_without,
     settings_without,
+    study_without,
 )
 from dagster_taste.ingest.grids import Grid
 from dagster_taste.ingest.labels import mark_excluded
@@ -55,31 +60,39 @@ def read_study(
 
     Bad input never raises: it gives error findings.
     """
-    log, name = Log(), path.absolute().name if path.is_dir() else path.stem
-    settings, lab = study_settings(), study_settings(defaults or {})
-    study = None
+    name = path.absolute().name if path.is_dir() else path.stem
+    layers = Layers(lab=defaults or {})
     try:
-        settings = study_settings(defaults or {}, read_toml(path / SETTINGS_FILE), given or {})
-        grids = study_grids(path, settings, lab, _roles(settings), log)
+        own = layers.under(read_toml(path / SETTINGS_FILE)).under(given or {})
+        check_settings(own.own)
     except SettingsError as error:
-        log.add("bad_settings", "error", str(error), SETTINGS_FILE)
+        finding = Finding("bad_settings", "error", str(error), SETTINGS_FILE)
+        return Study(name, None, StudySettings(), pl.DataFrame(), (finding,))
+    study = _read(name, path, own, forgotten)
+    # Its kind's table in lab.toml may say how the files are read.
+    if study.kind and not own.kind and (again := own.expecting(study.kind)) != own:
+        study = _read(name, path, again, forgotten)
+    return study_without(study, forgotten)
+
+
+def _read(name: str, path: Path, layers: Layers, forgotten: Forgotten) -> Study:
+    log, settings = Log(), layers.of(layers.kind)
+    try:
+        grids = study_grids(path, settings, _lab(layers, layers.kind), _roles(settings), log)
     except Unreadable as error:
         log.findings.append(error.finding)
     except OSError as error:
         log.add("unreadable_file", "error", f"{path.name} cannot be opened: {error}.")
     else:
-        study = _interpreted(name, grids, settings, lab, log, forgotten)
-    advised = (
-        (_with_advice(f, grids, settings, lab, forgotten) for f in study.findings)
-        if study
-        else log.findings
-    )
-    study = study or Study(name, None, settings, pl.DataFrame())
-    return replace(
-        study,
-        settings=settings_without(study.settings, forgotten),
-        findings=findings_without(advised, settings.panel, forgotten),
-    )
+        study = _interpreted(name, grids, layers, log, forgotten)
+        advised = (_with_advice(each, grids, layers, forgotten) for each in study.findings)
+        return replace(study, findings=tuple(advised))
+    return Study(name, None, settings, pl.DataFrame(), tuple(log.findings))
+
+
+def _lab(layers: Layers, kind: str | None) -> StudySettings:
+    """The settings that the study would have with no study.toml."""
+    return Layers(lab=layers.lab).of(kind)
 
 
 def _roles(settings: StudySettings) -> Roles:
@@ -87,33 +100,30 @@ def _roles(settings: StudySettings) -> Roles:
     return roles.also_named(kinds.named(settings.kind).also_named) if settings.kind else roles
 
 
-def _contents(grids: list[Grid], settings: StudySettings, log: Log) -> Contents:
+def _contents(grids: list[Grid], settings: StudySettings, layers: Layers, log: Log) -> Contents:
     roles = _roles(settings)
     blocks = [block for grid in grids for block in find_blocks(grid, roles, log)]
     roles = roles.but_not(scored_namesakes(blocks))
-    return Contents(laid_out(blocks, settings, roles), roles, settings)
+    return Contents(laid_out(blocks, settings, roles), roles, settings, layers.of)
 
 
 def _interpreted(
-    name: str,
-    grids: list[Grid],
-    settings: StudySettings,
-    lab: StudySettings,
-    log: Log,
-    forgotten: Forgotten,
+    name: str, grids: list[Grid], layers: Layers, log: Log, forgotten: Forgotten
 ) -> Study:
+    settings = layers.of(layers.kind)
     try:
-        contents = _contents(grids, settings, log)
-        refuse_absent_columns(contents, settings, lab)
-        kind = settings.kind or _recognised(contents)
-        if not settings.kind:
-            contents = replace(
-                contents, roles=contents.roles.also_named(kinds.named(kind).also_named)
-            )
+        contents = _contents(grids, settings, layers, log)
+        refuse_absent_columns(contents, settings, _lab(layers, layers.kind))
+        if not (kind := layers.kind):
+            kind = _recognised(contents)
+            settings = layers.of(kind)
+            roles = contents.roles.also_named(kinds.named(kind).also_named)
+            contents = replace(contents, roles=roles, settings=settings)
         row_format = kinds.named(kind).stage("reading").row_format(contents)
         entries = gather(contents.blocks, row_format, settings, contents.roles, log)
         entries = entries_without(entries, settings, forgotten, log)
         settings = settings_without(settings, forgotten)
+        refuse_doubtful_codes(entries, settings, log)
         rows = row_format.tidy(entries, settings, log)
     except Unreadable as error:
         return Study(
@@ -121,7 +131,9 @@ def _interpreted(
         )
     _log_empty_sources(entries, rows, row_format.noun, log)
     if len(rows):
-        warn_of_unused(kind, contents, entries, rows, settings, lab, log)
+        lab = _lab(layers, kind)
+        warn_of_unused_keys(kind, layers.unused(kind), row_format, settings, lab, log)
+        warn_of_unused_names(contents, entries, rows, settings, lab, log)
         rows = mark_excluded(rows, settings.exclude, log)
         settings = settings.model_copy(update=log.settled).spelt_out(labels_by_role(rows))
     return Study(name, kind, settings, rows, tuple(log.findings), tuple(log.columns))
@@ -169,15 +181,12 @@ def _log_empty_sources(entries: Entries, rows: pl.DataFrame, noun: str, log: Log
 
 
 def _with_advice(
-    finding: Finding,
-    grids: list[Grid],
-    settings: StudySettings,
-    lab: StudySettings,
-    forgotten: Forgotten,
+    finding: Finding, grids: list[Grid], layers: Layers, forgotten: Forgotten
 ) -> Finding:
     """Where roles were not found, tries settings that may fit, and offers those that do."""
     if finding.rule not in ("missing_role", "missing_kind", "ambiguous_layout", "unfit_layout"):
         return finding
+    settings = layers.of(layers.kind)
     unsplit = settings.layout.model_copy(update={"headers": None, "paths": None})
     base = (
         settings.model_copy(update={"layout": unsplit})
@@ -185,15 +194,15 @@ def _with_advice(
         else settings
     )
     try:
-        contents = _contents(grids, base, Log())
+        contents = _contents(grids, base, layers, Log())
     except Unreadable:
         return finding
     cells = sum(grid.cells.height * grid.cells.width + 2_000 for grid in grids)
-    given, found = settings.model_dump(exclude_unset=True), []
+    found = []
     for lines in islice(
         proposals(contents, base, settings.layout), min(max(_CELLS_TRIED // cells, 2), _MOST_TRIED)
     ):
-        study = _interpreted("", grids, study_settings(given, lines), lab, Log(), forgotten)
+        study = _interpreted("", grids, layers.under(lines), Log(), forgotten)
         if len(study.rows) and not study.blocked:
             found.append((lines, validate(study)))
     # An error in the design may be the study's own, so it rules a reading out only beside a better.

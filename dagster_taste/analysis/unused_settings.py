@@ -4,13 +4,12 @@ from typing import Any
 
 import polars as pl
 
-from dagster_taste import kinds
 from dagster_taste.addresses import person
 from dagster_taste.ingest import names, patterns
 from dagster_taste.ingest.contents import Contents
-from dagster_taste.ingest.entries import Entries
+from dagster_taste.ingest.entries import Entries, RowFormat
 from dagster_taste.ingest.log import Log, Unreadable, quoted
-from dagster_taste.settings import STUDY_ONLY, StudySettings
+from dagster_taste.settings import StudySettings
 from dagster_taste.spelling import matches
 from dagster_taste.study import labels_by_role, listed
 from dagster_taste.study_files import SETTINGS_FILE
@@ -39,8 +38,34 @@ def refuse_absent_columns(contents: Contents, settings: StudySettings, lab: Stud
             raise Unreadable("missing_role", message, source, block.header_row)
 
 
-def warn_of_unused(
+def warn_of_unused_keys(
     kind: str,
+    keys: list[str],
+    row_format: RowFormat,
+    settings: StudySettings,
+    lab: StudySettings,
+    log: Log,
+) -> None:
+    """`keys` are those of study.toml that the kind does not have."""
+    roles = [
+        f"columns.{role}"
+        for role, header in settings.columns
+        if header != getattr(lab.columns, role) and role not in row_format.roles
+    ]
+    if unused := [f"`{key}`" for key in (*keys, *roles)]:
+        message = f"study.toml gives {listed(unused, 12)}, which a {kind} study does not use."
+        log.add("unused_setting", "warning", message, SETTINGS_FILE)
+    withheld = {key.removeprefix("score_") for key in settings.origin.withheld}
+    if withheld := withheld - settings.origin.own:
+        message = (
+            f"lab.toml gives {listed(f'`{key}`' for key in sorted(withheld))}, which may be meant "
+            "for another kind of study or another scale, and so is not taken. To use it here, put "
+            f"it in study.toml, or under [{kind}] in lab.toml."
+        )
+        log.add("default_withheld", "note", message)
+
+
+def warn_of_unused_names(
     contents: Contents,
     entries: Entries,
     rows: pl.DataFrame,
@@ -63,7 +88,7 @@ def warn_of_unused(
         (name, role)
         for role, ours, labs in (
             *(
-                ("attribute", getattr(settings, k), getattr(lab, k))
+                ("attribute", getattr(settings, k, ()), getattr(lab, k, ()))
                 for k in ("scales", "ignore", "attributes")
             ),
             *((role, renames, getattr(lab.rename, role)) for role, renames in settings.rename),
@@ -78,17 +103,14 @@ def warn_of_unused(
         )
         log.add("unused_setting", "warning", message, SETTINGS_FILE)
     _refuse_unknown_products(rows, settings, lab, log)
-    for key in sorted(settings.model_fields_set - set(kinds.named(kind).settings.model_fields)):
-        if STUDY_ONLY in type(settings).model_fields[key].metadata:
-            message = f"study.toml gives `{key}`, which a {kind} study does not use."
-            log.add("unused_setting", "warning", message, SETTINGS_FILE)
 
 
 def _refuse_unknown_products(rows: pl.DataFrame, settings: Any, lab: Any, log: Log) -> None:
     """A misspelt control or spike would leave lots or people unjudged."""
     products = labels_by_role(rows).get("product", set())
-    named = [settings.control] * (settings.control != lab.control)
-    named += [name for name in settings.spikes if name not in lab.spikes]
+    named = [name for name in getattr(settings, "spikes", ()) if name not in lab.spikes]
+    if "control" in settings.origin.own and settings.control not in (None, lab.control):
+        named.insert(0, settings.control)
     if unknown := [name for name in named if not matches([name], products)]:
         message = (
             f"study.toml names {listed(map(quoted, unknown))} as the control or a spike, but the "

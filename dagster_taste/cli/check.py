@@ -29,7 +29,7 @@ def check(path: Path, rows: bool) -> None:
     from dagster_taste.lab.inbox import study_name
 
     lab = chosen_lab()
-    defaults = load_lab_settings(lab.settings_file).study_defaults()
+    defaults = load_lab_settings(lab.settings_file).study_defaults
     study = validate(
         read_study(
             path,

@@ -17,19 +17,26 @@ from dagster_taste.progress import relayed
 @click.argument("study", required=False)
 @click.option("--panelist", metavar="NAME", help="Erase this person from every study instead.")
 @click.option("--panel", help="Only in this panel, where others use the same code.")
+@click.option("--all-panels", is_flag=True, help="In every panel, though several use that code.")
 @click.option("--undo", is_flag=True, help="Let that person's rows be read again.")
 @lab_option
-def forget(study: str | None, panelist: str | None, panel: str | None, undo: bool) -> None:
+def forget(
+    study: str | None, panelist: str | None, panel: str | None, all_panels: bool, undo: bool
+) -> None:
     """Remove a study's or a person's stored rows, reports and run history."""
     lab = chosen_lab()
-    if study and not (panelist or panel or undo):
+    if study and not (panelist or panel or all_panels or undo):
         _forget_study(lab, study)
     elif study or not (panelist or "").strip():
         raise UsageError("Give either a STUDY, or --panelist NAME.")
     elif not lab.private.exists() and not lab.results.exists():
         raise UsageError(f"There is no lab in {lab.root}.")
+    elif panel and all_panels:
+        raise UsageError("Give either --panel or --all-panels.")
+    elif undo:
+        _readmit(lab, str(panelist), panel)
     else:
-        (_readmit if undo else _forget_panelist)(lab, str(panelist), panel)
+        _forget_panelist(lab, str(panelist), panel, all_panels)
 
 
 def _forget_study(lab: Lab, study: str) -> None:
@@ -42,7 +49,7 @@ def _forget_study(lab: Lab, study: str) -> None:
     _list("Its session files remain. To erase them too, delete:", remaining_files(lab, study))
 
 
-def _forget_panelist(lab: Lab, name: str, panel: str | None) -> None:
+def _forget_panelist(lab: Lab, name: str, panel: str | None, everywhere: bool) -> None:
     from dagster_taste.orchestration.forgetting import forget_panelist
     from dagster_taste.orchestration.runner import run_backlog
     from dagster_taste.pipeline.reports import refresh_reports
@@ -52,7 +59,7 @@ def _forget_panelist(lab: Lab, name: str, panel: str | None) -> None:
 
     recover(lab)
     with relayed(lambda _, text: click.echo(f"  {plain(text)}", err=True)):
-        studies, files = forget_panelist(lab, name, panel)
+        studies, files = forget_panelist(lab, name, panel, everywhere)
         run_backlog(lab, studies, announce)
         refresh_reports(lab)
     again = counted(len(studies), "study was", "studies were")
@@ -68,12 +75,14 @@ def _forget_panelist(lab: Lab, name: str, panel: str | None) -> None:
 
 
 def _readmit(lab: Lab, name: str, panel: str | None) -> None:
-    from dagster_taste.lab.forgotten_people import ForgottenPeople
+    from dagster_taste.lab.forgotten_people import Code, ForgottenPeople
     from dagster_taste.lab.inbox import inbox_studies
-    from dagster_taste.pipeline.forget_person import codes_of, files_naming, files_of
-    from dagster_taste.warehouse.store import unsettle
+    from dagster_taste.pipeline.forget_person import codes_of, files_naming, files_of, panels_of
+    from dagster_taste.warehouse.store import study_states, unsettle
 
     people, codes = ForgottenPeople(lab), codes_of(lab, name, panel)
+    panels = {panel} if panel else {"", *panels_of(lab, {*study_states(lab), *inbox_studies(lab)})}
+    codes |= {Code(code.label, each) for code in codes if not code.study for each in panels}
     if not sum(people.remove(code) for code in codes):
         raise UsageError(f"The panelist '{name}' is not forgotten.")
     labels = [code.label for code in codes]

@@ -127,7 +127,7 @@ def simulate(work: Callable, kind: str, folder: Path, **options: Any) -> None:
         from dagster_taste.analysis.settings import load_lab_settings
 
         options["like"] = read_study(
-            Path(options["like"]), load_lab_settings(chosen_lab().settings_file).study_defaults()
+            Path(options["like"]), load_lab_settings(chosen_lab().settings_file).study_defaults
         )
         if options["like"].kind != kind or options["like"].blocked:
             raise UsageError(f"--like needs a {kind} study that `taste check` can read.")

@@ -2,11 +2,15 @@
 
 import re
 import statistics
+from collections.abc import Iterable, Mapping
 
 import polars as pl
 
+from dagster_taste.ingest import cells
+from dagster_taste.ingest.entries import Entries
 from dagster_taste.ingest.log import Log, advice
-from dagster_taste.settings import StudySettings
+from dagster_taste.ingest.names import is_bookkeeping
+from dagster_taste.settings import ScoredSettings, StudySettings
 from dagster_taste.spelling import matches
 
 _CODE = re.compile(r"9+|9+[78]|8{2,}|-\d+|-?9+\.9+")
@@ -15,7 +19,7 @@ _SCORE = pl.col("score")
 _USUAL_MARKS = 3
 
 
-def without_codes(scores: pl.DataFrame, settings: StudySettings, log: Log) -> pl.DataFrame:
+def without_codes(scores: pl.DataFrame, settings: ScoredSettings, log: Log) -> pl.DataFrame:
     """The scores without those that look like codes for no answer, which are errors."""
     uses = scores.select("attribute", "score").unique()
     suspects = [value for value in uses["score"].unique() if _CODE.fullmatch(f"{value:g}")]
@@ -99,3 +103,65 @@ def warn_of_empty_sittings(rows: pl.DataFrame, marked: pl.Expr, log: Log) -> Non
         "If they were absent, delete their rows or [[exclude]] that session for them.",
         lambda row: f" (panelist {row['panelist']})",
     )
+
+
+def refuse_empty_spikes(
+    scores: pl.DataFrame, spiked: Mapping[str, str], settings: ScoredSettings, log: Log
+) -> None:
+    """An empty cell for the defect that was added may be a miss. To drop it would pass the person.
+
+    `scores` are still text, and have a row for each such cell.
+    """
+    names = scores["attribute"].drop_nulls().unique()
+    added = pl.DataFrame(
+        [(product, name) for product, own in spiked.items() for name in matches([own], names)],
+        dict.fromkeys(("product", "attribute"), pl.String),
+        orient="row",
+    )
+    empty = scores.join(added, on=added.columns, how="semi").filter(
+        pl.col("panelist").is_not_null(),
+        _SCORE.is_null()
+        .all()
+        .over("panelist", "product", "session", "replicate", "position", "as_served"),
+    )
+    log.add_rows(
+        "ambiguous_answer",
+        "error",
+        empty,
+        "The cell for a spike's own defect is empty, which may be a miss or no answer",
+        advice(
+            ("If an empty cell means not perceived", {"blank": (settings.scale or (0,))[0]}),
+            ("If it means no answer", {"missing": [*settings.missing, ""]}),
+        ),
+        lambda row: f", column {row['attribute']} (panelist {row['panelist']})",
+    )
+
+
+def refuse_doubtful_codes(entries: Entries, settings: StudySettings, log: Log) -> None:
+    """A lab's code for no answer, such as 9, may be an answer in a study with another scale."""
+    if "missing" not in settings.origin.general:
+        return
+
+    def numbers(texts: Iterable[str]) -> dict[str, float]:
+        frame = pl.DataFrame({"text": list(texts)}, {"text": pl.String})
+        return dict(frame.with_columns(value=cells.number(pl.col("text"))).drop_nulls().rows())
+
+    codes = numbers(settings.missing)
+    answers = [role for role in ("score", "choice", "correct") if role in entries.rows]
+    answers += [k for k, c in entries.others.items() if not (c.ignored or is_bookkeeping(c.name))]
+    for column in answers:
+        values = set(numbers(entries.rows[column].unique()).values())
+        others = values - set(codes.values())
+        # A 0 below ratings from 1 is a usual code. Only an answer of yes or no has it otherwise.
+        lowest = min(others, default=0) - (max(others, default=0) <= 1)
+        for text, code in codes.items():
+            if others and code in values and lowest <= code <= max(others) + 1 <= 11:
+                message = f"lab.toml lists {text} under `missing`, but here it may be an answer."
+                message += advice(
+                    (
+                        "If it is one",
+                        {"missing": [each for each in settings.missing if each != text]},
+                    ),
+                    ("If it means no answer", {"missing": settings.missing}),
+                )
+                log.add("missing_code", "error", message)

@@ -10,6 +10,7 @@ from dagster_taste.study import listed
 _AGE = r"^[^\d.,/:-]{0,12}?(\d{1,5}(?:[.,]\d+)?)[^\d.,/:-]{0,12}$"
 _TIME = pl.col("time")
 _UNITS = {"h": "Hour", "d": "Day", "w": "Week", "m": "Month", "y": "Year"}
+_DAYS = {"Hour": 1 / 24, "Day": 1.0, "Week": 7.0, "Month": 30.0, "Year": 365.0}
 _UNIT = r"(?:^|\P{L})(h|hrs?|hours?|d|days?|w|wks?|weeks?|m|mo|months?|y|yrs?|years?)(?:$|\P{L})"
 
 
@@ -76,25 +77,35 @@ def has_ages(contents: Contents) -> bool:
     raise Unreadable("unnamed_factor", message, block.grid.source)
 
 
-def read_ages(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
+def read_ages(rows: pl.DataFrame, header: str, log: Log) -> pl.DataFrame:
     """The rows with `time` as a number. A product, such as a control, may have none."""
     if "time" not in rows or not rows["time"].count():
         return rows.with_columns(time=pl.lit(None, pl.Float64))
-    # Weeks among days would be read as days.
-    unit = pl.coalesce(_unit(_TIME), cells.folded(_TIME).str.extract(r"(\p{L}{1,3})\p{L}*\W*\d*$"))
-    usual = unit.drop_nulls().mode().sort().first()
-    number = pl.when((unit == usual).fill_null(True) | (age(_TIME) == 0)).then(age(_TIME))
+    # Weeks among days would be read as days. A bare number is in the header's unit, if it has one.
+    written = pl.coalesce(
+        _unit(_TIME), cells.folded(_TIME).str.extract(r"(\p{L}{1,3})\p{L}*\W*\d*$")
+    )
+    bare = pl.select(_unit(pl.lit(header))).item() or ""
+    unit = pl.when(age(_TIME) != 0).then(written.fill_null(bare))
+    usual = rows.select(
+        pl.when((written.is_null() & (age(_TIME) != 0)).any())
+        .then(pl.lit(bare))
+        .otherwise(unit.drop_nulls().mode().sort().first())
+    ).item()
+    number = pl.when((unit == pl.lit(usual, pl.String)).fill_null(True)).then(age(_TIME))
     unread = number.is_null() & number.is_not_null().any().over("product") | (
         number.is_null() & ~cells.is_missing(_TIME)
     )
-    texts = rows.filter(unread)["time"].drop_nulls().unique().sort().to_list()
-    labels = ("Or give each its number. For a start", {"labels": dict.fromkeys(texts[:20], 0)})
+    days = age(_TIME) * _unit(_TIME).replace_strict(_DAYS, default=None) / _DAYS.get(usual, 1)
+    others = rows.filter(unread).select(_TIME, days=days.round(2).fill_null(0)).drop_nulls()
+    meant = dict(others.unique().sort("time").head(20).rows())
+    options = [("Or give each its number. For a start", {"labels": meant})] if meant else []
     log.add_rows(
         "not_a_time",
         "error",
         rows.filter(unread, pl.col("product").is_not_null()),
         "A sample's age is not a number in the unit of the others",
-        "Write it as one." + advice(*[labels] * bool(texts)),
+        "Write it as one." + advice(*options),
         lambda row: f" holds {cell(row['time'] or '')}",
     )
     return rows.filter(~unread).with_columns(time=number)

@@ -11,7 +11,7 @@ import polars as pl
 from dagster_taste.ingest import cells, names
 from dagster_taste.ingest.entries import OtherColumn
 from dagster_taste.ingest.log import Log, advice
-from dagster_taste.settings import StudySettings
+from dagster_taste.settings import ScoredSettings
 from dagster_taste.spelling import folded, matches
 from dagster_taste.study import listed
 
@@ -103,7 +103,7 @@ def choose_attributes(
     rows: pl.DataFrame,
     others: dict[str, OtherColumn],
     product: list[str],
-    settings: StudySettings,
+    settings: ScoredSettings,
     log: Log,
 ) -> dict[str, OtherColumn]:
     """`product` has the headers of the columns that name the product."""
@@ -233,7 +233,7 @@ def _report(
     others: dict[str, OtherColumn],
     columns: dict[str, _Values],
     product: list[str],
-    settings: StudySettings,
+    settings: ScoredSettings,
     log: Log,
 ) -> None:
     alike: dict[Doubt | LeftOut, list[str]] = defaultdict(list)

@@ -1,5 +1,6 @@
 """What a study's files hold before its kind is known, and how well that fits a kind."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -23,6 +24,8 @@ class Contents:
     blocks: list[Block]
     roles: Roles
     settings: Any
+    settings_of: Callable[[str], Any]
+    """The settings that the study would have as one kind or another."""
 
     @cached_property
     def fullest(self) -> Block:

@@ -50,6 +50,11 @@ class Entries:
     def has(self, role: str) -> pl.Expr:
         return pl.col("block").is_in(self.blocks_with[role])
 
+    def headers_of(self, attribute: str) -> list[str]:
+        """Its name, and the headers that stand over its scores, which may say more."""
+        own = [column.header for column in self.others.values() if column.name == attribute]
+        return [attribute, *(own or self.headers.get("score", []))]
+
 
 @dataclass(frozen=True)
 class RowFormat:

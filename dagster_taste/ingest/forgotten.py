@@ -12,12 +12,13 @@ from dagster_taste.ingest.entries import Entries
 from dagster_taste.ingest.log import Log, Unreadable
 from dagster_taste.settings import StudySettings
 from dagster_taste.spelling import new_names, whole_word
-from dagster_taste.study import Finding, counted
+from dagster_taste.study import Finding, Study, counted
 
 Forgotten = Callable[[Iterable[str], str | None], set[str]]
 """Given panelists' labels and the study's panel, it picks those that are forgotten."""
 
 Settings = TypeVar("Settings", bound=StudySettings)
+_CALLED_PANELIST = re.compile(r"panelist ([^\W_]+)")
 
 
 def entries_without(
@@ -59,6 +60,21 @@ def settings_without(settings: Settings, forgotten: Forgotten) -> Settings:
     return settings.model_copy(update={"exclude": exclude, "rename": rename})
 
 
+def study_without(study: Study, forgotten: Forgotten) -> Study:
+    """Without a forgotten name in its settings, its findings, or other people's rows."""
+    rows, panel = study.rows, study.settings.panel
+    for column in {"excluded", "source_file", "session"} & set(rows.columns):
+        texts = rows[column].drop_nulls().unique()
+        clean = {t: new for t in texts if (new := redacted(t, panel, forgotten)) != t}
+        rows = rows.with_columns(pl.col(column).replace(clean)) if clean else rows
+    return replace(
+        study,
+        rows=rows,
+        settings=settings_without(study.settings, forgotten),
+        findings=findings_without(study.findings, panel, forgotten),
+    )
+
+
 def findings_without(
     findings: Iterable[Finding], panel: str | None, forgotten: Forgotten
 ) -> tuple[Finding, ...]:
@@ -73,7 +89,12 @@ def findings_without(
 
 
 def redacted(text: str, panel: str | None, forgotten: Forgotten) -> str:
-    """Without any forgotten name of up to four words. Numbers and initials could be anything."""
+    """Without any forgotten name of up to four words.
+
+    Numbers and initials could be anything, unless they are said to be a panelist's.
+    """
+    for code in forgotten(_CALLED_PANELIST.findall(text), panel):
+        text = re.sub(whole_word(f"panelist {re.escape(code)}"), "panelist (erased)", text)
     words = list(re.finditer(r"[^\W_]+", text))
     runs = {
         text[first.start() : last.end()]

@@ -7,6 +7,7 @@ import polars as pl
 
 from dagster_taste.ingest import cells, labels, limits
 from dagster_taste.ingest.absences import (
+    refuse_empty_spikes,
     warn_of_empty_sittings,
     without_codes,
     without_unused_ballots,
@@ -18,7 +19,7 @@ from dagster_taste.ingest.log import Log, advice, cell
 from dagster_taste.ingest.servings import refuse_shared_names, refuse_unnamed_factors
 from dagster_taste.ingest.sessions import fill_replicates, fill_sessions, respell_sessions
 from dagster_taste.ingest.wordings import BUILT_IN, recoded
-from dagster_taste.settings import StudySettings
+from dagster_taste.settings import ScoredSettings
 from dagster_taste.spelling import matches, new_names
 from dagster_taste.tables.records import SCORES
 
@@ -27,24 +28,29 @@ _SOURCE = ["source_file", "source_row", "block", "part"]
 _SCORE = pl.col("score")
 
 
-def tidy_scores(entries: Entries, settings: StudySettings, log: Log) -> pl.DataFrame:
+def tidy_scores(entries: Entries, settings: ScoredSettings, log: Log) -> pl.DataFrame:
     rows = _labelled(entries.rows, settings, log)
     rows = recoded(rows, ["time"] * ("time" in rows), settings)
     if "time" in entries.headers:
         unit = unit_in(rows["time"], entries.headers["time"][0])
         log.settled["columns"] = settings.columns.model_copy(update={"time": unit})
-    rows = read_ages(rows, log)
+    rows = read_ages(rows, entries.headers.get("time", [""])[0], log)
     refuse_unnamed_factors(rows, entries)
     answers = ["score", *(key for key, column in entries.others.items() if not column.ignored)]
     rows = recoded(rows, answers, settings, BUILT_IN)
     rows = recoded(rows, ["position"], settings.model_copy(update={"labels": {}}))
     is_long = entries.has("score")
-    wide = _from_wide(rows.filter(~is_long), entries, settings, log)
-    long = rows.filter(is_long).select(wide.columns)
     spiked = settings.spiked(rows["product"].drop_nulls().unique())
-    if spiked and settings.blank is not None:
+    keep_empty = bool(spiked) or settings.blank is not None
+    wide = _from_wide(rows.filter(~is_long), entries, keep_empty, settings, log)
+    long = rows.filter(is_long).select(wide.columns)
+    if spiked:
         long = _with_unlisted(long, spiked.values())
     scores = pl.concat([wide, long])
+    if spiked and settings.blank is None:
+        if "" not in settings.missing:
+            refuse_empty_spikes(scores, spiked, settings, log)
+        scores = scores.drop_nulls("score")
     limits.refuse_scores(len(scores), scores["attribute"].n_unique())
 
     # An unused row of a template lacks labels, but it lacks scores too.
@@ -76,7 +82,7 @@ SCORED = RowFormat(
 )
 
 
-def _labelled(rows: pl.DataFrame, settings: StudySettings, log: Log) -> pl.DataFrame:
+def _labelled(rows: pl.DataFrame, settings: ScoredSettings, log: Log) -> pl.DataFrame:
     # A program that has seen an empty cell in the column writes session 1 as 1.0.
     rows = rows.with_columns(
         pl.col("session", "replicate").str.replace(r"^([0-9]+)[.,]0+$", "${1}")
@@ -104,7 +110,7 @@ def _labelled(rows: pl.DataFrame, settings: StudySettings, log: Log) -> pl.DataF
 
 
 def _from_wide(
-    rows: pl.DataFrame, entries: Entries, settings: StudySettings, log: Log
+    rows: pl.DataFrame, entries: Entries, keep_empty: bool, settings: ScoredSettings, log: Log
 ) -> pl.DataFrame:
     long_blocks = set(entries.blocks_with["score"])
     others = {}
@@ -123,7 +129,7 @@ def _from_wide(
     stacked = [
         rows.select(*_SERVING, *_SOURCE, attribute=pl.lit(column.name), score=pl.col(key)).filter(
             pl.col("block").is_in(column.blocks),
-            _SCORE.is_not_null() | pl.lit(settings.blank is not None),
+            _SCORE.is_not_null() | pl.lit(keep_empty),
         )
         for key, column in attributes.items()
     ]
@@ -147,7 +153,7 @@ def _with_unlisted(long: pl.DataFrame, defects: Iterable[str]) -> pl.DataFrame:
     )
 
 
-def _read_numbers(scores: pl.DataFrame, settings: StudySettings, log: Log) -> pl.DataFrame:
+def _read_numbers(scores: pl.DataFrame, settings: ScoredSettings, log: Log) -> pl.DataFrame:
     blank = pl.lit(settings.blank, pl.Float64)
     scores = scores.with_columns(
         text=_SCORE,
@@ -169,7 +175,7 @@ def _read_numbers(scores: pl.DataFrame, settings: StudySettings, log: Log) -> pl
     return scores.drop_nulls("score").drop("text")
 
 
-def _advice_on(unread: pl.DataFrame, settings: StudySettings) -> str:
+def _advice_on(unread: pl.DataFrame, settings: ScoredSettings) -> str:
     texts = unread["text"].unique().sort().head(41).to_list()
     meant = {text: value for text in texts if (value := _likely_value(text)) is not None}
     lines: dict[str, object] = {}
@@ -193,7 +199,7 @@ def _likely_value(text: str) -> float | None:
 
 
 def _read_positions(
-    scores: pl.DataFrame, entries: Entries, settings: StudySettings, log: Log
+    scores: pl.DataFrame, entries: Entries, settings: ScoredSettings, log: Log
 ) -> pl.DataFrame:
     position = pl.col("position")
     unread = scores.filter(cells.whole(position).is_null(), ~cells.is_missing(position))

@@ -6,6 +6,7 @@ import polars as pl
 
 from dagster_taste.dates import readings
 from dagster_taste.ingest.log import Log, Unreadable, quoted
+from dagster_taste.ingest.names import key
 from dagster_taste.spelling import natural
 from dagster_taste.study import listed
 
@@ -21,19 +22,26 @@ def fill_sessions(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
     tables = _table_names(rows)
     parts = rows.select(table=tables, panelist="panelist").unique()
     one_each = parts["table"].n_unique() == parts["panelist"].n_unique() == len(parts)
-    if parts["table"].n_unique() > 1 and not one_each:
+    if parts["table"].n_unique() > 1 and not (one_each or _named_by_product(rows)):
         stand_in, why = tables, "each file, sheet or stacked table is a session"
     elif rows["time"].count() and not rows["time"].null_count():
         time = pl.col("time").cast(pl.String).str.strip_suffix(".0")
         stand_in = pl.concat_str(time, "replicate", separator=" #", ignore_nulls=True)
         why = "each age is a session"
     elif rows["replicate"].count():
-        # A file per panelist holds all of that person's sittings, as a lone file would.
+        # A file per panelist or per product holds all of their sittings, as a lone file would.
         stand_in, why = pl.col("replicate").fill_null("1"), "the replicate stands in"
     else:
         stand_in, why = pl.lit("1"), "everything is one session"
     log.took("(none)", "session", why)
     return rows.with_columns(pl.col("session").fill_null(stand_in))
+
+
+def _named_by_product(rows: pl.DataFrame) -> bool:
+    """Whether each product has one file or sheet, which is called after it."""
+    tables = rows.select("part", "product").unique()
+    one_each = tables["part"].n_unique() == tables["product"].n_unique() == len(tables)
+    return one_each and all(key(product) in key(part) for part, product in tables.rows())
 
 
 def _table_names(rows: pl.DataFrame) -> pl.Expr:

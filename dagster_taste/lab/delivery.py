@@ -1,6 +1,7 @@
 """Copying studies into the inbox without harming what people put there themselves."""
 
 import datetime
+import hashlib
 import json
 import os
 import shutil
@@ -18,7 +19,10 @@ from dagster_taste.lab.inbox import inbox_entries, inbox_studies, input_files, s
 from dagster_taste.study_files import NOT_COPIED_FILE, SUFFIXES, study_files, unread_names
 
 RECEIPT = "receipt.json"
-"""It says which of a study's files in the inbox are copies, and of what."""
+"""It says which of a study's files in the inbox are copies, and of what.
+
+A file's name may be a person's, so it holds only a checksum of each.
+"""
 _INCOMING, _READY = ".incoming", ".incoming-whole"
 _OTHER_NAME = "Give this one another name with --name."
 
@@ -31,8 +35,8 @@ class _Delivery:
     target: Path
     files: dict[Path, Path]
     checksums: dict[Path, str]
-    # Every (file, checksum) ever copied for this study. Anything else in the inbox is a user's.
-    copied: set[tuple[str, str]]
+    # The mark of every file ever copied for this study. Anything else in the inbox is a user's.
+    copied: set[str]
 
 
 def deliver(lab: Lab, paths: Sequence[Path], name: str | None = None) -> list[str]:
@@ -104,9 +108,9 @@ def _plan(lab: Lab, study: str, path: Path, present: list[Path]) -> _Delivery:
 
     files = {Path(target.name) / file.relative_to(path): file for file in input_files(path)}
     checksums = {place: file_checksum(file) for place, file in files.items()}
-    copied = {(place, checksum) for place, checksum in receipt["copied"]} if receipt else set()
+    copied = set(receipt["copied"]) if receipt else set()
     for place, checksum in _held(lab, target).items():
-        if checksums.get(place, checksum) != checksum and (str(place), checksum) not in copied:
+        if checksums.get(place, checksum) != checksum and _mark(place, checksum) not in copied:
             raise UsageError(
                 f"{lab.inbox / place} was changed in the inbox, and {files[place]} would "
                 "overwrite it. Run without the PATH to use the inbox's version, or remove that "
@@ -118,7 +122,7 @@ def _plan(lab: Lab, study: str, path: Path, present: list[Path]) -> _Delivery:
 def _copy(lab: Lab, study: str, delivery: _Delivery) -> None:
     target = delivery.target
     held = _held(lab, target)
-    ours = {place for place, checksum in held.items() if (str(place), checksum) in delivery.copied}
+    ours = {place for place, checksum in held.items() if _mark(place, checksum) in delivery.copied}
     unread, note = "\n".join(unread_names(delivery.source)), target / NOT_COPIED_FILE
     same_files = delivery.checksums.items() <= held.items() and ours <= delivery.checksums.keys()
     if same_files and unread == (note.read_text(encoding="utf-8") if note.is_file() else ""):
@@ -143,10 +147,10 @@ def _copy(lab: Lab, study: str, delivery: _Delivery) -> None:
             note.write_text(unread, encoding="utf-8")
 
     # The receipt goes first: after a kill, the copy must still be known as a copy.
-    copied = delivery.copied | {(str(p), file_checksum(incoming / p)) for p in delivery.files}
-    receipt = {"source": _source_label(lab, delivery.source), "copied": sorted(copied)}
-    with replacing(_receipt_file(lab, study)) as draft:
-        draft.write_text(json.dumps(receipt))
+    copied = delivery.copied | {_mark(p, file_checksum(incoming / p)) for p in delivery.files}
+    _write_receipt(
+        lab, study, {"source": _source_label(lab, delivery.source), "copied": sorted(copied)}
+    )
     incoming.rename(lab.inbox / _READY)
     if target.exists():
         shelf = lab.archive / datetime.datetime.now(datetime.UTC).strftime("%Y%m%dT%H%M%S.%fZ")
@@ -179,8 +183,28 @@ def _receipt_file(lab: Lab, study: str) -> Path:
 
 
 def _read_receipt(lab: Lab, study: str) -> dict | None:
-    file = _receipt_file(lab, study)
-    return json.loads(file.read_text()) if file.exists() else None
+    if not (file := _receipt_file(lab, study)).exists():
+        return None
+    receipt = json.loads(file.read_text())
+    # Earlier releases wrote each file's name and checksum.
+    marks = [each if isinstance(each, str) else _mark(*each) for each in receipt["copied"]]
+    return receipt | {"copied": marks}
+
+
+def _write_receipt(lab: Lab, study: str, receipt: dict) -> None:
+    with replacing(_receipt_file(lab, study)) as draft:
+        draft.write_text(json.dumps(receipt))
+
+
+def renew_receipt(lab: Lab, study: str) -> None:
+    """Takes the names of files out of a receipt that an earlier release wrote."""
+    with FileLock(lab.private / "inbox.lock"):
+        if receipt := _read_receipt(lab, study):
+            _write_receipt(lab, study, receipt)
+
+
+def _mark(place: Path | str, checksum: str) -> str:
+    return hashlib.sha256(os.fsencode(place) + checksum.encode()).hexdigest()
 
 
 def source_of(lab: Lab, study: str) -> Path | None:

@@ -16,7 +16,7 @@ from dagster_taste.lab.inbox import input_files
 from dagster_taste.settings import LabSettings
 from dagster_taste.study_files import may_hold_data, unread_names
 
-READING_VERSION = "2"
+READING_VERSION = "3"
 """Raise it when the same files would be read or validated otherwise. Every study is run again."""
 
 
@@ -48,7 +48,7 @@ def fingerprints_as(path: Path, names: Iterable[str], settings: LabSettings) -> 
 
 
 def _digest(settings: LabSettings, contents: list[dict[str, str]]) -> str:
-    parts = [READING_VERSION, settings.study_defaults(), contents]
+    parts = [READING_VERSION, settings.study_defaults, contents]
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +13,10 @@ from dagster_taste.spelling import folded
 
 
 class Code(NamedTuple):
-    """A person's label, and the one panel or study in which it is theirs, if not in all."""
+    """A person's label, and the one panel or study in which it is theirs, if not in all.
+
+    The panel "" stands for the studies that have none.
+    """
 
     label: str
     panel: str | None = None
@@ -33,7 +37,9 @@ class ForgottenPeople:
             label
             for label in (labels if self else ())
             if self._marks
-            & set(map(self._mark, (Code(label), Code(label, panel), Code(label, None, study))))
+            & set(
+                map(self._mark, (Code(label), Code(label, panel or ""), Code(label, None, study)))
+            )
         }
 
     def add(self, code: Code) -> None:
@@ -53,3 +59,9 @@ class ForgottenPeople:
 def plain_name(label: str) -> str:
     """The same in every spelling that reading takes for one person."""
     return folded(person(label)[0])
+
+
+def is_code(label: str) -> bool:
+    """Whether another panel may well have somebody else of that label, as with P07 or Ann."""
+    words = re.findall(r"[^\W_]+", label)
+    return len(words) < 2 or not all(word.isalpha() for word in words)

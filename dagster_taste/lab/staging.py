@@ -67,7 +67,7 @@ def load_staged(lab: Lab, stage: Stage, study: str, fingerprint: str) -> StagedS
             name: pl.read_parquet(archive.read(f"tables/{name}.parquet"))
             for name in manifest["tables"]
         }
-    settings = study_settings(manifest["settings"])
+    settings = study_settings(manifest["settings"], manifest["kind"])
     return StagedStudy(
         fingerprint,
         Study(study, manifest["kind"], settings, rows, _findings(manifest["study_findings"])),

@@ -4,10 +4,11 @@ import json
 from functools import cache, partial
 from pathlib import Path
 
+from dagster_taste.analysis.settings import load_lab_settings
 from dagster_taste.atomic import replacing
 from dagster_taste.errors import UsageError
 from dagster_taste.lab.folder import Lab
-from dagster_taste.lab.forgotten_people import ForgottenPeople
+from dagster_taste.lab.forgotten_people import Code, ForgottenPeople, is_code, plain_name
 from dagster_taste.lab.inbox import forgotten, inbox_studies
 from dagster_taste.orchestration.runner import show_histories_of
 from dagster_taste.pipeline.digests import drop_study
@@ -17,6 +18,7 @@ from dagster_taste.pipeline.forget_person import (
     files_naming,
     files_of,
     mention,
+    panels_of,
     store_without_forgotten,
     studies_of,
 )
@@ -30,7 +32,9 @@ def forget(lab: Lab, study: str) -> None:
     show_histories_of(lab, forget_study(lab, study, partial(_erase_runs, lab)))
 
 
-def forget_panelist(lab: Lab, name: str, panel: str | None) -> tuple[list[str], list[Path]]:
+def forget_panelist(
+    lab: Lab, name: str, panel: str | None, everywhere: bool = False
+) -> tuple[list[str], list[Path]]:
     """Returns the studies that were stored again, and the files that still name the person."""
     if panel and panel not in (panels := {row[1] for row in stored_people(lab) if row[1]}):
         known = listed(sorted(panels)) or "none"
@@ -50,6 +54,8 @@ def forget_panelist(lab: Lab, name: str, panel: str | None) -> tuple[list[str], 
     stored |= {
         s for s, state in states.items() if words and mention(words).search(state.message or "")
     }
+    if not (panel or everywhere):
+        codes = _in_their_panel(lab, name, codes, sat_in | set(filter(files, unread)))
     mentioned = set()
     if words and lab.dagster_home.exists():
         from dagster_taste.orchestration.erasure import studies_mentioning
@@ -57,7 +63,12 @@ def forget_panelist(lab: Lab, name: str, panel: str | None) -> tuple[list[str], 
         mentioned = studies_mentioning(lab, mention(words))
     named = set().union(*map(files, {*states, *inbox} if words else stored | unread))
     marks = ForgottenPeople(lab)
-    if not (stored or mentioned or named or marks.among("", [name], panel)):
+    if not (
+        stored
+        or mentioned
+        or named
+        or any(marks.among("", [name], each) for each in {panel} | {c.panel for c in codes})
+    ):
         raise UsageError(f"No study in {lab.root} has a panelist '{name}'. Nothing was changed.")
     # The list goes first, so that the next run can finish what a kill cuts short.
     pending = _pending(lab) | dict.fromkeys(mentioned | (unread - states.keys()), False)
@@ -68,6 +79,21 @@ def forget_panelist(lab: Lab, name: str, panel: str | None) -> tuple[list[str], 
     finish_forgetting(lab)
     named |= files_naming([code.label for code in codes if not code.study], [lab.settings_file])
     return sorted(stored), sorted(named)
+
+
+def _in_their_panel(lab: Lab, name: str, codes: set[Code], studies: set[str]) -> set[Code]:
+    """A mere code is one person's only within a panel, unless lab.toml's aliases say otherwise."""
+    aliases = load_lab_settings(lab.settings_file).aliases_of("")
+    if not is_code(name) or plain_name(name) in map(plain_name, [*aliases, *aliases.values()]):
+        return codes
+    if len(panels := sorted(panels_of(lab, studies))) > 1:
+        raise UsageError(
+            f"The panels {listed(panels, 20)} each have a '{name}', who may be different people. "
+            "Choose one with --panel, or give --all-panels. Nothing was changed."
+        )
+    everywhere = {code for code in codes if panels and code == Code(code.label)}
+    scoped = {Code(code.label, panel) for code in everywhere for panel in ("", *panels)}
+    return codes - everywhere | scoped
 
 
 def finish_forgetting(lab: Lab) -> None:

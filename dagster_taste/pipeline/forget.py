@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from dagster_taste.lab.delivery import RECEIPT
+from dagster_taste.lab.delivery import RECEIPT, renew_receipt
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.inbox import inbox_entries, study_name
 from dagster_taste.pipeline.backlog import run_lock
@@ -38,6 +38,7 @@ def erase_copies(lab: Lab, study: str, erase_runs: Callable[[str], None], *kept:
     for name in names_of(lab, study):
         erase_runs(name)
         drop_study(lab, name)
+    renew_receipt(lab, study)
     for file in lab.study_folder(study).iterdir():
         if file.name not in (RECEIPT, *kept) and file.suffix != ".lock":
             file.unlink(missing_ok=True)

@@ -7,15 +7,16 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import polars as pl
 
 from dagster_taste import kinds
 from dagster_taste.analysis.fitting import validate
-from dagster_taste.analysis.settings import load_lab_settings, read_toml, study_settings
+from dagster_taste.analysis.settings import Layers, load_lab_settings, read_toml
 from dagster_taste.errors import SettingsError
-from dagster_taste.ingest.forgotten import Forgotten, findings_without, redacted, settings_without
+from dagster_taste.ingest.forgotten import Forgotten, settings_without, study_without
 from dagster_taste.lab.delivery import source_of
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.forgotten_people import Code, ForgottenPeople, plain_name
@@ -25,9 +26,11 @@ from dagster_taste.pipeline.backlog import run_lock
 from dagster_taste.pipeline.forget import erase_copies, remaining_files
 from dagster_taste.pipeline.reports import KEPT_SETTINGS, keep_settings, kept_settings
 from dagster_taste.pipeline.steps import fitted
+from dagster_taste.settings import StudySettings
 from dagster_taste.spelling import whole_word
 from dagster_taste.study import Finding, Results, Study
 from dagster_taste.study_files import SETTINGS_FILE
+from dagster_taste.validation.suites import AFTER_FITTING, expectations
 from dagster_taste.warehouse.store import (
     publish_study,
     record_unpublished,
@@ -47,12 +50,25 @@ def codes_of(lab: Lab, name: str, panel: str | None) -> set[Code]:
         found |= {Code(label, where) for label in _linked([name], settings.aliases_of(where or ""))}
     names = [code.label for code in found]
     for study in study_states(lab):
-        given = [kept_settings(lab, study)]
-        with suppress(SettingsError):
-            given.append(study_settings(read_toml(lab.inbox / study / SETTINGS_FILE)))
+        given = _settings_of(lab, study)
         for own in (each for each in given if panel in (None, each.panel or given[0].panel)):
             found |= {Code(label, None, study) for label in _linked(names, own.rename.panelist)}
     return found
+
+
+def _settings_of(lab: Lab, study: str) -> list[StudySettings]:
+    """Those of its stored results, and then those of its files, if they can be read."""
+    given = [kept_settings(lab, study, None)]
+    with suppress(SettingsError):
+        given.append(Layers(read_toml(lab.inbox / study / SETTINGS_FILE)).of(None))
+    return given
+
+
+def panels_of(lab: Lab, studies: Iterable[str]) -> set[str]:
+    latest = (_settings_of(lab, study)[::-1] for study in studies)
+    return {
+        panel for given in latest for panel in islice(filter(None, (s.panel for s in given)), 1)
+    }
 
 
 def _linked(names: Iterable[str], renames: Mapping[str, str]) -> set[str]:
@@ -81,51 +97,52 @@ def store_without_forgotten(lab: Lab, name: str, erase_runs: Callable[[str], Non
     log.info("Storing %s again", name)
     with run_lock(lab, name):
         forgotten, tables = partial(ForgottenPeople(lab).among, name), study_tables(lab, name)
-        settings, state = (
-            settings_without(kept_settings(lab, name), forgotten),
-            study_states(lab)[name],
-        )
+        state = study_states(lab)[name]
+        settings = settings_without(kept_settings(lab, name, state.kind), forgotten)
         erase_copies(lab, name, erase_runs, KEPT_SETTINGS, lab.former_names(name).name)
         keep_settings(lab, name, settings)
         # With no fingerprint, files that are in the inbox are read again.
         files, changed = "" if inbox_studies(lab, [name]) else state.fingerprint, set()
+        rows = tables[kinds.named(state.kind).rows.name] if state.kind else pl.DataFrame()
+        codes = dict(tables["panelist_codes"].select("panelist", "code").rows())
+        left, theirs = _split(rows, codes, settings.panel, forgotten)
         stored = (Finding(**row) for row in tables["findings"].to_dicts())
-        # A finding on a row may be about theirs, under a code that is too short to find.
-        findings = findings_without(
-            (f for f in stored if not f.source_row), settings.panel, forgotten
-        )
-        study = Study(name, state.kind, settings, pl.DataFrame(), findings)
-        if state.kind and len(rows := tables[kinds.named(state.kind).rows.name]):
-            codes = dict(tables["panelist_codes"].select("panelist", "code").rows())
-            left = replace(
-                study, rows=_without(rows, codes, settings.panel, forgotten), findings=()
-            )
-            changed = publish_study(lab, StagedStudy(files, *_analysed(lab, left)))
+        others = tuple(each for each in stored if not _is_theirs(each, theirs, state.status))
+        study = study_without(Study(name, state.kind, settings, left, others), forgotten)
+        if len(rows):
+            # The rest are found again. Those of a blocked study are about other files.
+            of_reading = _of_reading(study) if state.status == "published" else ()
+            analysed = _analysed(lab, replace(study, findings=of_reading))
+            changed = publish_study(lab, StagedStudy(files, *analysed))
         if state.status != "published":
             why = "A panelist was erased since. Run the study again to see what is wrong."
             record_unpublished(lab, StagedStudy(files, study, Results()), state.status, why)
         return changed
 
 
-def _without(
+def _split(
     rows: pl.DataFrame, codes: dict[str, str], panel: str | None, forgotten: Forgotten
-) -> pl.DataFrame:
-    """Stored rows as they were read, before any aliases."""
-    who = pl.col("panelist")
-    gone = [
-        each
-        for each in rows["panelist"].drop_nulls().unique()
-        if forgotten([each, codes.get(each, each)], panel)
-    ]
-    texts = ("excluded", "source_file")
-    clean = {
-        text: redacted(text, panel, forgotten)
-        for column in texts
-        for text in rows[column].drop_nulls().unique()
-    }
-    return rows.filter(~who.is_in(gone).fill_null(False)).with_columns(
-        who.replace(codes), pl.col(texts).replace(clean)
-    )
+) -> tuple[pl.DataFrame, set[tuple[str, int]]]:
+    """The others' stored rows as they were read, before any aliases, and the places of the rest."""
+    if rows.is_empty():
+        return rows, set()
+    people = rows["panelist"].drop_nulls().unique()
+    gone = [each for each in people if forgotten([each, codes.get(each, each)], panel)]
+    theirs = pl.col("panelist").is_in(gone).fill_null(False)
+    places = set(rows.filter(theirs).select("source_file", "source_row").rows())
+    return rows.filter(~theirs).with_columns(pl.col("panelist").replace(codes)), places
+
+
+def _is_theirs(finding: Finding, places: set[tuple[str, int]], status: str) -> bool:
+    """Whether it is about their row alone. Where files were not stored, any row may be theirs."""
+    if status != "published":
+        return finding.source_row is not None
+    return (finding.source_file, finding.source_row) in places and "; " not in finding.message
+
+
+def _of_reading(study: Study) -> tuple[Finding, ...]:
+    of_design = {each["meta"]["rule"] for each in expectations(kinds.named(study.kind).suites)}
+    return tuple(each for each in study.findings if each.rule not in {*of_design, *AFTER_FITTING})
 
 
 def _analysed(lab: Lab, study: Study) -> tuple[Study, Results]:

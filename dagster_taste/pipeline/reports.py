@@ -11,7 +11,7 @@ import polars as pl
 from filelock import FileLock
 
 from dagster_taste.analysis.reporting import study_pages
-from dagster_taste.analysis.settings import load_lab_settings, study_settings
+from dagster_taste.analysis.settings import Layers, load_lab_settings, study_settings
 from dagster_taste.atomic import replacing
 from dagster_taste.errors import SettingsError, TasteError
 from dagster_taste.lab.activity import checksum
@@ -35,7 +35,7 @@ from dagster_taste.warehouse.store import study_states, study_tables
 
 log = logging.getLogger(__name__)
 
-REPORT_VERSION = "6"
+REPORT_VERSION = "7"
 """Raise it when reports that exist should be written again."""
 
 _INDEX = "index.html"
@@ -49,14 +49,11 @@ def keep_settings(lab: Lab, study: str, settings: StudySettings) -> None:
         draft.write_text(settings.model_dump_json(exclude_unset=True), encoding="utf-8")
 
 
-def kept_settings(lab: Lab, study: str) -> StudySettings:
+def kept_settings(lab: Lab, study: str, kind: str | None) -> StudySettings:
     kept = lab.study_folder(study) / KEPT_SETTINGS
-    given = (
-        json.loads(kept.read_bytes())
-        if kept.exists()
-        else load_lab_settings(lab.settings_file).study_defaults()
-    )
-    return study_settings(given)
+    if kept.exists():
+        return study_settings(json.loads(kept.read_bytes()), kind)
+    return Layers(lab=load_lab_settings(lab.settings_file).study_defaults).of(kind)
 
 
 def report_paths(lab: Lab) -> dict[str, Path]:
@@ -158,9 +155,9 @@ def _write(manifest: Manifest, entry: str, stamp: str, draw: partial[Pages]) -> 
 
 def _study_pages(lab: Lab, study: str, upward: list[Cell]) -> Pages:
     log.info("Writing the report of %s", study)
-    published = Published(
-        study, study_tables(lab, study), kept_settings(lab, study), trends(lab, study)
-    )
+    tables = study_tables(lab, study)
+    settings = kept_settings(lab, study, tables["studies"]["kind"][0])
+    published = Published(study, tables, settings, trends(lab, study))
     return ((path, render(page)) for path, page in study_pages(published, upward))
 
 

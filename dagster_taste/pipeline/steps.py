@@ -177,7 +177,7 @@ def _read(lab: Lab, name: str, paths: list[Path], settings: LabSettings) -> Stud
         replace(
             reading.read_study(
                 paths[0],
-                settings.study_defaults(),
+                settings.study_defaults,
                 forgotten=partial(ForgottenPeople(lab).among, name),
             ),
             name=name,

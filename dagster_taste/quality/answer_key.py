@@ -5,7 +5,7 @@ import polars as pl
 from dagster_taste.ingest.log import Log, advice, quoted
 from dagster_taste.quality.settings import QualitySettings
 from dagster_taste.spelling import matches
-from dagster_taste.study import listed
+from dagster_taste.study import labels_by_role, listed
 from dagster_taste.study_files import SETTINGS_FILE
 from dagster_taste.tables.quality import TARGETS
 
@@ -42,7 +42,7 @@ def marked_answers(
     lowest = scores["score"].min()
     bottoms = {a: (settings.scale_of(a) or (lowest,))[0] for a in scores["attribute"].unique()}
     scores = (
-        scores.with_row_index("order")
+        _with_unanswered(scores.with_row_index("order"), key)
         .with_columns(
             serving=pl.struct(_SERVING).rank("dense"),
             bottom=pl.col("attribute").replace_strict(bottoms, return_dtype=pl.Float64),
@@ -69,7 +69,7 @@ def marked_answers(
         .group_by("serving", part=pl.when(role == "target").then("attribute"), maintain_order=True)
         .agg(
             pl.col("panelist", "session", "attribute", "order").first(),
-            pl.col("marked", "found").any(),
+            pl.when(_SCORE.count() > 0).then(pl.col("marked", "found").any()),
             spiked=pl.lit(True),
             is_spike=(role == "spike").first(),
         )
@@ -82,7 +82,7 @@ def marked_answers(
         .agg(named=pl.col("attribute").sort_by(-_SCORE, "attribute").first())
     )
     spikes = spikes.join(named, on="serving", how="left", maintain_order="left").with_columns(
-        mistaken=pl.col("is_spike") & ~pl.col("found")
+        mistaken=pl.col("is_spike") & ~pl.col("found").fill_null(True)
     )
     controls = known.filter(clean).with_columns(
         marked=(~within).fill_null(pl.col("found")), mistaken=False
@@ -97,7 +97,20 @@ def marked_answers(
         "mistaken",
         "order",
     ]
-    return pl.concat([spikes.select(*columns, "named"), controls.select(columns)], how="diagonal")
+    return pl.concat(
+        [spikes.select(*columns, "is_spike", "named"), controls.select(columns)], how="diagonal"
+    )
+
+
+def _with_unanswered(scores: pl.DataFrame, key: pl.DataFrame) -> pl.DataFrame:
+    """The scores, with an empty one for each known answer that a serving lacks."""
+    lacking = (
+        scores.unique(_SERVING, keep="first", maintain_order=True)
+        .drop("attribute", "score")
+        .join(key.select("product", "attribute").drop_nulls(), on="product")
+        .join(scores, on=[*_SERVING, "attribute"], how="anti", nulls_equal=True)
+    )
+    return pl.concat([scores, lacking], how="diagonal")
 
 
 def refuse_unscored_spikes(scores: pl.DataFrame, settings: QualitySettings, log: Log) -> None:
@@ -109,21 +122,46 @@ def refuse_unscored_spikes(scores: pl.DataFrame, settings: QualitySettings, log:
             f"[spikes] names the attribute {listed(map(quoted, absent))}, but the attributes are "
             f"{listed(map(quoted, sorted(attributes)), 20)}. Spell it as one of them."
         )
-        unmarked = ("If nobody marked it, and an empty cell means not perceived", {"blank": 0})
-        log.add(
-            "bad_settings",
-            "error",
-            message + advice(*[unmarked] * (settings.blank is None)),
-            SETTINGS_FILE,
-        )
-    elif added and settings.blank is None and "" not in settings.missing:
-        defects = scores.filter(pl.col("attribute").is_in(list(matches(added, attributes))))
-        if len(defects) < 0.8 * scores.n_unique(_SERVING) * defects["attribute"].n_unique():
-            message = (
-                "Many cells of the spiked attributes are empty, so misses would not be counted."
-            )
+        if settings.blank is None:
             message += advice(
-                ("If an empty cell means not perceived", {"blank": (settings.scale or (0,))[0]}),
-                ("If it means no answer", {"missing": [*settings.missing, ""]}),
+                ("If nobody marked it, and an empty cell means not perceived", {"blank": 0})
             )
-            log.add("ambiguous_answer", "error", message)
+        log.add("bad_settings", "error", message, SETTINGS_FILE)
+
+
+def refuse_ever_present(scores: pl.DataFrame, settings: QualitySettings, log: Log) -> None:
+    """Where the control tastes of what is added, as of sugar, to find it is no false alarm."""
+    settings = settings.spelt_out(labels_by_role(scores))
+    key = answer_key(scores, settings)
+    controls = key.filter(role="control")["product"].to_list()
+    ranges = {(each.product, each.attribute): each.range for each in settings.target}
+    targets = []
+    for spike, name in key.filter(role="spike").select("product", "attribute").rows():
+        own = scores.filter(attribute=name)
+        low, high = settings.scale_of(name) or scores.select(
+            low=_SCORE.min(), high=_SCORE.max()
+        ).row(0)
+        clean = own.filter(pl.col("product").is_in(controls))
+        allowed = [ranges.get((control, name)) for control in controls]
+        told = all(each and (each[1] == low or (spike, name) in ranges) for each in allowed)
+        people = clean.group_by("panelist").agg(found=(low < _SCORE).mean() > 0.5)["found"]
+        if not told and people.sum() > max(len(people) / 2, 1):
+            means = pl.concat(
+                [clean.select(_SCORE.mean()), own.filter(product=spike).select(_SCORE.mean())]
+            )
+            cut = round(means.select(_SCORE.mean()).item(), 1)
+            targets += [
+                {"product": product, "attribute": name, "range": ends}
+                for product, ends in (
+                    (settings.control, [low, cut]),
+                    (spike, [round(cut + 0.1, 1), high]),
+                )
+            ]
+    if targets:
+        names = dict.fromkeys(each["attribute"] for each in targets)
+        message = (
+            f"Most people find {listed(names)} in the control too, so a hit cannot just be any "
+            "score above the bottom of the scale. Say what each sample should score."
+        )
+        options = ("Going by the panel's means, which you must check", {"target": targets})
+        log.add("missing_targets", "error", message + advice(options))

@@ -36,7 +36,9 @@ def product_answers(tables: Tables) -> Iterator[Answer]:
         rows = lives.sort("estimate", nulls_last=True, maintain_order=True).to_dicts()
         ended = lives["estimate"].count()
         headline = f"{ended} of {counted(len(rows), 'product')} changed by more than the margin."
-        lines = [f"{row['product']} {_keeps(row)}{_since(row)}" for row in rows]
+        if lacking := lives["reasons"].count():
+            headline += f" For {lacking}, evidence is lacking."
+        lines = [f"{row['product']} {_keeps(row)}" for row in rows]
         if len(rows) == 1:
             headline, lines = lines[0], []
         yield Answer(
@@ -124,17 +126,28 @@ def _keeps(row: dict[str, Any]) -> str:
     def at(name: str) -> str:
         return f"{row['unit']} {float(f'{row[name]:.3g}'):g}"
 
+    if row["estimate"] is not None and row["estimate"] == row["first_time"]:
+        return f"is beyond the margin on {row['attribute']} from the start."
+    if row["reasons"] and row["estimate"] is not None:
+        return (
+            f"passes the margin on {row['attribute']} by about {at('estimate')}, and may not keep "
+            f"that long. {row['reasons']}"
+        )
+    if row["reasons"]:
+        known = row["lo"] > row["first_time"]
+        return (
+            f"is not known to keep beyond {at('lo')}. " if known else "has no known shelf life. "
+        ) + row["reasons"]
+    since = f" Changes count from {at('first_time')}." if row["first_time"] > 0 else ""
     if row["estimate"] is not None:
         latest = at("hi") if row["hi"] is not None else f"after {at('last_time')}"
         return (
             f"keeps until about {at('estimate')}, when {row['attribute']} passes the margin "
-            f"(95% interval: {at('lo')} to {latest})."
+            f"(95% interval: {at('lo')} to {latest}).{since}"
         )
     if row["lo"] is None:
-        return f"keeps to {at('last_time')} at least, the oldest that was tasted."
-    return f"is not shown to pass the margin by {at('last_time')}, but could do so from {at('lo')}."
-
-
-def _since(row: dict[str, Any]) -> str:
-    first = f"{row['unit']} {row['first_time']:g}"
-    return f" This counts only what changed after {first}." * (row["first_time"] > 0)
+        return f"keeps to {at('last_time')} at least, the oldest that was tasted.{since}"
+    return (
+        f"is not shown to pass the margin by {at('last_time')}, but could do so from "
+        f"{at('lo')}.{since}"
+    )

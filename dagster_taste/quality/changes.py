@@ -11,17 +11,13 @@ from dagster_taste.tables.quality import PRODUCT_CHANGES
 
 # The chance of any false report in a study.
 _FALSE_ALARMS = 0.002
+_LEAST_MARGINS = 2
 _CELL = ["product", "attribute"]
 _SCORE, _OFF = pl.col("score"), pl.col("off")
 
 
-def product_changes(
-    scores: pl.DataFrame, margins: Mapping[str, float], smallest: float, remedy: str
-) -> Results:
-    """An F test of sessions for each product and attribute, within tasters.
-
-    `smallest` is the least change worth a report, in margins.
-    """
+def product_changes(scores: pl.DataFrame, margins: Mapping[str, float]) -> Results:
+    """An F test of sessions for each product and attribute, within tasters."""
     together = scores.group_by("product", "session").agg(pl.col("panelist").n_unique())["panelist"]
     # Where people come on days of their own, the replicate is the occasion that they share.
     occasion = (
@@ -71,12 +67,27 @@ def product_changes(
     margin = pl.col("attribute").replace_strict(margins, return_dtype=pl.Float64)
     clear = tests.filter(
         pl.Series(p < _FALSE_ALARMS / max(len(tests), 1)),
-        pl.col("change").abs() > smallest * margin,
+        pl.col("change").abs() > _LEAST_MARGINS * margin,
     )
     clear = clear.sort(-pl.col("change").abs(), *_CELL)
     message = (
         f"{listed(clear['product'].unique(maintain_order=True))} clearly changed between sessions, "
-        f"so the means are averages over different states. {remedy}"
+        "so the means are averages over different states. The change counts as tasters' noise. If "
+        "the samples were ageing, give their age in a column, and name it under [columns] as time."
     )
     findings = (Finding("products_changed", "warning", message),) * bool(len(clear))
     return Results(PRODUCT_CHANGES.named(clear), findings)
+
+
+def not_similar(differences: pl.DataFrame, changes: pl.DataFrame) -> pl.DataFrame:
+    """`product_differences`, where a product that changed is similar to none on average."""
+    changed = changes.select(pl.concat_str(_CELL, separator="\0")).to_series().to_list()
+    either = pl.any_horizontal(
+        pl.concat_str(side, "attribute", separator="\0").is_in(changed)
+        for side in ("product_a", "product_b")
+    )
+    held = either & (pl.col("verdict") == "similar")
+    return differences.with_columns(
+        pl.when(~held).then(pl.col("survives", "depends_on")),
+        verdict=pl.when(held).then(pl.lit("inconclusive")).otherwise("verdict"),
+    )

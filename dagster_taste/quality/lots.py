@@ -1,142 +1,171 @@
-"""Lots against a control, within each taster. Nothing is pooled toward the control."""
+"""Lots against a control, within each taster. A lot's decision rests on no other lot's scores."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtrit
 
+from dagster_taste.quality.controls import FEWEST_TASTERS, tasters_gaps
+from dagster_taste.stats.subsets import p_above
 from dagster_taste.study import counted, listed
 from dagster_taste.tables.quality import CONTROL_COMPARISONS, LOT_DECISIONS
 
-# The other lots' scatter counts as at most this many degrees of freedom.
-_BORROWED = 4
 _MOST_BALLOTS = 100
-_SCORE, _GAP = pl.col("score"), pl.col("gap")
+_CELL = ["product", "attribute"]
+_GAP, _OWN, _PANEL = pl.col("gap"), pl.col("own_control"), pl.col("panel_control")
+Row = dict[str, Any]
 
 
-def less_control(scores: pl.DataFrame, controls: list[str]) -> pl.DataFrame:
-    """The lots' scores, each less the same person's control in that sitting, or else in others."""
-    control = pl.when(pl.col("product").is_in(controls)).then(_SCORE).mean()
-    nearest = pl.coalesce(
-        control.over("attribute", "panelist", "session"), control.over("attribute", "panelist")
+def lot_comparisons(paired: pl.DataFrame, margins: Mapping[str, float | None]) -> pl.DataFrame:
+    """From `with_controls`, a row for each lot and each attribute that was scored in its sittings.
+
+    Where the column `both_ways` is false, only a higher score is bad.
+    """
+    lots = paired.filter(~pl.col("is_control"))
+    about = lots.group_by("product").agg(pl.col("both_ways").any())
+    asked = (
+        lots.select("product", "session")
+        .unique()
+        .join(paired.select("session", "attribute").unique(), on="session", nulls_equal=True)
+        .select(_CELL)
+        .unique()
+        .join(about, on="product")
+        .with_columns(margin=pl.col("attribute").replace_strict(margins, return_dtype=pl.Float64))
     )
-    return (
-        scores.sort("attribute", "panelist", "product", "session", "score")
-        .with_columns(score=_SCORE - nearest)
-        .filter(~pl.col("product").is_in(controls))
+    ballots = lots.group_by(_CELL).agg(
+        uncontrolled=_PANEL.null_count(),
+        unpaired=_OWN.null_count(),
+        # Whole numbers that all agree still hide a scatter of up to half a point.
+        rounding=pl.when(((pl.col("score") - _OWN) % 0.5 == 0).all()).then(1 / 6).otherwise(1e-3),
     )
-
-
-def gaps_from_control(scores: pl.DataFrame, controls: list[str]) -> pl.DataFrame:
-    """Each product's mean gap from the control, with its `se`, `freedom` and `tasters`."""
-    steps = scores["score"].unique().sort().diff().drop_nulls().to_list()
-    rounding = min(steps, default=1.0) ** 2 / 6
-    own = (
-        less_control(scores, controls)
-        .group_by("attribute", "product", "panelist", maintain_order=True)
-        .agg(gap=_SCORE.mean())
-        .group_by("attribute", "product", maintain_order=True)
-        .agg(
-            estimate=_GAP.mean(),
-            tasters=_GAP.count().cast(int),
-            squares=((_GAP - _GAP.mean()) ** 2).sum(),
-        )
+    everybody = _tested(asked, tasters_gaps(paired, control=pl.coalesce(_OWN, _PANEL)))
+    # Where people come on days of their own, the replicate is the occasion that they share.
+    sittings = pl.concat(
+        _tested(asked, tasters_gaps(paired, by).filter(pl.len().over(_CELL) > 1))
+        .filter(pl.col("tasters") >= FEWEST_TASTERS)
+        .select(*_CELL, "p_beyond")
+        for by in ("session", "replicate")
     )
-    # A lot keeps its own scatter, which a taint that few perceive makes larger.
-    freedom, squares = (pl.col("tasters") - 1).clip(0), pl.col("squares")
-    others = freedom.sum().over("attribute") - freedom
-    borrowed = others.clip(0, _BORROWED)
-    usual = ((squares.sum().over("attribute") - squares) / others.clip(1)).clip(0)
-    variance = ((squares + borrowed * usual) / (freedom + borrowed)).clip(rounding)
-    known = pl.when(freedom > 0)
-    return own.with_columns(
-        se=known.then((variance / pl.col("tasters")).sqrt()), freedom=known.then(freedom + borrowed)
-    ).sort("product", "attribute")
+    rows = (
+        _tested(asked, tasters_gaps(paired))
+        .join(ballots, on=_CELL, how="left")
+        .join(everybody.select(*_CELL, p_everybody="p_beyond"), on=_CELL)
+        .join(sittings.group_by(_CELL).agg(p_sitting=pl.max("p_beyond")), on=_CELL, how="left")
+        .with_columns(estimate=_GAP.list.mean())
+        .with_columns(se=(_GAP.list.var().clip("rounding") / pl.col("tasters")).sqrt())
+        .sort(_CELL)
+    )
+    estimate, se, tasters = rows.select("estimate", "se", "tasters").cast(pl.Float64).to_numpy().T
+    reach = stdtrit(tasters - 1, 0.975) * se
+    return rows.with_columns(lo=estimate - reach, hi=estimate + reach).fill_nan(None)
 
 
-def p_beyond(estimate: Any, se: Any, freedom: Any, margin: Any, both_ways: bool) -> np.ndarray:
-    above = stdtr(freedom, (estimate - margin) / se)
-    return above + both_ways * stdtr(freedom, (-margin - estimate) / se)
+def _tested(asked: pl.DataFrame, gaps: pl.DataFrame) -> pl.DataFrame:
+    rows = asked.join(gaps, on=_CELL, how="left").with_columns(_GAP.fill_null([]))
+    samples, margin = rows["gap"].to_list(), rows["margin"].to_numpy()
+    above, below = p_above(samples, margin), 1 - p_above(samples, -margin)
+    return rows.with_columns(
+        tasters=_GAP.list.len().cast(int),
+        p_beyond=np.where(rows["both_ways"], np.maximum(above, below), above),
+        p_below=below,
+    ).fill_nan(None)
 
 
 def lot_tables(
-    gaps: pl.DataFrame,
-    margins: Mapping[str, float],
+    comparisons: pl.DataFrame,
     probability: float,
-    both_ways: bool = True,
-    not_lots: tuple[str, ...] = (),
+    not_lots: Collection[str] = (),
+    void: Mapping[str, str] | None = None,
 ) -> dict[str, pl.DataFrame]:
-    """From `gaps_from_control`. Unless `both_ways`, only a higher score is bad."""
-    gaps = gaps.with_columns(
-        margin=pl.col("attribute").replace_strict(margins, return_dtype=pl.Float64)
-    )
-    estimate, se, freedom, margin = (
-        gaps.select("estimate", "se", "freedom", "margin").cast(pl.Float64).to_numpy().T
-    )
-    reach = stdtrit(freedom, 0.975) * se
-    # What it would take for the margin to lie clear of the estimate, if that stays where it is.
-    room = np.abs(margin - (np.abs(estimate) if both_ways else estimate))
-    growth = (stdtrit(freedom, probability) * se / np.maximum(room, 1e-9)) ** 2
-    gaps = gaps.with_columns(
-        lo=estimate - reach,
-        hi=estimate + reach,
-        p_beyond=p_beyond(estimate, se, freedom, margin, both_ways),
-        p_below=stdtr(freedom, (-margin - estimate) / se),
-        growth=growth,
-    ).with_columns(pl.col(pl.Float64).fill_nan(None))
-    lots = gaps.filter(~pl.col("product").is_in(not_lots)).group_by("product", maintain_order=True)
-    decisions = [{"product": name} | _decision(rows, probability) for (name,), rows in lots]
-    return CONTROL_COMPARISONS.named(gaps) | LOT_DECISIONS.named(decisions)
+    """From `lot_comparisons`. `void` says of some lots why their test cannot accept them."""
+    lots = comparisons.filter(~pl.col("product").is_in(list(not_lots))).drop("gap")
+    decisions = [
+        {"product": name} | _decision(rows.to_dicts(), probability, (void or {}).get(name))
+        for (name,), rows in lots.group_by("product", maintain_order=True)
+    ]
+    return CONTROL_COMPARISONS.named(comparisons) | LOT_DECISIONS.named(decisions)
 
 
-def _decision(attributes: pl.DataFrame, probability: float) -> dict[str, Any]:
-    rows = (
-        attributes.drop_nulls("p_beyond")
-        .sort("p_beyond", pl.col("estimate").abs(), descending=True)
-        .to_dicts()
-    )
+def _decision(attributes: list[Row], probability: float, void: str | None) -> Row:
+    rows = [r for r in attributes if r["tasters"] >= FEWEST_TASTERS and r["margin"]]
+    rows.sort(key=lambda row: (-row["p_beyond"], -abs(row["estimate"]) / row["margin"]))
     if beyond := [row for row in rows if row["p_beyond"] >= probability]:
         beyond.sort(key=lambda row: -abs(row["estimate"]) / row["margin"])
         return {"decision": "reject", "reasons": f"Beyond the margin: {_sizes(beyond)}."}
-    if unknown := attributes.filter(pl.col("p_beyond").is_null())["attribute"].to_list():
-        reasons = f"Fewer than two people scored both it and the control on {listed(unknown)}."
+    if reasons := void or _gap_in_evidence(attributes) or _contradiction(rows, probability):
         return {"decision": "retest", "reasons": reasons}
-    if below := [row for row in rows if row["p_below"] >= probability]:
+    if unsure := [row for row in rows if row["p_beyond"] > 1 - probability]:
+        return {"decision": "retest"} | _unsettled(unsure, probability)
+    if doubted := [row for row in rows if row["p_everybody"] > 1 - probability]:
         reasons = (
+            f"{counted(doubted[0]['unpaired'], 'ballot')} with no control of the same taster put "
+            f"{doubted[0]['attribute']} in doubt. Have those people taste both again."
+        )
+        return {"decision": "retest", "reasons": reasons}
+    within = all(abs(row["estimate"]) <= row["margin"] for row in rows)
+    nearest = "Within the margin" if within else "Not above the margin"
+    if len(rows) > 1:
+        nearest += " on every attribute. Nearest to it"
+    return {"decision": "accept", "reasons": f"{nearest}: {_sizes(rows[:1])}."}
+
+
+def _gap_in_evidence(rows: list[Row]) -> str | None:
+    if names := [row["attribute"] for row in rows if row["uncontrolled"]]:
+        return (
+            f"It was tasted on a day on which nobody scored the control on {listed(names)}. Serve "
+            "the two side by side."
+        )
+    if names := [row["attribute"] for row in rows if row["tasters"] < FEWEST_TASTERS]:
+        return f"Fewer than three people scored both it and the control on {listed(names)}."
+    if names := [row["attribute"] for row in rows if not row["margin"]]:
+        return f"There is no margin for {listed(names)}. Set `margin` or `scale` in study.toml."
+    return None
+
+
+def _contradiction(rows: list[Row], probability: float) -> str | None:
+    """Why a mean within the margin would mislead."""
+    if below := [row for row in rows if row["p_below"] >= probability]:
+        return (
             f"{_sizes(below)}, which no difference from the control can be. Check that the samples "
             "were not swapped. If lower scores are bad too, make it a profile with a control."
         )
-        return {"decision": "retest", "reasons": reasons}
-    unsure = [row for row in rows if row["p_beyond"] > 1 - probability]
-    if not unsure:
-        within = all(abs(row["estimate"]) <= row["margin"] for row in rows)
-        nearest = "Within the margin" if within else "Not above the margin"
-        nearest += " on every attribute. Nearest to it" * (len(rows) > 1)
-        return {"decision": "accept", "reasons": f"{nearest}: {_sizes(rows[:1])}."}
+    if names := [row["attribute"] for row in rows if (row["p_sitting"] or 0) >= probability]:
+        return (
+            f"In one of its sittings it is beyond the margin on {listed(names)}, so its average "
+            "says little. If each day has a lot of its own, give each its own name."
+        )
+    return None
+
+
+def _unsettled(unsure: list[Row], probability: float) -> Row:
+    def needed(row: Row) -> float:
+        """For the margin to lie clear of the estimate, if that stays where it is."""
+        room = abs(row["margin"] - (abs(row["estimate"]) if row["both_ways"] else row["estimate"]))
+        reach = stdtrit(row["tasters"] - 1, probability) * row["se"]
+        return row["tasters"] * ((reach / max(room, 1e-9)) ** 2 - 1)
+
     # One attribute can reject a lot, and all must accept it.
-    likely = [
-        row for row in unsure if row["p_beyond"] > 0.5 and abs(row["estimate"]) > row["margin"]
-    ]
-    needed = (min if likely else max)(
-        row["tasters"] * (row["growth"] - 1) for row in likely or unsure
-    )
-    more = max(math.ceil(needed), 2) if needed <= _MOST_BALLOTS else None
+    likely = [r for r in unsure if r["p_beyond"] > 0.5 and abs(r["estimate"]) > r["margin"]]
+    ballots = min(map(needed, likely)) if likely else max(map(needed, unsure))
+    more = max(math.ceil(ballots), 2) if ballots <= _MOST_BALLOTS else None
     settle = (
         f"About {counted(more, 'more ballot')} would settle it."
         if more
         else f"It is so near the margin that {_MOST_BALLOTS} more ballots might not settle it."
     )
-    reasons = f"May be beyond the margin: {_sizes(unsure)}. {settle}"
-    return {"decision": "retest", "reasons": reasons, "more_ballots": more}
+    return {
+        "reasons": f"May be beyond the margin: {_sizes(unsure)}. {settle}",
+        "more_ballots": more,
+    }
 
 
-def _sizes(rows: list[dict[str, Any]]) -> str:
+def _sizes(rows: list[Row]) -> str:
     sizes = [
         f"{row['attribute']} is {abs(row['estimate']):.2f} "
         f"{'below' if row['estimate'] < 0 else 'above'} the control (margin {row['margin']:.3g})"
         for row in rows[:3]
     ]
-    return "; ".join(sizes) + f"; and {len(rows) - 3} more" * (len(rows) > 3)
+    return "; ".join([*sizes, f"and {len(rows) - 3} more"] if len(rows) > 3 else sizes)

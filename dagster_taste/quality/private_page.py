@@ -5,14 +5,14 @@ import polars as pl
 from dagster_taste.quality.answers import QUALIFICATIONS
 from dagster_taste.quality.qualification import habits
 from dagster_taste.quality.report import confusion_listing, count_cells
-from dagster_taste.quality.settings import Limits
+from dagster_taste.quality.settings import PassMarks
 from dagster_taste.report.cells import in_order
 from dagster_taste.report.page import Answer, Listing, Section, Tables
 from dagster_taste.study import listed
 
 _HEADLINES = {
     "qualified": "Yes. You met the pass marks.",
-    "borderline": "Nearly. You missed a pass mark, perhaps by chance.",
+    "borderline": "It is not settled yet.",
     "not qualified": "Not yet.",
 }
 
@@ -29,7 +29,7 @@ def qualification_answer(tables: Tables, who: str) -> list[Answer]:
     ]
 
 
-def references_to_practise(tables: Tables, who: str, limits: Limits) -> list[str]:
+def references_to_practise(tables: Tables, who: str, limits: PassMarks) -> list[str]:
     """The worst first."""
     if tables["panelist_qualification"].is_empty():
         return []
@@ -59,7 +59,7 @@ def references_to_practise(tables: Tables, who: str, limits: Limits) -> list[str
     return advice
 
 
-def known_answer_section(tables: Tables, who: str, limits: Limits) -> Section:
+def known_answer_section(tables: Tables, who: str, limits: PassMarks) -> Section:
     if tables["panelist_qualification"].is_empty():
         return Section("Known answers", [])
 

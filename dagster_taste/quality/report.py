@@ -4,7 +4,7 @@ import altair as alt
 import polars as pl
 
 from dagster_taste.quality.answers import QUALIFICATIONS, by_gravity, sitting_rates
-from dagster_taste.quality.settings import Limits
+from dagster_taste.quality.settings import Limits, LotLimits, PassMarks
 from dagster_taste.report import charts
 from dagster_taste.report.cells import chance, in_order, number, ranged
 from dagster_taste.report.charts import BLUE, RED, source, spec
@@ -20,30 +20,40 @@ from dagster_taste.report.page import (
 )
 
 
-def quality_sections(tables: Tables, limits: Limits, both_ways: bool = True) -> list[Section]:
-    """Those that the study has results for."""
+def quality_sections(tables: Tables, limits: Limits) -> list[Section]:
+    """Those that a profile has results for."""
     sections = []
-    blocks: list[Figure | Listing | None]
-    if len(tables["shelf_life"]):
-        sections.append(
-            Section("Shelf life", [_trends(tables), _shelf_lives(tables["shelf_life"])])
-        )
-    if len(lots := tables["lot_decisions"]):
-        gaps = tables["control_comparisons"].join(lots.select("product", "decision"), on="product")
-        blocks = [_decisions(lots, limits), _against_control(gaps, both_ways), _gaps(gaps)]
-        sections.append(Section("Lots against the control", blocks))
-    if len(people := tables["panelist_qualification"]):
-        blocks = [
-            _people(people, limits),
-            _defect_grid(tables["defect_counts"], limits),
-            _sittings(tables["sitting_counts"], limits),
-            confusion_listing(tables["confusions"]),
-        ]
-        sections.append(Section("Qualification", blocks))
+    if len(lives := tables["shelf_life"]):
+        sections.append(Section("Shelf life", [_trends(tables), _shelf_lives(lives)]))
+    if len(tables["lot_decisions"]):
+        sections.append(lot_section(tables, limits))
+    if len(tables["panelist_qualification"]):
+        sections.append(qualification_section(tables, limits))
     return sections
 
 
-def _decisions(lots: pl.DataFrame, limits: Limits) -> Listing:
+def lot_section(tables: Tables, limits: LotLimits, both_ways: bool = True) -> Section:
+    lots = tables["lot_decisions"]
+    gaps = tables["control_comparisons"].join(lots.select("product", "decision"), on="product")
+    return Section(
+        "Lots against the control",
+        [_decisions(lots, limits), _against_control(gaps, both_ways), _gaps(gaps)],
+    )
+
+
+def qualification_section(tables: Tables, limits: PassMarks) -> Section:
+    return Section(
+        "Qualification",
+        [
+            _people(tables["panelist_qualification"], limits),
+            _defect_grid(tables["defect_counts"], limits),
+            _sittings(tables["sitting_counts"], limits),
+            confusion_listing(tables["confusions"]),
+        ],
+    )
+
+
+def _decisions(lots: pl.DataFrame, limits: LotLimits) -> Listing:
     rows = by_gravity(lots, "product", "decision", DECISIONS).select(
         "product", "decision", "reasons"
     )
@@ -51,7 +61,8 @@ def _decisions(lots: pl.DataFrame, limits: Limits) -> Listing:
         "Decisions",
         "The margin is the largest acceptable gap from the control. "
         f"A lot is accepted when every attribute is within its margin with a probability of "
-        f"{limits.lot_probability:.0%}, and rejected when one is beyond it with that probability.",
+        f"{limits.lot_probability:.0%}, and rejected when one is beyond it with that probability. "
+        "Either takes at least three people who scored both on the same day.",
         ["Lot", "Decision", "Why"],
         [[lot, Cell(decision, DECISIONS[decision]), why] for lot, decision, why in rows.rows()],
     )
@@ -109,8 +120,10 @@ def _gaps(gaps: pl.DataFrame) -> Listing:
     )
 
 
-def _trends(tables: Tables) -> Figure:
+def _trends(tables: Tables) -> Figure | None:
     lives = tables["shelf_life"]
+    if tables["product_trends"].is_empty():
+        return None
     size = (pl.col("estimate").abs() / pl.col("margin")).max().over("attribute")
     rows = in_order(tables["product_trends"], "attribute", "product").sort(
         -size, maintain_order=True
@@ -144,7 +157,8 @@ def _trends(tables: Tables) -> Figure:
     return Figure(
         "Change since the first tasting",
         f"Age is by {lives['unit'][0]}. The line is the trend, with its 95% interval, and the "
-        "dots are the panel's own changes. The dashed lines are the margin.",
+        "dots are the panel's own changes, from the control if there is one. The dashed lines are "
+        "the margin.",
         spec(
             cell.facet(
                 alt.Facet("product:N", title=None, header=header, sort=None), columns=columns
@@ -159,7 +173,15 @@ def _shelf_lives(lives: pl.DataFrame) -> Listing:
     return Listing(
         "When each product first passes the margin",
         f"By {lives['unit'][0]}. The earliest and the latest bound a 95% interval.",
-        ["Product", "First attribute", "Likeliest", "Earliest", "Latest", "Oldest tasted"],
+        [
+            "Product",
+            "First attribute",
+            "Likeliest",
+            "Earliest",
+            "Latest",
+            "Oldest tasted",
+            "Lacking",
+        ],
         [
             [
                 row["product"],
@@ -168,13 +190,14 @@ def _shelf_lives(lives: pl.DataFrame) -> Listing:
                     "not reached" if row[n] is None else f"{float(f'{row[n]:.3g}'):g}"
                     for n in ("estimate", "lo", "hi", "last_time")
                 ),
+                row["reasons"] or "",
             ]
             for row in in_order(lives, "product").to_dicts()
         ],
     )
 
 
-def count_cells(row: dict, limits: Limits) -> list[Cell]:
+def count_cells(row: dict, limits: PassMarks) -> list[Cell]:
     """A row's hits and false alarms, marked where they miss their limit."""
 
     def cell(count: str, total: str, rate: float | None, poor: bool) -> Cell:
@@ -188,13 +211,13 @@ def count_cells(row: dict, limits: Limits) -> list[Cell]:
     ]
 
 
-def _people(people: pl.DataFrame, limits: Limits) -> Listing:
+def _people(people: pl.DataFrame, limits: PassMarks) -> Listing:
     return Listing(
         "Hits and false alarms",
         "A hit is a spike that was found, or a reference scored within its range. A false alarm is "
         f"a defect found in a clean control. To qualify takes {limits.hit_rate:.0%} hits, and at "
         f"most {limits.false_alarm_rate:.0%} false alarms. Borderline misses that, but perhaps by "
-        "chance.",
+        "chance, or has yet to be tested enough.",
         ["Panelist", "Verdict", "Hits", "False alarms", "Why"],
         [
             [
@@ -208,7 +231,7 @@ def _people(people: pl.DataFrame, limits: Limits) -> Listing:
     )
 
 
-def _defect_grid(counts: pl.DataFrame, limits: Limits) -> Figure | None:
+def _defect_grid(counts: pl.DataFrame, limits: PassMarks) -> Figure | None:
     rate, states = (
         pl.col("hit_rate"),
         {"passes": "#eef2f5", "under the pass mark": "#f7dfa8", "never found": "#e9a79f"},
@@ -228,7 +251,7 @@ def _defect_grid(counts: pl.DataFrame, limits: Limits) -> Figure | None:
     )
 
 
-def _sittings(counts: pl.DataFrame, limits: Limits) -> Figure | None:
+def _sittings(counts: pl.DataFrame, limits: PassMarks) -> Figure | None:
     if counts["turn"].n_unique() < 2:
         return None
     whole = sitting_rates(counts).with_columns(panelist=pl.lit("The whole panel"))

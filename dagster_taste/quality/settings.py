@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from dagster_taste.settings import STUDY_ONLY, SettingsTable, StudySettings
+from dagster_taste.settings import STUDY_ONLY, ScoredSettings, SettingsTable, StudySettings
 from dagster_taste.spelling import matches
 
 
@@ -29,32 +29,48 @@ class Target(SettingsTable):
     range: Annotated[tuple[float, float], BeforeValidator(_ends), AfterValidator(_in_order)]
 
 
-class Limits(SettingsTable):
-    """Where a panelist's performance stops being acceptable, and how sure we must be."""
+class LotLimits(SettingsTable):
+    """How sure we must be to accept or reject a lot."""
+
+    lot_probability: float = Field(default=0.9, gt=0.5, lt=1)
+
+
+class PassMarks(SettingsTable):
+    """What it takes to qualify, and how sure we must be that somebody does not."""
+
+    hit_rate: float = Field(default=0.7, ge=0, le=1)
+    false_alarm_rate: float = Field(default=0.3, ge=0, le=1)
+    flag_probability: float = Field(default=0.75, gt=0.5, lt=1)
+
+
+class Limits(LotLimits, PassMarks):
+    """A profile's limits, which add where a panelist's performance stops being acceptable."""
 
     discrimination: float = Field(default=0.75, gt=0, lt=1)
     scale_use: float = Field(default=0.65, gt=0, lt=1)
     noise: float = Field(default=1.4, gt=1)
     disagreement: float = Field(default=2.5, gt=1)
-    flag_probability: float = Field(default=0.75, gt=0.5, lt=1)
     watch_probability: float = Field(default=0.4, gt=0, lt=1)
-    hit_rate: float = Field(default=0.7, ge=0, le=1)
-    false_alarm_rate: float = Field(default=0.3, ge=0, le=1)
-    lot_probability: float = Field(default=0.9, gt=0.5, lt=1)
 
 
-class QualitySettings(StudySettings):
+class ControlSettings(StudySettings):
     control: str | None = None
-    spikes: dict[str, str] = {}
-    """From a product to the attribute that was added to it."""
-    limits: Limits = Limits()
-    target: Annotated[list[Target], STUDY_ONLY] = []
 
     def controls(self, products: Collection[str]) -> list[str]:
         return sorted(matches([self.control], products)) if self.control else []
 
+
+class SpikeSettings(ControlSettings):
+    spikes: dict[str, str] = {}
+    """From a product to the attribute that was added to it."""
+
     def spiked(self, products: Collection[str]) -> dict[str, str]:
         return {each: self.spikes[name] for each, name in matches(self.spikes, products).items()}
+
+
+class QualitySettings(SpikeSettings, ScoredSettings):
+    limits: Limits = Limits()
+    target: Annotated[list[Target], STUDY_ONLY] = []
 
     def spelt_out(self, labels: Mapping[str, Collection[str]]) -> Self:
         products, attributes = (sorted(labels.get(role, ())) for role in ("product", "attribute"))

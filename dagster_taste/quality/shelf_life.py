@@ -1,141 +1,189 @@
 """Each product's trend over its ages, and when it first passes the margin."""
 
 from collections.abc import Mapping
-from itertools import product as combinations
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
-from scipy.special import softmax
 
+from dagster_taste.quality.controls import FEWEST_TASTERS
 from dagster_taste.stats.intervals import ENDS, summarised
 from dagster_taste.stats.repeated import mixed_fit, person_means
+from dagster_taste.stats.trends import DRAWS, trend_draws
+from dagster_taste.study import Finding, Results, listed
 from dagster_taste.tables.quality import PRODUCT_TRENDS, SHELF_LIFE
 
-_DRAWS, _STEPS = 2000, 40
-# How much each shape may add over the study, in error sds: a straight line; a bend that gathers
-# speed, or one that levels off; and sudden steps.
-_BENDS = ((0, 0), (2, 0), (6, 0), (0, 1), (0, 3))
-_SIZES = [(a, *bend, b) for a, bend, b in combinations((0.02, 0.5, 2, 8), _BENDS, (0.02, 0.7, 2))]
-_WEIGHTS = np.array([np.prod(w) for w in combinations((3, 1, 1, 1), (2, 1, 1, 1, 1), (4, 1, 1))])
-# Half of all attributes are taken not to change at all.
-_WEIGHTS[0] = _WEIGHTS[1:].sum()
+Baseline = Literal["first age", "fresh control", "control of the day"]
+"""What a product's changes are measured from."""
+
+_STEPS = 40
+_SCORE, _TIME = pl.col("score"), pl.col("time")
+# The age that stands for a fresh control, which comes before any other.
+_FRESH = -np.inf
 
 
-def shelf_life_tables(
-    scores: pl.DataFrame, margins: Mapping[str, float], unit: str, seed: int
-) -> dict[str, pl.DataFrame]:
-    rng, trends, lives = np.random.default_rng(seed), [], []
-    cells = (
-        scores.drop_nulls("time")
-        .group_by("product", "attribute", "panelist", "time")
-        .agg(pl.col("score").sort().mean())
-        .sort("product", "attribute", "panelist", "time")
-    )
-    step = min(scores["score"].unique().sort().diff().drop_nulls().to_list(), default=1.0)
-    for (product,), own in cells.group_by("product", maintain_order=True):
+def shelf_life(
+    paired: pl.DataFrame, margins: Mapping[str, float | None], unit: str, seed: int
+) -> Results:
+    """`paired` comes from `with_controls`."""
+    start, margins = paired.select(_TIME.min()).item(), dict(sorted(margins.items()))
+    fresh = paired.filter("is_control", _TIME.fill_null(start) == start).with_columns(time=_FRESH)
+    # The longer the ballot, the smaller the share of it that ageing usually touches.
+    p_change = (len(margins) + 1) ** -0.5
+    trends, lives, undated = [], [], []
+    aged = paired.filter(~pl.col("is_control")).sort("product")
+    for (product,), own in aged.group_by("product", maintain_order=True):
+        baseline, rows = _from_baseline(own.drop_nulls("time"), fresh, start)
+        ages = own["time"].drop_nulls().unique().sort()
+        first = min(ages[0], 0) if baseline != "first age" and len(ages) else ages.first()
+        if not len(ages) or first == ages[-1]:
+            undated.append(product)
+            continue
         crossings = {}
-        for (attribute,), rows in own.group_by("attribute", maintain_order=True):
-            times = np.unique(rows["time"].to_numpy())
-            if len(times) < 2:
-                continue
-            grid = np.union1d(times, np.linspace(times[0], times[-1], _STEPS).round(9))
-            raw, curves = _curves(rows, times, grid, step, rng)
-            crossings[attribute] = _first_beyond(curves, grid, margins[attribute])
-            summary = summarised(curves[:, np.searchsorted(grid, times)])
-            about = {"product": product, "attribute": attribute, "margin": margins[attribute]}
-            trends.append(pl.DataFrame({"time": times, **summary, "raw_change": raw, **about}))
-        if crossings:
-            last = {
-                "product": product,
-                "first_time": own["time"].min(),
-                "last_time": own["time"].max(),
-                "unit": unit,
-            }
-            lives.append(last | _shelf_life(crossings))
-    return PRODUCT_TRENDS.named(pl.concat(trends) if trends else []) | SHELF_LIFE.named(lives)
+        for (name,), series in rows.sort("attribute").group_by("attribute", maintain_order=True):
+            if found := _trend(series, baseline, margins[name], p_change, seed):
+                trends.append(
+                    found[0].with_columns(product=pl.lit(product), attribute=pl.lit(name))
+                )
+                crossings[name] = found[1]
+        life = {"product": product, "first_time": first, "last_time": ages[-1], "unit": unit}
+        life |= _first_crossing(crossings)
+        gaps = _gaps_in_evidence(rows, life, baseline, start, margins)
+        if gaps:
+            life["lo"] = min(life.get("lo", np.inf), *gaps.values())
+            life["reasons"] = " ".join(gaps)
+        lives.append(life)
+    tables = PRODUCT_TRENDS.named(pl.concat(trends) if trends else []) | SHELF_LIFE.named(lives)
+    if not undated:
+        return Results(tables)
+    message = (
+        f"{listed(undated)} was not tasted at two ages, so it has no shelf life. If it is the "
+        "fresh state of the others, name it as `control`, and they are measured from it."
+    )
+    return Results(tables, (Finding("one_age", "warning", message),))
+
+
+def _from_baseline(
+    own: pl.DataFrame, fresh: pl.DataFrame, start: float
+) -> tuple[Baseline, pl.DataFrame]:
+    if len(own.filter(start < _TIME).drop_nulls("own_control")):
+        gaps = own.with_columns(score=_SCORE - pl.col("own_control")).drop_nulls("score")
+        return "control of the day", gaps
+    return ("fresh control", pl.concat([fresh, own])) if len(fresh) else ("first age", own)
+
+
+def _trend(
+    rows: pl.DataFrame, baseline: Baseline, margin: float | None, p_change: float, seed: int
+) -> tuple[pl.DataFrame, np.ndarray] | None:
+    """One attribute's rows of `product_trends`, and draws of when it first passes the margin."""
+    cells = rows.group_by("panelist", "time").agg(_SCORE.sort().mean()).sort("panelist", "time")
+    times = np.unique(cells["time"].to_numpy())
+    if baseline == "control of the day":
+        since, ages = np.eye(len(times)), times
+    elif baseline == "first age" or times[0] == _FRESH:
+        since, ages = np.eye(len(times))[1:] - np.eye(len(times))[0], times[1:]
+    else:
+        return None
+    first = times[0] if baseline == "first age" else min([0, *ages])
+    if not len(ages) or first == ages[-1]:
+        return None
+    change, covariance, sd = _changes(cells, times, since)
+    grid = np.union1d([first, *ages], np.linspace(first, ages[-1], _STEPS).round(9))
+    seen = np.searchsorted(grid, ages)
+    curves = trend_draws(
+        grid, seen, change, covariance, sd, baseline == "first age", p_change, seed
+    )
+    if baseline == "first age":
+        seen, change = np.append(0, seen), np.append(0.0, change)
+    trend = {"time": grid[seen], **summarised(curves[:, seen]), "raw_change": change}
+    return (
+        pl.DataFrame(trend).with_columns(margin=pl.lit(margin, pl.Float64)),
+        _first_beyond(curves, grid, margin or np.inf),
+    )
 
 
 def _changes(
-    rows: pl.DataFrame, times: np.ndarray, step: float
-) -> tuple[np.ndarray, np.ndarray, float, float]:
-    """Least-squares changes since the first time, their covariance, the error sd and its freedom.
+    cells: pl.DataFrame, times: np.ndarray, since: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """Least-squares changes, their covariance, and the error sd. `since` makes them from means.
 
     People's levels are taken out, as far as the same people came back. Those who sense ageing
     more than others add to the error of the whole change.
     """
-    _, who = np.unique(rows["panelist"].to_numpy(), return_inverse=True)
-    when, y = np.searchsorted(times, rows["time"].to_numpy()), rows["score"].to_numpy()
-    fit = mixed_fit(who, np.eye(len(times))[when], y, step**2 / 12)
+    _, who = np.unique(cells["panelist"].to_numpy(), return_inverse=True)
+    when, y = np.searchsorted(times, cells["time"].to_numpy()), cells["score"].to_numpy()
+    rounding = 1 / 12 if np.all(y % 0.5 == 0) else 1e-3
+    fit = mixed_fit(who, np.eye(len(times))[when], y, rounding)
     means, error, within = fit.coefficients, fit.error, fit.within
     pattern = (means - means.mean())[when]
     pattern = pattern - person_means(who, pattern)
     size, along = np.bincount(who, pattern**2), np.bincount(who, pattern * within)
     seen = size > 1e-9
-    excess = (
-        (np.sum(along[seen] ** 2 / size[seen]) - (seen.sum() - 1) * error) / size.sum()
-        if seen.sum() > 1
-        else 0
-    )
-    since = np.eye(len(times))[1:] - np.eye(len(times))[0]
-    change = since @ means
-    covariance = since @ fit.covariance @ since.T + max(excess, 0) / max(seen.sum(), 1) * np.outer(
-        change, change
-    )
-    return change, covariance, np.sqrt(error), fit.freedom
-
-
-def _curves(
-    rows: pl.DataFrame, times: np.ndarray, grid: np.ndarray, step: float, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """The unsmoothed changes, and draws × grid of the trend, which is a Gaussian process from 0."""
-    change, covariance, sd, freedom = _changes(rows, times, step)
-    covariance = covariance * max(freedom, 3) / (max(freedom, 3) - 2)
-    t = (grid - grid[0]) / (grid[-1] - grid[0])
-    early, late = np.minimum.outer(t, t), np.maximum.outer(t, t)
-    levelling = 1 - np.exp(-4 * t)
-    speeding = early**2 * (3 * late - early) / 2
-    shapes = np.array([np.outer(t, t), speeding, np.outer(levelling, levelling), early])
-    kernels = np.tensordot((sd * np.array(_SIZES)) ** 2, shapes, 1)
-    seen = np.searchsorted(grid, times[1:])
-    totals = kernels[:, seen][:, :, seen] + covariance
-    inverses = np.linalg.inv(totals)
-    evidence = -(np.linalg.slogdet(totals)[1] + inverses @ change @ change) / 2
-    curves = []
-    for kernel, inverse, count in zip(
-        kernels,
-        inverses,
-        rng.multinomial(_DRAWS, softmax(np.log(_WEIGHTS) + evidence)),
-        strict=True,
-    ):
-        if count:
-            gain = kernel[:, seen] @ inverse
-            variances, axes = np.linalg.eigh(kernel - gain @ kernel[seen])
-            noise = rng.standard_normal((count, len(grid))) * np.sqrt(np.maximum(variances, 0))
-            curves.append(gain @ change + noise @ axes.T)
-    drawn = rng.permutation(np.vstack(curves))
-    return np.append(0.0, change), drawn - drawn[:, :1]
+    change, covariance = since @ means, since @ fit.covariance @ since.T
+    if seen.sum() > 1:
+        excess = (np.sum(along[seen] ** 2 / size[seen]) - (seen.sum() - 1) * error) / size.sum()
+        covariance += max(excess, 0) / seen.sum() * np.outer(change, change)
+    freedom = max(fit.freedom, 3)
+    return change, covariance * freedom / (freedom - 2), np.sqrt(error)
 
 
 def _first_beyond(curves: np.ndarray, grid: np.ndarray, margin: float) -> np.ndarray:
     """For each draw, when it first passes the margin either way; infinity if it does not."""
     size = np.abs(curves)
     after = np.argmax(size > margin, axis=1)
-    low, high = (size[np.arange(len(size)), at] for at in (after - 1, after))
-    share = (margin - low) / np.where(after > 0, high - low, 1)
-    return np.where(after > 0, grid[after - 1] + share * (grid[after] - grid[after - 1]), np.inf)
+    times = np.where(size[:, 0] > margin, grid[0], np.inf)
+    which = np.flatnonzero(after)
+    after = after[which]
+    low, high = size[which, after - 1], size[which, after]
+    times[which] = grid[after - 1] + (margin - low) / (high - low) * np.diff(grid)[after - 1]
+    return times
 
 
-def _shelf_life(crossings: dict[str, np.ndarray]) -> dict[str, object]:
-    times = np.array(list(crossings.values()))
-    first = times.min(axis=0)
-    ends = np.quantile(first, [0.5, *ENDS], method="nearest")
-    row: dict[str, object] = {
-        name: float(time)
-        for name, time in zip(("estimate", "lo", "hi"), ends, strict=True)
-        if np.isfinite(time)
-    }
+def _first_crossing(crossings: dict[str, np.ndarray]) -> dict[str, Any]:
+    """When the first of the attributes passes its margin, if they change independently."""
+    drawn = [np.sort(each) for each in crossings.values()]
+    times = np.unique(np.concatenate([[np.inf], *drawn]))[:-1]
+    if not len(times):
+        return {}
+    passed = np.array([np.searchsorted(each, times, "right") for each in drawn]) / DRAWS
+    any_passed = 1 - np.prod(1 - passed, axis=0)
+    places = dict(
+        zip(("estimate", "lo", "hi"), np.searchsorted(any_passed, [0.5, *ENDS]), strict=True)
+    )
+    row: dict[str, Any] = {name: times[at] for name, at in places.items() if at < len(times)}
     if "estimate" in row:
-        row["attribute"] = list(crossings)[
-            np.bincount(times.argmin(axis=0)[np.isfinite(first)]).argmax()
-        ]
+        row["attribute"] = list(crossings)[passed[:, places["estimate"]].argmax()]
     return row
+
+
+def _gaps_in_evidence(
+    rows: pl.DataFrame,
+    life: dict[str, Any],
+    baseline: Baseline,
+    start: float,
+    margins: Mapping[str, float | None],
+) -> dict[str, float]:
+    """Sentences on what was not tasted, each with the age from which that leaves it open."""
+    first, last, unit = life["first_time"], life["last_time"], life["unit"]
+    if baseline == "first age" and (first > start or (first > 1 and 3 * first >= last)):
+        return {f"It was not tasted before {unit} {first:g}, and may have changed by then.": first}
+    if unset := [name for name, margin in margins.items() if not margin]:
+        return {f"There is no margin for {listed(unset)}.": first}
+    enough = rows.filter(pl.col("panelist").n_unique().over("attribute", "time") >= FEWEST_TASTERS)
+    ages = dict(enough.group_by("attribute").agg(_TIME.unique().sort()).rows())
+    needed = {"first age": first, "fresh control": _FRESH}.get(baseline)
+    ends: dict[float, list[str]] = {}
+    for name in margins:
+        own = ages.get(name, [])
+        known = max(own[-1], first) if own and needed in (None, own[0]) else first
+        if known < last:
+            ends.setdefault(known, []).append(name)
+    beside = " beside the control" if baseline == "control of the day" else ""
+    return {
+        (
+            f"After {unit} {known:g}, fewer than three people scored {listed(names)}{beside}."
+            if known > first
+            else f"Too few people scored {listed(names)}{beside} to tell whether it changed."
+        ): known
+        for known, names in sorted(ends.items())
+    }

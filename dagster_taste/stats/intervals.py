@@ -49,7 +49,7 @@ def p_highest(draws: np.ndarray) -> np.ndarray:
     return np.bincount(draws.argmax(axis=1), minlength=draws.shape[1]) / len(draws)
 
 
-def pair_verdict(lo: np.ndarray, hi: np.ndarray, margin: float) -> np.ndarray:
+def pair_verdict(lo: np.ndarray, hi: np.ndarray, margin: float | np.ndarray) -> np.ndarray:
     """For intervals of a difference, where 0 is none. An unknown interval is inconclusive."""
     different = (lo > 0) | (hi < 0)
     similar = (lo > -margin) & (hi < margin)

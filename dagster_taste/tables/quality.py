@@ -79,7 +79,7 @@ CONTROL_COMPARISONS = Table(
     ATTRIBUTE,
     *interval("estimate", "The product less the control, in score units. It is not pooled."),
     number("margin", "The largest difference that is acceptable."),
-    number("p_beyond", "The probability that the product is beyond the margin."),
+    number("p_beyond", "The probability that it is beyond the margin, by a subsample test."),
     whole("tasters", "The people who scored both."),
     exact=True,
 )
@@ -102,7 +102,7 @@ PRODUCT_TRENDS = Table(
     PRODUCT,
     ATTRIBUTE,
     number("time", "The sample's age, in the time column's units."),
-    *interval("estimate", "The smoothed change since the product's first time, in score units."),
+    *interval("estimate", "The smoothed change from the control, or else from the first time."),
     number("raw_change", "The same change by least squares, with no smoothing."),
     number("margin", "The largest change that is acceptable."),
     exact=True,
@@ -110,7 +110,7 @@ PRODUCT_TRENDS = Table(
 
 SHELF_LIFE = Table(
     "shelf_life",
-    "One row per product of a shelf-life study. A time that was not reached is NULL.",
+    "One row per product of a shelf-life study, but the control. A time not reached is NULL.",
     ("product",),
     PRODUCT,
     text("attribute", "The likeliest to be first past its margin; NULL if none is likely to be."),
@@ -118,6 +118,7 @@ SHELF_LIFE = Table(
     number("first_time", "The age from which changes are measured."),
     number("last_time", "The oldest that was tasted. Nothing is said of later times."),
     text("unit", "Day, Week or the like, or else the time column's header."),
+    text("reasons", "What was not tasted, which brings lo forward; NULL if nothing is lacking."),
     exact=True,
 )
 

@@ -56,7 +56,9 @@ PRODUCT_MEANS = Table(
     whole("n", "The number of scores."),
     text("letters", "Products that share no letter differ; a goes to the highest."),
     number("p_best", "Consumer tests: the probability that it has the highest mean liking."),
-    number("top_two", "Consumer tests: the share of answers on the top two points of the scale."),
+    number(
+        "top_two", "Consumer tests: the share on the scale's top two points, or ninths of a line."
+    ),
 )
 
 ORDER_EFFECTS = Table(

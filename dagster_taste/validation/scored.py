@@ -52,7 +52,8 @@ def _usual_ranges(scores: pl.DataFrame) -> pl.DataFrame:
     """Each attribute's range without far scores, however many of them there are.
 
     Scores are far beyond a leap, or where a few people seem to use a scale ten times as long.
-    An attribute that is rarely perceived gets the range of the others.
+    What most people give to one product is not far, since that product may be spoilt. An attribute
+    that is rarely perceived gets the range of the others.
     """
     size = _SCORE.abs()
     people = scores.group_by("attribute", "panelist").agg(size.max())
@@ -64,13 +65,29 @@ def _usual_ranges(scores: pl.DataFrame) -> pl.DataFrame:
         .sort("attribute", size)
     )
     below = pl.col("len").cum_sum().shift() / pl.col("len").sum()
-    leap = (size > 2.5 * size.shift()) & (size.shift() > 0) & (below > 0.3)
+    leap = (
+        (size > 2.5 * size.shift()) & (size > size.shift() + 5) & (size.shift() > 0) & (below > 0.3)
+    )
     far = leap.fill_null(False).cum_max().over("attribute") | (size > pl.col("reach"))
     near = pl.when(~far).then(_SCORE)
     ranges = (
         uses.with_columns(near=near)
         .group_by("attribute")
         .agg(usual_low=pl.min("near"), usual_high=pl.max("near"))
+    )
+    agreed = (
+        scores.group_by("attribute", "product")
+        .agg(
+            usual_low=_SCORE.quantile(0.75, "higher"),
+            usual_high=_SCORE.quantile(0.25, "lower"),
+            people=pl.col("panelist").n_unique(),
+        )
+        .filter(pl.col("people") >= 3)
+    )
+    ranges = (
+        pl.concat([ranges, agreed.drop("product", "people")])
+        .group_by("attribute")
+        .agg(pl.min("usual_low"), pl.max("usual_high"))
     )
     low, high = (
         pl.col("usual_low").fill_null(0).clip(None, 0),

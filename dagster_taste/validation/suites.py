@@ -29,6 +29,30 @@ _ROLE_RULES = (
     "unfit_layout",
     "unnamed_factor",
 )
+AFTER_FITTING = [
+    "product_not_estimated",
+    "products_changed",
+    "panel_split",
+    "duplicates_differ",
+    "not_in_history",
+    "divided_rankings",
+    "no_liking",
+    "unknown_scale",
+    "poor_fit",
+    "attribute_not_fitted",
+    "constant_series",
+    "panelist_not_estimated",
+    "disagreement_not_estimated",
+    "scale_use_uncertain",
+    "default_margin",
+    "missing_margin",
+    "one_age",
+    "classical_unbalanced",
+    "classical_undefined",
+    "model_not_compared",
+    "answers_taken_as_independent",
+]
+"""The rules that an analysis raises, as opposed to reading or a suite."""
 SUITES = resources.files("dagster_taste") / "checks"
 
 

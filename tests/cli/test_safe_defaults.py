@@ -18,6 +18,7 @@ from dagster_taste.pipeline.digests import write_digest
 from dagster_taste.warehouse.query import query
 from tests.cli.test_unattended import answers, taste
 from tests.helpers import CLEAN_FILE, trial
+from tests.test_decision_cases import CASES
 
 NAME = "Wilhelmina"
 
@@ -140,6 +141,50 @@ def test_a_renamed_code_and_a_mention_go_too_and_a_wrong_panel_is_refused(lab):
     (study / "study.toml").write_text(settings)
     taste(lab, "run")
     assert answers(lab) == {"one": 24}
+
+
+@pytest.mark.usefixtures("without_dagster")
+def test_a_code_that_two_panels_share_is_forgotten_in_one_at_a_time(lab, tmp_path):
+    def panels():
+        sql = "select distinct study from scores where panelist = 'P07' order by 1"
+        return [study for (study,) in query(lab, sql).rows]
+
+    choc, beer = (CASES / "forget-code-two-panels" / name for name in ("choc", "beer"))
+    taste(lab, "run", choc, beer, "--jobs", 1)
+    refused = taste(lab, "forget", "--panelist", "P07")
+    assert (refused.exit_code, panels()) == (2, ["beer", "choc"])
+    assert "The panels beer and choc each have" in refused.output
+    taste(lab, "forget", "--panelist", "P07", "--panel", "choc")
+    assert panels() == ["beer"]
+    taste(lab, "forget", "--panelist", "P07")
+    # A panel that comes later has a P07 of its own.
+    cider = shutil.copytree(beer, tmp_path / "cider")
+    (cider / "study.toml").write_text((beer / "study.toml").read_text().replace("beer", "cider"))
+    taste(lab, "run", cider)
+    assert panels() == ["cider"]
+    taste(lab, "forget", "--panelist", "P07", "--undo")
+    taste(lab, "run", "--jobs", 1)
+    assert panels() == ["beer", "choc", "cider"]
+    taste(lab, "forget", "--panelist", "P07", "--all-panels")
+    assert panels() == []
+
+
+def test_a_name_that_was_a_files_is_only_in_the_files_that_are_listed(lab):
+    taste(lab, "run", CASES / "forget-file-name")
+    listed = taste(lab, "forget", "--panelist", "Zelda Quux").stdout
+    (left,) = holders(lab, "Zelda")
+    assert (left.name, str(left) in listed) == ("Zelda Quux.csv", True)
+    assert "unchanged" in taste(lab, "run", CASES / "forget-file-name").stdout
+
+
+@pytest.mark.usefixtures("without_dagster")
+def test_a_studys_other_findings_outlast_a_forgotten_panelist(lab):
+    taste(lab, "run", CASES / "forget-drops-warning")
+    before = query(lab, "select rule from findings").rows
+    shutil.rmtree(lab.inbox / "forget-drops-warning")
+    taste(lab, "forget", "--panelist", "Zelda Quux")
+    assert ("control_in_other_sitting",) in before
+    assert (query(lab, "select rule from findings").rows, holders(lab, "Zelda")) == (before, set())
 
 
 @pytest.mark.usefixtures("without_dagster")

@@ -57,9 +57,7 @@ def test_new_limits_and_targets_refit_nothing(lab, monkeypatch):
         file.write('\n[[target]]\nproduct = "Burnt spike"\nattribute = "Burnt"\nrange = 2')
     assert run(lab, "round")
     assert query(lab, "from product_means").rows == before
-    assert query(lab, "select distinct verdict from panelist_qualification").rows == [
-        ("qualified",)
-    ]
+    assert query(lab, "from panelist_qualification where verdict = 'not qualified'").rows == []
     assert query(lab, "select value from limits where name = 'noise'").rows == [(9,)]
     assert query(lab, "select product, low, high from targets where low > 0").rows == [
         ("Burnt spike", 2, 2)

@@ -24,13 +24,17 @@ def ballots(header="Lot", **lots):
     )
 
 
-def test_one_lot_is_a_paired_t_test():
+def test_one_lot_has_a_t_interval_and_a_randomisation_test():
     tables = taste.analyse(ballots(A=3 * GAPS + 0.8), DFC).tables
-    test = stats.ttest_1samp(3 * GAPS + 0.8, 1, alternative="less")
-    found = tables["control_comparisons"].select("estimate", "lo", "hi", "p_beyond").row(0)
-    assert found == pytest.approx(
-        (0.8, *stats.ttest_1samp(3 * GAPS + 0.8, 0).confidence_interval(), test.pvalue)
+    test = stats.permutation_test(
+        [3 * GAPS + 0.8 - 1], np.mean, permutation_type="samples", alternative="less"
     )
+    found = tables["control_comparisons"].select("estimate", "lo", "hi", "p_beyond").row(0)
+    assert found[:3] == pytest.approx(
+        (0.8, *stats.ttest_1samp(3 * GAPS + 0.8, 0).confidence_interval())
+    )
+    ties = np.isclose(test.null_distribution, test.statistic).mean()
+    assert found[3] == pytest.approx(test.pvalue - ties / 2)
     pair = tables["comparisons"].filter(product_a="A").select("estimate", "lo", "hi")
     assert pair.row(0) == pytest.approx(found[:3])
     decision, reasons, more = tables["lot_decisions"].drop("study", "product").row(0)
@@ -53,7 +57,7 @@ def test_only_a_profile_minds_a_lower_score_and_no_lot_is_pooled(tmp_path):
 
 
 def test_a_lot_is_compared_with_the_control_of_its_own_day():
-    monday, tuesday = ballots(A=GAPS), ballots(B=GAPS).with_columns(pl.col("Off") + 4)
+    monday, tuesday = ballots(A=GAPS), ballots(B=GAPS).with_columns(pl.col("Off") - 2.5)
     rows = pl.concat(
         [monday.with_columns(Day=pl.lit("Mon")), tuesday.with_columns(Day=pl.lit("Tue"))]
     )

@@ -98,11 +98,11 @@ def test_sittings_are_put_in_order_of_time(sessions):
     assert in_time_order(sessions[::-1]) == sessions
 
 
-def test_a_late_product_is_measured_from_the_fresh_one():
+def test_a_late_product_is_measured_from_the_control():
     rows = scored(
         "Product Day Stale", [("Fresh", 0, 1), *(("Paper", day, 4) for day in (30, 60, 90))]
     )
-    life = tallied(rows, AGEING)["shelf_life"].row(0, named=True)
+    life = tallied(rows, AGEING | {"control": "Fresh"})["shelf_life"].row(0, named=True)
     assert life["first_time"] == 0
     assert life["hi"] < 30
 
@@ -165,6 +165,5 @@ def test_a_gap_in_the_key_fails_nobody():
     settings = {"kind": "identification", "control": "505", "spikes": {"101": "Sweet"}}
     assert rules(rows, settings) == ["unknown_answer"]
     settings["spikes"]["202"] = "Sour"
-    assert set(taste.analyse(rows, settings).tables["panelist_qualification"]["verdict"]) == {
-        "qualified"
-    }
+    people = taste.analyse(rows, settings).tables["panelist_qualification"]
+    assert people.select("hit_rate", "false_alarm_rate").unique().rows() == [(1, 0)]

@@ -38,7 +38,7 @@ def scores(orders):
 
 
 def rules(rows, kind="profile", **settings):
-    study = validate(Study("s", kind, settings_of(**settings), rows))
+    study = validate(Study("s", kind, settings_of(kind, **settings), rows))
     return [finding.rule for finding in study.findings]
 
 

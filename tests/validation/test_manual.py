@@ -12,7 +12,7 @@ from dagster_taste.analysis.reading import read_study
 from dagster_taste.analysis.settings import study_settings
 from dagster_taste.quality.settings import Limits
 from dagster_taste.settings import Columns, Exclusion
-from dagster_taste.validation.suites import CHECKS, expectations
+from dagster_taste.validation.suites import AFTER_FITTING, CHECKS, expectations
 
 ROOT = Path(__file__).parents[2]
 MANUAL = (ROOT / "docs/input.md").read_text(encoding="utf-8")
@@ -27,7 +27,7 @@ def remedies(rule):
 def test_every_setting_is_shown():
     example = MANUAL.split("```toml")[1].split("```")[0]
     shown = tomllib.loads(example)
-    assert set(shown) == set(type(study_settings()).model_fields)
+    assert set(shown) == {key for kind in kinds.registered() for key in kind.settings.model_fields}
     assert study_settings(shown).limits.model_dump() == shown["limits"]
     assert shown["limits"] == Limits().model_dump()
     assert {*Columns.model_fields, *Exclusion.model_fields} <= set(re.findall(r"\w+", example))
@@ -47,6 +47,11 @@ def test_every_rule_in_the_source_has_a_remedy():
     rules = {rule for file in sources for rule in raised.findall(file.read_text(encoding="utf-8"))}
     assert {"too_large", "panel_split", "not_a_number"} <= rules
     assert [rule for rule in sorted(rules) if not remedies(rule)] == []
+
+
+def test_the_rules_of_fitting_are_known_as_such():
+    table = RULES.split("## After fitting")[1].split("\n## ")[0]
+    assert set(re.findall(r"^\| `(\w+)`", table, re.MULTILINE)) == set(AFTER_FITTING)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from .settings import ConsumerSettings
 KIND = Kind(
     package=__name__,
     names=("consumer",),
-    model_version="1",
+    model_version="2",
     rows=SCORES,
     row_columns=SCORE_COLUMNS,
     suites=(SUITES / "scored.json", SUITES / "consumer.json"),

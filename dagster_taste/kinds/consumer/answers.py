@@ -9,6 +9,7 @@ from dagster_taste.report.cells import chance
 from dagster_taste.report.page import Answer, Measure, Tables
 from dagster_taste.report.scored import score_answer
 from dagster_taste.study import listed
+from .questions import is_general
 
 SHARE_DIFFERENCE = Measure(
     "share_difference",
@@ -20,28 +21,36 @@ SHARE_DIFFERENCE = Measure(
 )
 # By custom, a complaint is worth acting on when a fifth of people make it.
 ENOUGH_PEOPLE = 0.2
+# With fewer, even no complaint at all is likely enough from a product of which a fifth would.
+_FEWEST_ANSWERS = 14
 _JAR = re.compile(r"(?i)^jar[\W_]+(?=[^\W\d])|[\W_]+jar\W*$")
 
 
 def answers(tables: Tables) -> list[Answer]:
-    overall = tables["questions"].filter(type="overall liking")["attribute"]
+    question = tables["questions"].filter(type="overall liking")
+    overall = question["attribute"]
     means = (
         tables["product_means"]
         .filter(pl.col("attribute").is_in(overall.to_list()))
         .drop_nulls("estimate")
     )
     means = means.sort("estimate", "product", descending=[True, False])
-    several = "liking" in tables["questions"]["type"]
     if len(means):
-        first = [
-            _winner(means, tables["product_differences"].filter(attribute=overall[0]), several)
-        ]
+        named = "liking" in tables["questions"]["type"] or not is_general(overall[0])
+        pairs = tables["product_differences"].filter(attribute=overall[0])
+        first = [_winner(means, pairs, top_answers(question), named)]
     else:
         first = [score_answer(pairs)] if len(pairs := tables["product_differences"]) else []
     return [*first, *_changes(tables, means["product"].to_list())]
 
 
-def _winner(means: pl.DataFrame, differences: pl.DataFrame, several: bool) -> Answer:
+def top_answers(question: pl.DataFrame) -> str:
+    """What `top_two` counts, for one row of `questions`."""
+    top, high = question.select("top_from", "high").row(0)
+    return "one of the top two answers" if top is None or top == high - 1 else f"{top:.3g} or more"
+
+
+def _winner(means: pl.DataFrame, differences: pl.DataFrame, top: str, named: bool) -> Answer:
     best = means.row(0, named=True)
     close = differences.filter(pl.col("verdict") != "different")
     rivals = {
@@ -56,37 +65,65 @@ def _winner(means: pl.DataFrame, differences: pl.DataFrame, several: bool) -> An
             f"No clear winner: {best['product']} leads, but {listed(order)} may be liked as much."
         )
     lines = [
-        f"{row['product']}: mean {row['estimate']:.1f}; {row['top_two']:.0%} gave one of the top "
-        f"two answers; {chance(row['p_best'])} chance of being the best liked."
+        f"{row['product']}: mean {row['estimate']:.1f}; "
+        + ("" if row["top_two"] is None else f"{row['top_two']:.0%} gave {top}; ")
+        + f"{chance(row['p_best'])} chance of being the best liked."
         for row in means.to_dicts()
     ]
     question = "Which product wins?"
-    notes = [f"This goes by the question “{best['attribute']}”."] * several
+    notes = [f"This goes by the question “{best['attribute']}”."] if named else []
     return Answer(
         question, headline, "plain", clipped(lines, 6), notes, "Products", "product_differences"
     )
 
 
-def _changes(tables: Tables, ranked: list[str]) -> list[Answer]:
-    penalties, terms = tables["jar_penalties"], tables["cata_tests"]
+def _complaints(tables: Tables, product: str) -> str:
     share, drop = pl.col("share"), pl.col("mean_drop")
-    costly = penalties.filter(share >= ENOUGH_PEOPLE, (pl.col("lo") > 0) | drop.is_null())
-    costly = costly.sort(share * drop.fill_null(1), descending=True, maintain_order=True)
-    lines = []
-    for product in ranked or sorted(set(penalties["product"])):
-        said = [
-            f"{row['direction']} {_JAR.sub('', row['attribute'])} "
-            f"({row['share']:.0%} say so"
-            + (")" if row["mean_drop"] is None else f", and like it {row['mean_drop']:.1f} less)")
-            for row in costly.filter(product=product).head(3).to_dicts()
-        ]
-        divided = bool(costly.filter(product=product).head(3)["attribute"].is_duplicated().any())
-        if len(penalties):
-            lines.append(
-                f"{product} has {listed(said)}." + " People are divided on that." * divided
-                if said
-                else f"{product} has no complaint that is both common and costly."
-            )
+    costly = (pl.col("lo") > 0).fill_null(False)
+    common = (
+        tables["jar_penalties"]
+        .filter(share >= ENOUGH_PEOPLE, product=product)
+        .with_columns(costly=costly)
+        # A complaint that most people make may leave too few others to show its cost.
+        .sort(
+            share > 0.5,
+            costly,
+            share * drop.fill_null(0),
+            share,
+            descending=True,
+            maintain_order=True,
+        )
+    )
+    said = [
+        f"{row['direction']} {_JAR.sub('', row['attribute'])} ({row['share']:.0%} say so"
+        + (
+            f", and like it {row['mean_drop']:.1f} less)"
+            if row["costly"]
+            else "; its cost is unclear)"
+        )
+        for row in common.head(3).to_dicts()
+    ]
+    answers = dict(tables["product_means"].filter(product=product).select("attribute", "n").rows())
+    enough = max(_FEWEST_ANSWERS, max(answers.values()) / 2)
+    jars = tables["questions"].filter(type="jar")["attribute"]
+    open_ = listed(_JAR.sub("", name) for name in jars if answers.get(name, 0) < enough)
+    if not said:
+        if open_:
+            return f"{product} cannot be cleared of complaints: too few people answered on {open_}."
+        return f"{product} has no complaint that a fifth of people make."
+    divided = (
+        " People are divided on that." if common.head(3)["attribute"].is_duplicated().any() else ""
+    )
+    return f"{product} has {listed(said)}.{divided}" + (
+        f" Too few answered on {open_}." if open_ else ""
+    )
+
+
+def _changes(tables: Tables, ranked: list[str]) -> list[Answer]:
+    terms, share, lines = tables["cata_tests"], pl.col("share"), []
+    if "jar" in tables["questions"]["type"]:
+        products = ranked or sorted(set(tables["jar_penalties"]["product"]))
+        lines = [_complaints(tables, product) for product in products]
     common = terms.filter(share >= 0.05).sort(
         pl.col("lift").abs(), descending=True, nulls_last=True
     )

@@ -1,4 +1,4 @@
-"""Telling each question's type and scale from its name and its answers."""
+"""Telling each question's type from its name and its answers."""
 
 import re
 from dataclasses import dataclass
@@ -12,10 +12,18 @@ _LIKING = re.compile(
     r"liking|^like\b|(you|overall) (dis)?like|accept(ab|ance)|aceptab|hedonic"
     r"|^(overall )?preference$|^(ol|oal)$|how (nice|good)|enjoy|overall opinion"
 )
-_SIDE = re.compile(r"(?i)appear|look|aroma|smell|odou?r|flavou?r|taste|textur|mouth|colou?r|sweet")
+_SIDE = re.compile(
+    r"(?i)appear|look|aroma|smell|odou?r|flavou?r|taste|textur|mouth|colou?r|sweet|pack"
+)
+# What a question on liking says without naming one side of the product.
+_GENERAL = re.compile(
+    r"(dis)?lik\w*|accept\w*|aceptab\w*|hedonic|prefer\w*|enjoy\w*|overall|global|general|total|"
+    r"opinion|impression|ol|oal|how|much|well|nice|good|do|did|you|your|or|it|is|was|the|of|a|on|"
+    r"in|all|please|rate|rating|score|scale|product|sample|q?\d+\w*|pt|point"
+)
 _JAR = re.compile(r"(?<!in )(?<!the )\bjar\b|just about right|just right")
 TICKED, UNTICKED = (*names.YES, *names.words("x ✓ ✔ checked selected")), (*names.NO, "unchecked")
-_TOPS = (3, 5, 7, 9, 10, 11, 15, 100)
+
 _MOST_TERMS = 80
 
 
@@ -25,10 +33,16 @@ class Question:
 
     type: str
     why: str
+    scale: tuple[float, float] | None = None
+    """The one that the answers' wording belongs to."""
+
+
+def _spelt(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
 
 
 def question(name: str, texts: pl.Series) -> Question:
-    spelt = " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+    spelt = _spelt(name)
     answers = texts.rename("text").to_frame().filter(~cells.is_missing(pl.col("text")))
     uses = (
         answers.group_by("text")
@@ -42,9 +56,9 @@ def question(name: str, texts: pl.Series) -> Question:
 
     word, value = pl.col("word"), pl.col("value")
     if mostly(word.is_in(list(HEDONIC))):
-        return Question("liking", "its answers are the hedonic scale")
+        return Question("liking", "its answers are the hedonic scale", (1, 9))
     if mostly(word.is_in(list(INTENT))):
-        return Question("rating", "its answers say whether people would buy it")
+        return Question("rating", "its answers say whether people would buy it", (1, 5))
     if mostly(word.is_in(list(JUST_ABOUT_RIGHT))) or _says_just_right(uses):
         return Question("jar", "its answers say too little, just right or too much")
     if _JAR.search(spelt) and mostly(value.is_not_null()):
@@ -84,28 +98,16 @@ def _lists_terms(texts: pl.Series) -> bool:
     return several and 2 < terms.n_unique() <= min(_MOST_TERMS, len(terms) / 4)
 
 
-def scale_from(values: pl.Series) -> tuple[float, float]:
-    """The shortest usual scale that holds the values."""
-    low, high = (
-        float(x)
-        for x in values.to_frame().select(low=pl.first().min(), high=pl.first().max()).row(0)
-    )
-    if low < 0:
-        return -max(-low, high), max(-low, high)
-    top = next((top for top in _TOPS if high <= top), high)
-    if low == 0 and high in (2, 4, 6, 8):
-        return 0.0, high
-    return float(low >= 1 and top not in (10, 15, 100)), float(top)
+def is_general(name: str) -> bool:
+    """Whether a question on liking names no side of the product, such as its aroma or its pack."""
+    # Brackets that start with a number describe the scale.
+    asked = _spelt(re.split(r"[(\[]\W*\d", name)[0])
+    words = re.sub(r"\b(this|these) \w+", "", asked).split()
+    return all(map(_GENERAL.fullmatch, words)) and not _SIDE.search(asked)
 
 
-def overall_liking(likings: list[str]) -> str | None:
-    """The one that is about the whole product rather than one of its sides."""
-    return min(
-        likings,
-        key=lambda name: (
-            bool(_SIDE.search(name)),
-            "overall" not in name.lower(),
-            len(name.split()),
-        ),
-        default=None,
-    )
+def overall_likings(likings: list[str]) -> list[str]:
+    """Those that are likeliest to be about the whole product. More than one is a doubt."""
+    general = list(filter(is_general, likings))
+    overall = [n for n in general or likings if "overall" in n.lower() and not _SIDE.search(n)]
+    return overall or general or likings

@@ -7,22 +7,21 @@ import polars as pl
 
 from dagster_taste.ingest import names
 from dagster_taste.ingest.contents import Claim, Contents
-from dagster_taste.ingest.directions import turned_round
+from dagster_taste.ingest.directions import best_ends, reversed_questions, turned_round
 from dagster_taste.ingest.entries import Entries, RowFormat
 from dagster_taste.ingest.log import Log, Unreadable, advice, quoted
 from dagster_taste.ingest.scores import SCORED, tidy_scores
 from dagster_taste.ingest.wordings import recoded
 from dagster_taste.spelling import folded, matches, new_names
 from dagster_taste.study import listed
-from .just_about_right import middle_of_words, numbered_scales, numbers_in, word_numbers
-from .questions import Question, question, scale_from
+from dagster_taste.study_files import SETTINGS_FILE
+from .just_about_right import middle_of_words, word_numbers
+from .questions import Question, overall_likings, question
 from .recognition import consumer_claim
+from .scales import Scale, jar_scales, numbers_in, stated_scale, usual_liking_scale
 from .settings import ConsumerSettings, Questions
 from .ticks import with_terms, with_ticks
 
-_BEST_IS_LOW = re.compile(
-    r"(?i)^dislik|\b1\s*[=:–-]\s*(extremely |very )?(like|best|excellent|good|most (liked|pref))"
-)
 _OPINION = re.compile(r"(?i)buy|purchas|intent|agree|recommend")
 _WORDS = {
     "liking": "liking",
@@ -57,28 +56,10 @@ def _tidy(entries: Entries, settings: ConsumerSettings, log: Log) -> pl.DataFram
     entries = _numbered(
         entries, {n: word_numbers(n, columns[n], settings, log) for n in worded}, settings
     )
-    # A scale for everything is none for a tick, nor for a just-about-right question.
-    own = {
-        a: settings.scales[name]
-        for a, name in matches(settings.scales, columns).items()
-        if a not in ticks and not (name == "*" and a in jars)
-    }
-    values = {
-        n: numbers_in(texts, settings)
-        for n, texts in _answers(entries, settings).items()
-        if n in jars and n not in own
-    }
-    only_jar = all(each.type not in ("liking", "rating") for each in found.values())
-    if only_jar and (given := settings.scales.get("*", settings.scale)):
-        own |= {name: given for name in values if name not in worded}
-    scales = own | dict.fromkeys(ticks, (0.0, 1.0))
-    scales |= numbered_scales({n: x for n, x in values.items() if n not in {*own, *worded}}, log)
-    for name in set(worded) - set(own):
-        middle = middle_of_words(settings)
-        reach = max([2.0, *(values[name] - middle).abs().unique()])
-        scales[name] = middle - reach, middle + reach
+    scales = _scales(found, worded, entries, settings, log)
     scaled = settings.model_copy(update={"scales": settings.scales | scales})
-    scores = tidy_scores(with_ticks(entries, ticks, settings), scaled, log)
+    entries = _skipped_as_missing(with_ticks(entries, ticks, settings, log), found, settings)
+    scores = tidy_scores(entries, scaled, log)
     if scores.is_empty():
         return scores
 
@@ -99,21 +80,16 @@ def _tidy(entries: Entries, settings: ConsumerSettings, log: Log) -> pl.DataFram
     ):
         read[lone] = Question("liking", "it is the only question")
     types = {t: [a for a, each in read.items() if each.type == t] for t in Questions.model_fields}
+    scaled = scaled.spelt_out({"attribute": list(read)})
+    for name in types["liking"]:
+        values = scores.filter(attribute=name)["score"]
+        if not scaled.scale_of(name) and (usual := usual_liking_scale(values)):
+            scaled = scaled.model_copy(update={"scales": scaled.scales | {name: usual}})
     log.settled |= {"questions": Questions(**types), "scales": scaled.scales}
+    log.settled["overall"] = _overall(types["liking"], settings, log)
     _explain(read, entries, scaled, log)
     _refuse_coded_ticks(scores, types["rating"], settings, log)
-    ends = {
-        a: sum(scaled.scale_of(a) or scale_from(own))
-        for a, own in zip(*scores.group_by("attribute").agg("score"), strict=True)
-    }
-    scores = turned_round(
-        scores,
-        pl.col("attribute").replace_strict(ends),
-        [*types["liking"], *types["rating"]],
-        _BEST_IS_LOW,
-        settings,
-        log,
-    )
+    scores = _the_usual_way(scores, [*types["liking"], *types["rating"]], entries, scaled, log)
     _refuse_ranks_as_positions(scores, types["liking"], entries, settings)
     if ideals := settings.ideals(scores["product"].unique().to_list()):
         message = (
@@ -124,6 +100,104 @@ def _tidy(entries: Entries, settings: ConsumerSettings, log: Log) -> pl.DataFram
             "ideal_product", "warning", message + advice(("If people tasted it", {"ideal": ""}))
         )
     return scores
+
+
+def _scales(
+    found: dict[str, Question],
+    worded: list[str],
+    entries: Entries,
+    settings: ConsumerSettings,
+    log: Log,
+) -> dict[str, Scale]:
+    """Those of the questions that `scale` is not for. `worded` are just-about-right in words."""
+    columns, scales, numbered = _answers(entries, settings), dict[str, Scale](), {}
+    named = matches(settings.scales, columns)
+    only_jar = all(each.type not in ("liking", "rating") for each in found.values())
+    for name, each in found.items():
+        if each.type in ("text", "terms") or names.is_bookkeeping(name):
+            continue
+        values = numbers_in(columns[name], settings)
+        relabelled = matches(settings.labels, columns[name].drop_nulls().unique())
+        # A scale for everything is none for a tick, nor for a just-about-right question.
+        if each.type == "cata":
+            scales[name] = 0.0, 1.0
+        elif name in named and not (named[name] == "*" and each.type == "jar"):
+            scales[name] = settings.scales[named[name]]
+        elif name in worded:
+            middle = middle_of_words(settings)
+            reach = max([2.0, *(values - middle).abs().unique()])
+            scales[name] = middle - reach, middle + reach
+        elif each.scale and not relabelled:
+            scales[name] = each.scale
+        elif stated := stated_scale(entries.headers_of(name), values):
+            scales[name] = stated
+        elif (
+            each.type == "jar" and only_jar and (given := settings.scales.get("*", settings.scale))
+        ):
+            scales[name] = given
+        elif each.type == "jar":
+            numbered[name] = values
+    return scales | jar_scales(numbered, log)
+
+
+def _skipped_as_missing(
+    entries: Entries, found: dict[str, Question], settings: ConsumerSettings
+) -> Entries:
+    """`blank` may mean "not perceived", which is no answer to how much one likes something."""
+    if settings.blank is None:
+        return entries
+    opinions = [name for name, each in found.items() if each.type in ("liking", "jar")]
+    keys = [key for key, column in entries.others.items() if column.name in opinions]
+    renamed = new_names(settings.rename.attribute, entries.rows["attribute"].drop_nulls().unique())
+    is_opinion, score = pl.col("attribute").replace(renamed).is_in(opinions), pl.col("score")
+    rows = entries.rows.with_columns(
+        pl.col(keys).fill_null("NA"),
+        score=pl.when(is_opinion).then(score.fill_null("NA")).otherwise(score),
+    )
+    return replace(entries, rows=rows)
+
+
+def _overall(likings: list[str], settings: ConsumerSettings, log: Log) -> str | None:
+    """The question that decides which product wins."""
+    named = list(matches([settings.overall], likings)) if settings.overall else []
+    candidates = named or overall_likings(likings)
+    if settings.overall and not named and "overall" in settings.origin.own:
+        message = (
+            f"`overall` names {quoted(settings.overall)}, but the questions on liking are "
+            f"{listed(map(quoted, likings)) or 'none'}. Spell it as one of them."
+        )
+        log.add("bad_settings", "error", message, SETTINGS_FILE)
+    elif len(candidates) > 1:
+        message = (
+            f"{listed(map(quoted, candidates))} all ask for liking, and it is not clear which is "
+            "to decide the winner."
+        )
+        options = ((f"If it is {quoted(name)}", {"overall": name}) for name in candidates[:5])
+        log.add("ambiguous_column", "error", message + advice(*options))
+    return next(iter(candidates), None)
+
+
+def _the_usual_way(
+    scores: pl.DataFrame, among: list[str], entries: Entries, settings: ConsumerSettings, log: Log
+) -> pl.DataFrame:
+    """With the questions that `reversed` names turned round, so that higher is better."""
+
+    def best_is_low(header: str) -> bool:
+        return "low" in best_ends(header) or header.lower().startswith("dislik")
+
+    backwards = reversed_questions(among, best_is_low, entries, settings, log)
+    ends = {name: sum(scale) for name in backwards if (scale := settings.scale_of(name))}
+    if unknown := [name for name in backwards if name not in ends]:
+        message = f"To turn {listed(map(quoted, unknown))} round, its scale must be known."
+        highest = max(scores.filter(pl.col("attribute").is_in(unknown))["score"])
+        options = (
+            (f"If it runs from 1 to {top}", {"scales": {name: [1, top] for name in unknown}})
+            for top in (5, 7, 9, 100)
+            if top >= highest
+        )
+        log.add("ambiguous_scale", "error", message + advice(*options))
+    total = pl.col("attribute").replace_strict(ends, default=None, return_dtype=pl.Float64)
+    return turned_round(scores, list(ends), total)
 
 
 def _numbered(
@@ -206,7 +280,7 @@ def _questions(columns: dict[str, pl.Series], settings: ConsumerSettings) -> dic
     for name, own in given.items():
         # A wildcard is for the columns whose names and values do not tell.
         if folded(name) in exact or found[name].type in ("rating", "text"):
-            found[name] = Question(own, "named under [questions]")
+            found[name] = Question(own, "named under [questions]", found[name].scale)
     return found
 
 

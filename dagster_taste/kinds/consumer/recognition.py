@@ -4,7 +4,6 @@ import polars as pl
 
 from dagster_taste.ingest import names
 from dagster_taste.ingest.contents import Claim, Contents
-from dagster_taste.spelling import matches
 from .questions import question
 
 _MANY_PEOPLE, _FEWEST_SERVINGS = 30, 12
@@ -12,7 +11,7 @@ _MANY_PEOPLE, _FEWEST_SERVINGS = 30, 12
 
 def consumer_claim(contents: Contents) -> Claim:
     """Certain where the questions or the people are plainly consumers'; a tie where they may be."""
-    sample, settings = contents.sample, contents.settings
+    sample, settings = contents.sample, contents.settings_of("consumer")
     named = settings.questions.types_of(sample["attribute"].unique().to_list())
     if sample.is_empty() or "choice" in contents.roles.given:
         return Claim.NONE
@@ -40,7 +39,7 @@ def consumer_claim(contents: Contents) -> Claim:
     many = block.rows.n_unique(people) >= _MANY_PEOPLE
     if hedonic and not ratings:
         return Claim.CERTAIN
-    if replicated or matches(settings.spikes, sample["product"].drop_nulls().unique()):
+    if replicated:
         return Claim.CLEAR if consumers else Claim.NONE
     if consumers or ((hedonic or own > ratings) and many) or "jar" in types:
         return Claim.CERTAIN

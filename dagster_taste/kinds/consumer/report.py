@@ -18,7 +18,7 @@ from dagster_taste.report.page import (
 )
 from dagster_taste.report.scored import SCORE_DIFFERENCE
 from dagster_taste.report.verdicts import comparison, verdict_listing
-from .answers import ENOUGH_PEOPLE, SHARE_DIFFERENCE
+from .answers import ENOUGH_PEOPLE, SHARE_DIFFERENCE, top_answers
 
 _METHOD = (
     "Products are compared within each person, by a linear mixed model that allows for being "
@@ -42,7 +42,7 @@ def report(published: Published) -> Report:
 
     scaled = of(means, "overall liking", "liking", "rating")
     liking = [
-        _ranking(of(means, "overall liking")),
+        _ranking(of(means, "overall liking"), questions.filter(type="overall liking")),
         means_chart(scaled) if len(scaled) else None,
         _distribution(of(tables["answer_shares"], "overall liking", "liking", "rating")),
         comparison(pairs.filter(measure=SCORE_DIFFERENCE.name), SCORE_DIFFERENCE),
@@ -74,12 +74,13 @@ def report(published: Published) -> Report:
     return Report(sections, _METHOD, attribute=next(iter(overall), None))
 
 
-def _ranking(means: pl.DataFrame) -> Listing:
+def _ranking(means: pl.DataFrame, question: pl.DataFrame) -> Listing:
     means, key = readable_letters(means)
+    top = top_answers(question) if len(question) else ""
     return Listing(
         f"From most to least liked, by {means['attribute'][0]}" if len(means) else "",
         f"{key} Ranges are 95% intervals.",
-        ["Product", "Mean", "Letters", "Top two answers", "Chance of being best", "Answers"],
+        ["Product", "Mean", "Letters", f"Gave {top}", "Chance of being best", "Answers"],
         [
             [
                 row["product"],

@@ -25,7 +25,11 @@ class Questions(SettingsTable):
 
 
 class ConsumerSettings(DirectedSettings):
+    NOT_FROM_LAB = ("scale", "scales", "score_margin", "blank")
+
     questions: Questions = Questions()
+    overall: str | None = None
+    """The question on the liking of the whole product."""
     ideal: str | None = None
 
     def ideals(self, products: Collection[str]) -> list[str]:

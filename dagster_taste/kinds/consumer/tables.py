@@ -9,8 +9,9 @@ QUESTIONS = Table(
     ("attribute",),
     ATTRIBUTE,
     text("type", "overall liking (penalties are in its units), liking, rating, jar or cata."),
-    number("low", "The low end of its scale."),
+    number("low", "The low end of its scale; NULL where that is not known."),
     number("high", "The high end. For jar, just right is midway."),
+    number("top_from", "The lowest answer that counts in top_two."),
     detail=True,
 )
 

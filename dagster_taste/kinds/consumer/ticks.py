@@ -6,9 +6,14 @@ import polars as pl
 
 from dagster_taste.ingest import cells, names
 from dagster_taste.ingest.entries import Entries, OtherColumn
+from dagster_taste.ingest.log import Log, advice, quoted
 from dagster_taste.spelling import folded, matches, new_names
+from dagster_taste.study import listed
 from .questions import TICKED, UNTICKED, question, terms_in
 from .settings import ConsumerSettings
+
+# One way of saying no is the file's own where it is this many times as common as the other.
+_MOSTLY = 4
 
 
 def _is_asked(column: OtherColumn) -> bool:
@@ -48,38 +53,47 @@ def with_terms(entries: Entries, settings: ConsumerSettings) -> Entries:
     return replace(entries, rows=rows, others=others)
 
 
-def with_ticks(entries: Entries, ticks: set[str], settings: ConsumerSettings) -> Entries:
-    """Ticks as 1 and 0. Where only the ticks are written, an empty cell on a used ballot is a 0."""
-
-    def as_number(text: pl.Expr, used: pl.Expr, name: str = "") -> pl.Expr:
-        word = cells.word(text)
-        ticked = word.is_in(TICKED) | (cells.folded(text) == folded(name))
-        unsaid = text.is_null() & used & ~word.is_in(UNTICKED).any()
-        return (
-            pl.when(ticked)
-            .then(pl.lit("1"))
-            .when(word.is_in(UNTICKED) | unsaid)
-            .then(pl.lit("0"))
-            .otherwise(text)
-        )
-
+def with_ticks(entries: Entries, ticks: set[str], settings: ConsumerSettings, log: Log) -> Entries:
+    """Ticks as 1 and 0. An empty cell on a used ballot is a 0 where that is how people say no."""
+    rows = entries.rows
     asked = [key for key, column in entries.others.items() if _is_asked(column)]
     used = pl.any_horizontal(pl.lit(False), *(pl.col(key).is_not_null() for key in asked))
-    wide = [
-        as_number(pl.col(k), used, c.name).alias(k)
-        for k, c in entries.others.items()
-        if c.name in ticks
+    renamed = new_names(settings.rename.attribute, rows["attribute"].drop_nulls().unique())
+    attribute = pl.col("attribute").replace(renamed)
+    # Each column of ticks, the question that its cells answer, and the rows in which they do.
+    places = [
+        (key, pl.lit(column.name), used & pl.col("block").is_in(column.blocks))
+        for key, column in entries.others.items()
+        if column.name in ticks
     ]
-    renamed = new_names(settings.rename.attribute, entries.rows["attribute"].drop_nulls().unique())
-    is_tick = pl.col("attribute").replace(renamed).is_in(list(ticks))
-    long = (
-        pl.when(is_tick)
-        .then(as_number(pl.col("score"), pl.lit(True)).over("attribute"))
-        .otherwise("score")
+    if entries.blocks_with["score"]:
+        places.append(("score", attribute, attribute.is_in(list(ticks)).fill_null(False)))
+    doubtful: list[str] = []
+    text, word, name = pl.col("text"), cells.word(pl.col("text")), pl.col("name")
+    empties, noes = text.null_count().over(name), word.is_in(UNTICKED).sum().over(name)
+    means_no = (empties > _MOSTLY * noes) | (settings.blank == 0)
+    # A few skipped answers change little, whatever they mean.
+    unclear = ~means_no & (_MOSTLY * empties > noes) & (20 * empties > pl.len().over(name))
+    number = (
+        pl.when(word.is_in(TICKED) | (cells.folded(text) == cells.folded(name)))
+        .then(pl.lit("1"))
+        .when(word.is_in(UNTICKED) | (text.is_null() & means_no))
+        .then(pl.lit("0"))
+        .otherwise(text)
     )
-    return replace(
-        entries,
-        rows=entries.rows.with_columns(
-            *wide, score=long if entries.blocks_with["score"] else "score"
-        ),
-    )
+    for key, question_name, answered in places:
+        own = rows.select(text=key, name=pl.when(answered).then(question_name))
+        doubtful += own.filter(unclear)["name"].drop_nulls().unique().sort().to_list()
+        read = own.select(pl.when(name.is_null()).then(text).otherwise(number).alias(key))
+        rows = rows.with_columns(read.to_series())
+    if doubtful:
+        message = (
+            f"In {listed(map(quoted, doubtful))}, many cells say no and many are empty, so an "
+            "empty one may be a no or no answer."
+        )
+        message += advice(
+            ("If it is a no", {"blank": 0}),
+            ("If it is no answer", {"missing": [*settings.missing, ""]}),
+        )
+        log.add("ambiguous_answer", "error", message)
+    return replace(entries, rows=rows)

@@ -3,21 +3,21 @@
 from dagster_taste.ingest.names import each, words
 from dagster_taste.kinds.contract import Kind
 from dagster_taste.quality.answers import product_answers
-from dagster_taste.quality.settings import QualitySettings
 from dagster_taste.report.scored import SCORE_DIFFERENCE
 from dagster_taste.tables.records import SCORE_COLUMNS, SCORES
 from dagster_taste.validation.suites import SUITES
+from .settings import DifferenceSettings
 
 KIND = Kind(
     package=__name__,
     names=("difference-from-control",),
-    model_version="1",
+    model_version="2",
     rows=SCORES,
     row_columns=SCORE_COLUMNS,
-    suites=(SUITES / "scored.json", SUITES / "difference-from-control.json"),
+    suites=(SUITES / "scored.json", SUITES / "lots.json"),
     measures=(SCORE_DIFFERENCE,),
     answers=lambda tables: list(product_answers(tables)),
-    settings=QualitySettings,
+    settings=DifferenceSettings,
     also_named={
         "product": each("lot batch", "- number no nr id code"),
         "session": words("day date"),

@@ -1,18 +1,18 @@
-"""The frames that checks/scored.json and checks/difference-from-control.json look at."""
+"""The frames that checks/scored.json and checks/lots.json look at."""
 
 import polars as pl
 
-from dagster_taste.quality.lots import gaps_from_control
-from dagster_taste.quality.settings import QualitySettings
+from dagster_taste.quality.checks import lot_frames
 from dagster_taste.study import Study
 from dagster_taste.validation.scored import scored_frames
-from .control import controls_of
+from .control import paired_scores
+from .settings import DifferenceSettings
 
 
-def frames(study: Study[QualitySettings]) -> dict[str, pl.DataFrame]:
-    controls = controls_of(study.rows, study.settings)
-    gaps = gaps_from_control(study.included, controls)
-    lots = gaps.group_by("product", maintain_order=True).agg(pl.min("tasters"))
+def frames(study: Study[DifferenceSettings]) -> dict[str, pl.DataFrame]:
     shared = scored_frames(study)
     # Lots are compared with the control alone.
-    return shared | {"lots": lots, "design": shared["design"].with_columns(comparisons=len(gaps))}
+    design = shared["design"].with_columns(
+        comparisons=study.included.n_unique(["product", "attribute"])
+    )
+    return shared | lot_frames(paired_scores(study.rows, study.settings)) | {"design": design}

@@ -13,7 +13,7 @@ from dagster_taste.planning import options
 from dagster_taste.planning.options import NAMES, SD, labels, size_options
 from dagster_taste.planning.scored_plan import empty_sheet
 from dagster_taste.planning.simulated import Simulated, numbered
-from dagster_taste.quality.settings import Limits
+from dagster_taste.quality.settings import LotLimits
 from dagster_taste.report.page import Tables
 from .control import usual_controls
 from .simulator import ATTRIBUTE, CONTROL, decision_chances, simulate_lots
@@ -50,7 +50,7 @@ def power(
 
     def chances(difference: float, tasters: int) -> dict[str, float]:
         sd = noise * np.sqrt(2 / replicates)
-        return decision_chances(difference, margin, sd, tasters, Limits().lot_probability)
+        return decision_chances(difference, margin, sd, tasters, LotLimits().lot_probability)
 
     def chance(difference: float, decision: str, tasters: int) -> float:
         return chances(difference, tasters)[decision]

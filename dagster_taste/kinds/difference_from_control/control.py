@@ -5,7 +5,8 @@ from collections.abc import Iterable
 import polars as pl
 
 from dagster_taste.ingest.names import each, key
-from dagster_taste.quality.settings import QualitySettings
+from dagster_taste.quality.controls import with_controls
+from .settings import DifferenceSettings
 
 _USUAL = (
     *each("blind hidden", "control reference ref"),
@@ -21,10 +22,27 @@ def usual_controls(products: Iterable[str]) -> list[str]:
     )
 
 
-def controls_of(scores: pl.DataFrame, settings: QualitySettings) -> list[str]:
-    """Those that `control` names or, failing that, each sitting's likeliest usual name."""
+def is_control(scores: pl.DataFrame, settings: DifferenceSettings) -> pl.Expr:
+    """For the rows that `control` names or, failing that, each sitting's likeliest usual name."""
     products = scores["product"].unique().to_list()
-    usual = usual_controls(products)
-    sittings = scores.group_by("session").agg(pl.col("product").unique())["product"].to_list()
-    likeliest = {next((name for name in usual if name in served), None) for served in sittings}
-    return settings.controls(products) or [name for name in usual if name in likeliest]
+    if named := settings.controls(products):
+        return pl.col("product").is_in(named)
+    usual = usual_controls(sorted(products))
+    rank = pl.col("product").replace_strict(usual, range(len(usual)), default=None)
+    return (rank == rank.min().over("session")).fill_null(False)
+
+
+def controls_of(scores: pl.DataFrame, settings: DifferenceSettings) -> list[str]:
+    return scores.filter(is_control(scores, settings))["product"].unique().sort().to_list()
+
+
+def paired_scores(rows: pl.DataFrame, settings: DifferenceSettings) -> pl.DataFrame:
+    """The rows that are not excluded, as `with_controls` gives them, with `both_ways`.
+
+    On a scale from much weaker to much stronger, a lower score is a difference too.
+    """
+    marked = rows.with_columns(is_control=is_control(rows, settings))
+    paired = with_controls(marked.filter(pl.col("excluded").is_null()), pl.col("is_control"))
+    signed = [a for a in rows["attribute"].unique() if (settings.scale_of(a) or (0,))[0] < 0]
+    negative = pl.min_horizontal("score", "own_control") < 0
+    return paired.with_columns(both_ways=pl.col("attribute").is_in(signed) | negative)

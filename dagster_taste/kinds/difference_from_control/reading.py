@@ -9,9 +9,10 @@ from dagster_taste.ingest.entries import Entries, RowFormat
 from dagster_taste.ingest.log import Log, Unreadable, advice
 from dagster_taste.ingest.scores import SCORED, tidy_scores
 from dagster_taste.quality.controls import check_controls
-from dagster_taste.quality.settings import QualitySettings
+from dagster_taste.quality.margins import check_margin
 from dagster_taste.study import listed
 from .control import controls_of
+from .settings import DifferenceSettings
 
 
 def claim(contents: Contents) -> Claim:
@@ -23,18 +24,36 @@ def row_format(contents: Contents) -> RowFormat:
     return replace(SCORED, tidy=_tidy)
 
 
-def _tidy(entries: Entries, settings: QualitySettings, log: Log) -> pl.DataFrame:
+def _tidy(entries: Entries, settings: DifferenceSettings, log: Log) -> pl.DataFrame:
     scores = tidy_scores(entries, settings, log)
-    products = (
-        scores["product"]
-        .value_counts()
-        .sort("count", "product", descending=[True, False])["product"]
-    )
     if scores.is_empty():
         return scores
+    uses = scores["product"].value_counts()
+    products = uses.sort("count", "product", descending=[True, False])["product"]
     if not (controls := controls_of(scores, settings)):
         message = f"The blind control is not known. The products are {listed(products, 12)}."
         guess = (f"If it is {products[0]}", {"control": products[0]})
         raise Unreadable("missing_control", message + advice(guess))
+    if not entries.blocks_with["session"] and _is_one_tasting(scores, controls):
+        scores = scores.with_columns(session=pl.lit("1"))
     check_controls(scores, controls, settings, log)
+    check_margin(scores, settings, log)
+    _refuse_short_scale(scores, settings, log)
     return scores
+
+
+def _is_one_tasting(scores: pl.DataFrame, controls: list[str]) -> bool:
+    """Files and replicates are one day if they share out one serving of the control."""
+    own = scores.filter(pl.col("product").is_in(controls))
+    once = own.n_unique(["panelist", "session"]) == own["panelist"].n_unique()
+    return once and set(own["source_file"]) == set(scores["source_file"])
+
+
+def _refuse_short_scale(scores: pl.DataFrame, settings: DifferenceSettings, log: Log) -> None:
+    """On a scale from 0 to 1, the usual scale's margin would pass every lot."""
+    given = settings.margin or settings.score_margin or settings.scale or settings.scales
+    score = pl.col("score")
+    if not given and scores.select((score.abs() <= 1).all() & (score % 1 != 0).any()).item():
+        message = "No score is over 1, so the scale is not known, and nor is the margin."
+        options = ((f"If it ends at {top}", {"scale": [0, top]}) for top in (1, 10))
+        log.add("ambiguous_scale", "error", message + advice(*options))

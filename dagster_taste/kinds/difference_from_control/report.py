@@ -2,22 +2,23 @@
 
 import polars as pl
 
-from dagster_taste.quality.report import quality_sections
+from dagster_taste.quality.report import lot_section
 from dagster_taste.report.cells import in_order, number
 from dagster_taste.report.page import Listing, Published, Report, Section
-from .model import is_signed
+from .control import paired_scores
 
 _METHOD = (
     "Each taster's score of a lot is compared with their own score of the blind control, in the "
-    "same sitting where there is one. That takes out people's habit of finding a difference "
-    "where there is none. The mean of those gaps has a t distribution. No lot is pulled toward "
-    "the control or toward the other lots."
+    "same sitting. That takes out people's habit of finding a difference where there is none. The "
+    "chance of being beyond the margin is the share of all groups of these tasters whose mean gap "
+    "is, and the interval is Student's. No lot's scores bear on another's decision."
 )
 
 
 def report(published: Published) -> Report:
     tables = published.tables
-    signed = is_signed(tables["scores"].filter(pl.col("excluded").is_null()), published.settings)
+    scores = tables["scores"].cast({"attribute": pl.String})
+    signed = paired_scores(scores, published.settings)["both_ways"].any()
     means = Listing(
         "Plain means",
         "The blind control is the reference itself, so its mean is what no difference scores.",
@@ -27,5 +28,5 @@ def report(published: Published) -> Report:
             for row in in_order(tables["product_means"], "product", "attribute").to_dicts()
         ],
     )
-    sections = quality_sections(tables, published.settings.limits, signed)
-    return Report([*sections, Section("The scores", [means])], _METHOD)
+    lots = lot_section(tables, published.settings.limits, signed)
+    return Report([lots, Section("The scores", [means])], _METHOD)

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
+from scipy.special import stdtr
 
 from dagster_taste.planning.simulated import Simulated, numbered
-from dagster_taste.quality.lots import p_beyond
-from dagster_taste.quality.settings import QualitySettings
 from dagster_taste.tables.records import SCORES
 from . import KIND
+from .settings import DifferenceSettings
 
 CONTROL, ATTRIBUTE = "Control", "Difference"
 # What people give the blind control, and how far they differ in that.
@@ -43,7 +43,7 @@ def simulate_lots(
         for sitting in range(1, replicates + 1)
         for position, product in enumerate(rng.permutation(list(offsets)), 1)
     ]
-    settings = QualitySettings(kind=KIND.names[0], control=CONTROL, scale=(0, 10), margin=margin)
+    settings = DifferenceSettings(kind=KIND.names[0], control=CONTROL, scale=(0, 10), margin=margin)
     truth = pl.DataFrame({"product": list(lots), "difference": list(map(float, lots.values()))})
     return Simulated(settings, SCORES.frame(rows), {"lots": truth})
 
@@ -51,9 +51,9 @@ def simulate_lots(
 def decision_chances(
     difference: float, margin: float, sd: float, panelists: int, probability: float
 ) -> dict[str, float]:
-    """For a lone lot. `sd` is that of one taster's gap between it and the control."""
+    """By a t test, which agrees closely. `sd` is that of one taster's gap from the control."""
     rng, freedom, se = np.random.default_rng(0), panelists - 1, sd / np.sqrt(panelists)
     seen = se * np.sqrt(rng.chisquare(freedom, _TRIALS) / freedom)
-    beyond = p_beyond(rng.normal(difference, se, _TRIALS), seen, freedom, margin, both_ways=False)
+    beyond = stdtr(freedom, (rng.normal(difference, se, _TRIALS) - margin) / seen)
     accept, reject = np.mean(beyond <= 1 - probability), np.mean(beyond >= probability)
     return {"accept": float(accept), "retest": float(1 - accept - reject), "reject": float(reject)}

@@ -3,21 +3,21 @@
 from dagster_taste.ingest.names import words
 from dagster_taste.kinds.contract import Kind
 from dagster_taste.quality.answers import qualification_answers
-from dagster_taste.quality.settings import QualitySettings
 from dagster_taste.report.scored import panel_answers
 from dagster_taste.tables.records import JUDGEMENTS
 from dagster_taste.validation.suites import SUITES
+from .settings import IdentificationSettings
 
 KIND = Kind(
     package=__name__,
     names=("identification",),
-    model_version="1",
+    model_version="2",
     rows=JUDGEMENTS,
     row_columns=("panelist", "session", "product_a", "answer", "correct"),
     suites=(SUITES / "identification.json",),
     measures=(),
     answers=lambda tables: [*qualification_answers(tables), *panel_answers(tables)],
-    settings=QualitySettings,
+    settings=IdentificationSettings,
     also_named={
         "panelist": words("recruit candidate"),
         "product": words("served stimulus actual truth solution odour odor aroma taste"),

@@ -2,10 +2,12 @@
 
 from collections.abc import Collection
 
-from dagster_taste.quality.settings import QualitySettings
+from .settings import IdentificationSettings
 
 
-def right_names(samples: Collection[str], settings: QualitySettings) -> dict[str, str | None]:
+def right_names(
+    samples: Collection[str], settings: IdentificationSettings
+) -> dict[str, str | None]:
     """A sample's own name, unless `[spikes]` says what is in it. The control holds nothing."""
     spiked = settings.spiked(samples)
     controls = settings.controls(samples)

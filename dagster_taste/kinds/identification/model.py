@@ -4,14 +4,14 @@ import polars as pl
 
 from dagster_taste.errors import FitError
 from dagster_taste.quality.qualification import qualification_tables, with_qualification
-from dagster_taste.quality.settings import QualitySettings
 from dagster_taste.study import Results, Study
 from dagster_taste.tables.quality import PANELIST_QUALIFICATION, TARGETS
 from dagster_taste.tables.scored import PANELIST_PERFORMANCE
 from .key import right_names
+from .settings import IdentificationSettings
 
 
-def analyse(study: Study[QualitySettings]) -> Results:
+def analyse(study: Study[IdentificationSettings]) -> Results:
     rows, settings = study.included.with_row_index("serving"), study.settings
     if rows.is_empty():
         raise FitError("Every answer is excluded, so there is nothing to count.")
@@ -23,7 +23,7 @@ def analyse(study: Study[QualitySettings]) -> Results:
     )
     correct, attribute = pl.col("correct"), pl.col("attribute")
     spikes = rows.drop_nulls("attribute").with_columns(
-        spiked=True, marked=correct, mistaken=~correct
+        spiked=True, is_spike=True, marked=correct, mistaken=~correct
     )
     clean = rows.filter(attribute.is_null()).drop("attribute")
     # A control is a chance to name any of the defects.
@@ -34,10 +34,15 @@ def analyse(study: Study[QualitySettings]) -> Results:
         spiked=False, marked=attribute.eq_missing(pl.col("answer")), mistaken=False
     )
     tables = qualification_tables(
-        pl.concat([spikes, controls], how="diagonal"), settings.limits, "sample"
+        pl.concat([spikes, controls], how="diagonal"),
+        settings.limits,
+        "sample",
+        needs_controls=False,
     )
     people = tables[PANELIST_QUALIFICATION.name]
-    performance = with_qualification(PANELIST_PERFORMANCE.frame(people.select("panelist")), people)
+    performance = with_qualification(
+        PANELIST_PERFORMANCE.frame(people.select("panelist")), people, settings.limits
+    )
     key = (
         {"product": s, "attribute": name, "role": "spike" if name else "control"}
         for s, name in right.items()

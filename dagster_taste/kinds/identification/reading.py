@@ -12,11 +12,11 @@ from dagster_taste.ingest.limits import HEADER_SEARCH_ROWS
 from dagster_taste.ingest.log import Log, Unreadable, advice, quoted
 from dagster_taste.ingest.sessions import respell_sessions
 from dagster_taste.ingest.wordings import recoded
-from dagster_taste.quality.settings import QualitySettings
 from dagster_taste.spelling import folded, matches
 from dagster_taste.study import listed
 from dagster_taste.tables.records import JUDGEMENTS
 from .key import right_names
+from .settings import IdentificationSettings
 
 _NOTHING = (
     *names.words("none nothing ? unknown blank"),
@@ -47,10 +47,14 @@ def claim(contents: Contents) -> Claim:
 
 
 def row_format(contents: Contents) -> RowFormat:
-    return RowFormat(required=("panelist", "product", "answer"), optional=("session",), tidy=_tidy)
+    return RowFormat(
+        required=("panelist", "product", "answer"),
+        optional=("session", "replicate", "position"),
+        tidy=_tidy,
+    )
 
 
-def _tidy(entries: Entries, settings: QualitySettings, log: Log) -> pl.DataFrame:
+def _tidy(entries: Entries, settings: IdentificationSettings, log: Log) -> pl.DataFrame:
     for column in entries.others.values():
         log.took(column.header, "left out", "it has no role in an identification test")
     rows = recoded(entries.rows, ["answer"], settings.model_copy(update={"labels": {}}))
@@ -63,6 +67,7 @@ def _tidy(entries: Entries, settings: QualitySettings, log: Log) -> pl.DataFrame
     rows = rows.with_columns(session=pl.col("session").fill_null(pl.col("part")))
     warn_of_empty_sittings(rows, answer.is_not_null(), log)
 
+    _refuse_repeats(rows, log)
     right = right_names(rows["product"].unique().to_list(), settings)
     given = rows["answer"].drop_nulls().unique().to_list()
     nothing = [
@@ -81,6 +86,9 @@ def _tidy(entries: Entries, settings: QualitySettings, log: Log) -> pl.DataFrame
         unnamed = [sample for sample in unnamed if sample not in settings.spiked(right)]
     if unnamed:
         raise _unknown_samples(rows, unnamed, clean)
+    _refuse_synonyms(
+        rows, right, {*clean, *(a for own in fits.values() for a in own)}, settings, log
+    )
     correct = [
         a in fits[s] or (a is None and right[s] is None)
         for s, a in rows.select("product", "answer").rows()
@@ -114,3 +122,59 @@ def _unknown_samples(rows: pl.DataFrame, samples: list[str], clean: list[str]) -
         lines["spikes"] = spikes
     guess = ("Going by the commonest answers, which you must check", lines)
     return Unreadable("unknown_answer", message + advice(guess))
+
+
+def _refuse_repeats(rows: pl.DataFrame, log: Log) -> None:
+    """Rows that were pasted again would count again. Others' rows tell how many were served."""
+    serving = ["session", "replicate", "product"]
+    counts = rows.group_by("panelist", *serving).agg(times=pl.len())
+    usual = pl.col("times").quantile(0.5, "lower").over(serving)
+    planned = counts.with_columns(usual=usual).filter(
+        3 * (pl.col("times") == pl.col("usual")).sum().over(serving) >= 2 * pl.len().over(serving),
+        pl.col("times") > pl.col("usual"),
+    )
+    again = rows.join(planned, on=["panelist", *serving], how="semi", nulls_equal=True).filter(
+        ~pl.struct("panelist", *serving, "position", "answer").is_first_distinct()
+    )
+    log.add_rows(
+        "answered_twice",
+        "error",
+        again,
+        "Somebody gives the same answer to a sample more often than others were served it",
+        "Delete rows that were pasted twice. If they are real, tell them apart with a Session, "
+        "Replicate or Position column.",
+        lambda row: f" (panelist {row['panelist']}, sample {row['product']})",
+    )
+
+
+def _refuse_synonyms(
+    rows: pl.DataFrame,
+    right: dict[str, str | None],
+    known: set[str],
+    settings: IdentificationSettings,
+    log: Log,
+) -> None:
+    """An answer that names no sample, and that people keep for one, may be another word for it."""
+    settled = matches(settings.rename.attribute, rows["answer"].drop_nulls().unique())
+    uses = (
+        rows.with_columns(name=pl.col("product").replace_strict(right, return_dtype=pl.String))
+        .with_columns(served=pl.len().over("name"), given=pl.len().over("answer"))
+        .filter(~pl.col("answer").is_in([*known, *settled]), pl.col("name").is_not_null())
+        .group_by("answer", "name", "served", "given")
+        .len()
+        .sort("answer")
+    )
+    synonyms = {
+        answer: name
+        for answer, name, served, given, times in uses.rows()
+        if folded(answer)[:4] == folded(name)[:4]
+        or (times > 1 and 3 * times >= served and 5 * times >= 4 * given)
+    }
+    if synonyms:
+        pairs = listed(f"{quoted(answer)} for {name}" for answer, name in synonyms.items())
+        message = f"People write {pairs}, which may be the same thing in other words."
+        message += advice(
+            ("If those answers are right", {"rename": {"attribute": synonyms}}),
+            ("If they are wrong", {"rename": {"attribute": {a: a for a in synonyms}}}),
+        )
+        log.add("ambiguous_answer", "error", message)

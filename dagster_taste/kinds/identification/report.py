@@ -7,7 +7,7 @@ from dagster_taste.quality.private_page import (
     qualification_answer,
     references_to_practise,
 )
-from dagster_taste.quality.report import quality_sections
+from dagster_taste.quality.report import qualification_section
 from dagster_taste.report.cells import in_order
 from dagster_taste.report.file_names import file_names
 from dagster_taste.report.page import Answer, Cell, Listing, Page, Published, Report, Section
@@ -29,7 +29,7 @@ def report(published: Published) -> Report:
         ["Panelist"],
         [[Cell(who, link=paths[who])] for who in people],
     )
-    sections = [*quality_sections(tables, limits), Section("Private pages", [links])]
+    sections = [qualification_section(tables, limits), Section("Private pages", [links])]
     return Report(sections, _METHOD.format(limits=limits), _private_pages(published, paths), paths)
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 
 from dagster_taste.planning.simulated import Simulated, numbered
-from dagster_taste.quality.settings import QualitySettings
 from dagster_taste.tables.records import JUDGEMENTS
 from . import KIND
+from .settings import IdentificationSettings
 
 _TASTES, _WATER = ["Sweet", "Sour", "Salty", "Bitter", "Umami", "Metallic"], "Water"
 
@@ -32,6 +32,6 @@ def simulate_screening(panelists: int, replicates: int, seed: int) -> Simulated:
                         "count": 1,
                     }
                 )
-    settings = QualitySettings(kind=KIND.names[0], control=_WATER)
+    settings = IdentificationSettings(kind=KIND.names[0], control=_WATER)
     ballots = {"product_a": "sample", "correct": None}
     return Simulated(settings, JUDGEMENTS.frame(rows), {"panelists": truth}, ballots)

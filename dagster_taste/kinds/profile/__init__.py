@@ -12,10 +12,10 @@ from .settings import ProfileSettings
 KIND = Kind(
     package=__name__,
     names=("profile",),
-    model_version="4",
+    model_version="5",
     rows=SCORES,
     row_columns=SCORE_COLUMNS,
-    suites=(SUITES / "scored.json", SUITES / "profile.json"),
+    suites=(SUITES / "scored.json", SUITES / "profile.json", SUITES / "lots.json"),
     measures=(SCORE_DIFFERENCE,),
     answers=lambda results: [
         *product_answers(results),

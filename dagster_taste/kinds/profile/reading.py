@@ -10,8 +10,9 @@ from dagster_taste.ingest.contents import Claim, Contents
 from dagster_taste.ingest.entries import Entries, RowFormat
 from dagster_taste.ingest.log import Log, quoted
 from dagster_taste.ingest.scores import SCORED, tidy_scores
-from dagster_taste.quality.answer_key import refuse_unscored_spikes
+from dagster_taste.quality.answer_key import refuse_ever_present, refuse_unscored_spikes
 from dagster_taste.quality.controls import check_controls
+from dagster_taste.quality.margins import check_margin
 from dagster_taste.spelling import matches
 from dagster_taste.study import listed
 from dagster_taste.study_files import SETTINGS_FILE
@@ -21,7 +22,13 @@ from .settings import ProfileSettings
 def claim(contents: Contents) -> Claim:
     labels = contents.offered & {"panelist", "product"}
     if len(labels) == 2 and "choice" not in contents.roles.given:
-        return Claim.CLEAR
+        # Where spikes are named rather than scored, there is a column of answers.
+        spiked = contents.settings_of("profile").spiked(
+            contents.sample["product"].drop_nulls().unique()
+        )
+        return (
+            Claim.CERTAIN if spiked and not {"answer", "choice"} & contents.offered else Claim.CLEAR
+        )
     return Claim.FAINT if labels else Claim.NONE
 
 
@@ -34,8 +41,13 @@ def _tidy(entries: Entries, settings: ProfileSettings, log: Log) -> pl.DataFrame
     if len(scores):
         _refuse_unknown_answers(scores, settings, log)
         refuse_unscored_spikes(scores, settings, log)
-        if controls := settings.controls(scores["product"].unique()):
+        products = set(scores["product"].unique())
+        if controls := settings.controls(products):
             check_controls(scores, controls, settings, log)
+            refuse_ever_present(scores, settings, log)
+        has_lots = controls and products - {*controls, *settings.spiked(products)}
+        if has_lots or scores["time"].count():
+            check_margin(scores, settings, log)
     return scores
 
 

@@ -1,6 +1,5 @@
 """Rankings: people put products in order, on one criterion or several."""
 
-from dagster_taste.ingest.directions import DirectedSettings
 from dagster_taste.ingest.names import words
 from dagster_taste.kinds.contract import Kind
 from dagster_taste.tables.declaration import declared_in
@@ -8,15 +7,16 @@ from dagster_taste.tables.records import SCORE_COLUMNS, SCORES
 from dagster_taste.validation.suites import SUITES
 from . import tables
 from .answers import MEASURE, answers
+from .settings import RankingSettings
 
 KIND = Kind(
     package=__name__,
     names=("ranking",),
-    model_version="1",
+    model_version="2",
     rows=SCORES,
     row_columns=SCORE_COLUMNS,
     suites=(SUITES / "scored.json", SUITES / "ranking.json"),
-    settings=DirectedSettings,
+    settings=RankingSettings,
     measures=(MEASURE,),
     answers=answers,
     tables=declared_in(tables),

@@ -1,5 +1,7 @@
 """The frames that checks/scored.json and checks/ranking.json look at."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from dagster_taste.study import Study
@@ -22,7 +24,10 @@ def frames(study: Study) -> dict[str, pl.DataFrame]:
         {"attribute": name, "places": own["places"].max()} | linked_groups(own["product"].to_list())
         for (name,), own in ranked.sort("attribute").group_by("attribute", maintain_order=True)
     ]
-    shared = scored_frames(study)
+    scale = (1, max(study.rows["product"].n_unique(), 2))
+    shared = scored_frames(
+        replace(study, settings=study.settings.model_copy(update={"scale": scale}))
+    )
     # Agreeing with somebody on an order is no sign of copying.
     return shared | {
         "rankings": rankings,

@@ -8,18 +8,16 @@ from scipy.special import chdtrc
 
 from dagster_taste.ingest import cells, names
 from dagster_taste.ingest.contents import Claim, Contents
-from dagster_taste.ingest.directions import DirectedSettings, turned_round
+from dagster_taste.ingest.directions import best_ends, reversed_questions, turned_round
 from dagster_taste.ingest.entries import Entries, RowFormat
 from dagster_taste.ingest.log import Log, advice
 from dagster_taste.ingest.scores import SCORED, tidy_scores
-from dagster_taste.settings import StudySettings
+from dagster_taste.settings import ScoredSettings
 from .best_worst import UNNAMED, as_ranks
+from .settings import RankingSettings
 from .tables import RANKING
 
 _ORDINAL = r"^(\d+)(?:st|nd|rd|th|\.|º)$"
-_FIRST_IS_HIGH = re.compile(
-    r"(?i)\bpoints\b|\b([2-9]|\d\d)\s*[=:–-]\s*(most|best|fav)|\b1\s*[=:–-]\s*(least|worst)"
-)
 
 
 def claim(contents: Contents) -> Claim:
@@ -70,7 +68,7 @@ def row_format(contents: Contents) -> RowFormat:
     )
 
 
-def _tidy(entries: Entries, settings: DirectedSettings, log: Log) -> pl.DataFrame:
+def _tidy(entries: Entries, settings: RankingSettings, log: Log) -> pl.DataFrame:
     rows = entries.rows.with_columns(pl.col("score", *entries.others).str.replace(_ORDINAL, "${1}"))
     # Everybody gives the same values, which in any other study would mark a column as no answer.
     count = rows["product"].n_unique()
@@ -84,18 +82,23 @@ def _tidy(entries: Entries, settings: DirectedSettings, log: Log) -> pl.DataFram
         key: replace(column, name=UNNAMED) if column.name == "Score" else column
         for key, column in entries.others.items()
     }
-    # A lab's scale and its meaning of an empty cell are those of its scores.
+    # No rank lies under 1, and a blank of 1 would put what was left out first.
     blank = settings.blank if (settings.blank or 0) > 1 else None
-    own: dict[str, object] = {"scale": (1, max(count, 2)), "scales": {}, "blank": blank}
-    log.settled |= own
+    own: dict[str, object] = {"scale": (1, max(count, 2)), "blank": blank}
+    log.settled["blank"] = blank
     settings = settings.model_copy(update=own | {"attributes": [*settings.attributes, *ranks]})
     scores = tidy_scores(replace(entries, rows=rows, others=others), settings, log)
-    ends = (pl.min("score") + pl.max("score")).over(RANKING)
-    scores = turned_round(
-        scores, ends, scores["attribute"].unique().sort(), _FIRST_IS_HIGH, settings, log
-    )
+    criteria = scores["attribute"].unique().sort()
+    backwards = reversed_questions(criteria, _first_is_high, entries, settings, log)
+    scores = turned_round(scores, backwards, (pl.min("score") + pl.max("score")).over(RANKING))
     _refuse_favourites_only(scores, settings, log)
     return scores
+
+
+def _first_is_high(header: str) -> bool:
+    return "high" in best_ends(header) or bool(
+        re.search(r"(?i)\b(points|ascending|increasing)\b", header)
+    )
 
 
 def _holds_ranks(rows: pl.DataFrame, key: str, products: int) -> bool:
@@ -109,7 +112,7 @@ def _holds_ranks(rows: pl.DataFrame, key: str, products: int) -> bool:
     return 2 * people["first"].sum() > len(people) > 0
 
 
-def _refuse_favourites_only(scores: pl.DataFrame, settings: StudySettings, log: Log) -> None:
+def _refuse_favourites_only(scores: pl.DataFrame, settings: ScoredSettings, log: Log) -> None:
     """In incomplete blocks each product is left out as often as another. Favourites are not."""
     count, size = scores["product"].n_unique(), pl.len().over(RANKING)
     if scores.is_empty() or "" in settings.missing:

@@ -7,8 +7,8 @@ import polars as pl
 from scipy.special import expit
 
 from dagster_taste.planning.simulated import Simulated, numbered
-from dagster_taste.settings import StudySettings
 from dagster_taste.tables.records import SCORES
+from .settings import RankingSettings
 
 
 def simulate_rankings(
@@ -41,4 +41,4 @@ def simulate_rankings(
     a, b = np.triu_indices(count, 1)
     share = np.mean([expit(worth[a] - worth[b] + s * (lean[a] - lean[b])) for s in (-1, 1)], axis=0)
     truth = {"pairs": pl.DataFrame({"product_a": names[a], "product_b": names[b], "share": share})}
-    return Simulated(StudySettings(kind="ranking"), SCORES.frame(rows), truth)
+    return Simulated(RankingSettings(kind="ranking"), SCORES.frame(rows), truth)

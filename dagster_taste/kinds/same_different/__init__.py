@@ -4,15 +4,16 @@ from typing import Literal
 
 from dagster_taste.ingest.names import SAID_DIFFERENT, words
 from dagster_taste.kinds.contract import Kind
+from dagster_taste.settings import StudySettings
 from dagster_taste.tables.declaration import declared_in
 from dagster_taste.tables.records import JUDGEMENTS
-from dagster_taste.trials.settings import TrialSettings
 from dagster_taste.validation.suites import SUITES
 from . import tables
 from .answers import MEASURE, answers
 
 
-class SameDifferentSettings(TrialSettings):
+class SameDifferentSettings(StudySettings):
+    UNUSED = ("attributes", "seed")
     error_model: Literal["two-rates", "one-rate"] = "two-rates"
 
 

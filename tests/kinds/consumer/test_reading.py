@@ -52,7 +52,7 @@ def test_an_ignored_liking_leaves_a_profile():
 
 
 def types(data, **settings):
-    return taste.analyse(data, settings).tables["questions"].drop("study").rows()
+    return taste.analyse(data, settings).tables["questions"].drop("study", "top_from").rows()
 
 
 def test_each_question_has_its_own_scale_whatever_the_studys():

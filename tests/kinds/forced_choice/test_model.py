@@ -20,7 +20,7 @@ def tallied(kind, *tallies):
         for a, b, correct, total in tallies
         for right, count in ((True, correct), (False, total - correct))
     ]
-    return analyse(Study("tally", kind, settings_of(), JUDGEMENTS.frame(rows))).tables
+    return analyse(Study("tally", kind, settings_of(kind), JUDGEMENTS.frame(rows))).tables
 
 
 def test_exact_results_match_sensr(shared):
@@ -72,5 +72,5 @@ def test_repeated_answers_widen_the_interval_and_rank_the_tasters():
     assert pair["hi"] - pair["lo"] > 1.3 * (test["d_prime_hi"] - test["d_prime_lo"])
     own = tables["forced_choice_panelists"]
     assert stats.spearmanr(own["correct"], own["d_prime_hi"]).statistic > 0.9
-    by_hand = analyse(replace(study, settings=settings_of(effects=[]))).tables
+    by_hand = analyse(replace(study, settings=settings_of(study.kind, effects=[]))).tables
     assert by_hand["product_differences"]["lo"][0] == test["d_prime_lo"]

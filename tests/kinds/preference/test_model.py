@@ -8,6 +8,7 @@ from scipy.special import expit, logit
 
 from dagster_taste.analysis.fitting import fit as analyse
 from dagster_taste.analysis.reading import read_study
+from dagster_taste.analysis.settings import Layers
 from dagster_taste.errors import SettingsError
 from dagster_taste.kinds.preference.model import fit_preference
 from dagster_taste.kinds.preference.model.bradley_terry import chosen_answers, preference_model
@@ -16,7 +17,7 @@ from dagster_taste.stats.shares import share_margin
 from dagster_taste.study import Study
 from dagster_taste.tables.records import JUDGEMENTS
 from dagster_taste.trials.plan import Trial
-from tests.helpers import lab_settings_of, settings_of
+from tests.helpers import settings_of
 
 
 def with_settings(study, **settings):
@@ -52,7 +53,7 @@ def test_the_margin_is_a_share_or_points_and_never_the_labs_score_margin(tmp_pat
         == share_margin(settings_of(margin=0.1).margin)
         == 0.1
     )
-    assert share_margin(settings_of(**lab_settings_of(margin=0.4).study_defaults()).margin) == 0.05
+    assert share_margin(Layers(lab={"margin": 0.4}).of("preference").margin) == 0.05
     with pytest.raises(SettingsError, match="every preference similar"):
         share_margin(settings_of(margin=0.5).margin)
 
@@ -107,7 +108,9 @@ def test_renaming_products_mirrors_the_results_exactly(three):
 
 def counted(*rows):
     frame = pl.DataFrame(rows, schema=["product_a", "product_b", "choice", "count"], orient="row")
-    return analyse(Study("counts", "preference", settings_of(), JUDGEMENTS.frame(frame)))
+    return analyse(
+        Study("counts", "preference", settings_of("preference"), JUDGEMENTS.frame(frame))
+    )
 
 
 def test_a_product_that_always_wins_gets_a_finite_share():

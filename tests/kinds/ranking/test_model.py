@@ -30,10 +30,8 @@ def test_the_salad_meets_its_references(shared):
 
 
 def test_two_products_give_the_paired_models_answer():
-    said = ["A"] * 27 + ["B"] * 13 + ["no preference"] * 5
-    ranks = pl.DataFrame(
-        {name: [1 if s in (name, "no preference") else 2 for s in said] for name in "AB"}
-    )
+    said = ["A"] * 27 + ["B"] * 13
+    ranks = pl.DataFrame({name: [1 if s == name else 2 for s in said] for name in "AB"})
     columns = ["estimate", "lo", "hi", "probability"]
     ranked = taste.analyse(ranks, ACROSS).tables["product_differences"]
     paired = taste.analyse(pl.DataFrame({"choice": said})).tables["product_differences"]
@@ -60,6 +58,16 @@ def test_partial_rankings_recover_the_worths(ranked, last):
     rows = study.rows.with_columns(pl.col("score").clip(1, last))
     worths = fit(type(study)("s", "ranking", study.settings, rows)).tables["preference_worths"]
     assert dict(worths.select("product", "worth").rows()) == pytest.approx(WORTHS, abs=0.2)
+
+
+def test_ties_for_last_place_count_unless_the_ballot_asked_for_favourites():
+    ranks = pl.DataFrame([(1, 2, 2)] * 36 + [(1, 2, 3)] * 4, list("ABC"), orient="row")
+    tied, unranked = (
+        taste.analyse(ranks, ACROSS | more).tables["product_differences"]["estimate"][-1]
+        for more in ({}, {"blank": 3})
+    )
+    assert tied == pytest.approx(22 / 40, abs=0.04)
+    assert unranked > 0.7
 
 
 def test_two_camps_are_not_taken_for_an_order():

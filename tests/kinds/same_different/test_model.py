@@ -21,7 +21,9 @@ from tests.helpers import settings_of
 @pytest.mark.parametrize("name", ["bars-three-countries", "subtle-difference"])
 def test_the_posterior_matches_the_reference(shared, name, error_model):
     study = read_study(shared / "data" / name)
-    tables = analyse(replace(study, settings=settings_of(error_model=error_model))).tables
+    tables = analyse(
+        replace(study, settings=settings_of("same-different", error_model=error_model))
+    ).tables
     expected = pl.read_csv(shared / "reference/same_different.csv").filter(study=name)
     found = tables["same_different_hypotheses"].join(expected, on="hypothesis")
     assert found.height == expected.height

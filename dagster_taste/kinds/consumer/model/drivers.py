@@ -16,10 +16,11 @@ def _with_liking(rows: pl.DataFrame, liking: pl.DataFrame) -> pl.DataFrame:
     return rows.join(liked, on=_SERVING, how="left", nulls_equal=True, maintain_order="left")
 
 
-def jar_penalties(rows: pl.DataFrame, liking: pl.DataFrame, middle: float) -> pl.DataFrame:
-    """On a line scale, a tenth of the way from the middle to an end is still just right."""
-    line = rows["score"].n_unique() > 11
-    reach = 0.1 * rows.select((_SCORE - middle).abs().max()).item() if line else 0
+def jar_penalties(
+    rows: pl.DataFrame, liking: pl.DataFrame, low: float, high: float
+) -> pl.DataFrame:
+    """The middle tenth of the scale is just right. Of a few points, that is the middle one."""
+    middle, reach = (low + high) / 2, (high - low) / 20
     direction = (
         pl.when(middle - reach > _SCORE)
         .then(pl.lit("too little"))

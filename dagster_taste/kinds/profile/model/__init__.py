@@ -4,14 +4,22 @@ import numpy as np
 import polars as pl
 
 from dagster_taste.errors import FitError
-from dagster_taste.quality.ageing import unit_of, with_ages, with_baseline
+from dagster_taste.ingest.log import advice
+from dagster_taste.quality.ageing import unit_of, with_ages
 from dagster_taste.quality.answer_key import answer_key, marked_answers
-from dagster_taste.quality.changes import product_changes
-from dagster_taste.quality.lots import gaps_from_control, lot_tables
+from dagster_taste.quality.changes import not_similar, product_changes
+from dagster_taste.quality.controls import with_controls
+from dagster_taste.quality.lots import lot_comparisons, lot_tables
 from dagster_taste.quality.qualification import qualification_tables, with_qualification
-from dagster_taste.quality.shelf_life import shelf_life_tables
-from dagster_taste.study import Results, Study
-from dagster_taste.tables.quality import PANELIST_QUALIFICATION, TARGETS
+from dagster_taste.quality.shelf_life import shelf_life
+from dagster_taste.study import Finding, Results, Study
+from dagster_taste.tables.quality import (
+    LOT_DECISIONS,
+    PANELIST_QUALIFICATION,
+    PRODUCT_CHANGES,
+    SHELF_LIFE,
+    TARGETS,
+)
 from dagster_taste.tables.records import FIT_DIAGNOSTICS, PRODUCT_DIFFERENCES
 from dagster_taste.tables.scored import (
     PANELIST_ATTRIBUTES,
@@ -29,46 +37,46 @@ from .posterior import fit_profile, labelled_draws
 from .products import order_effects, product_tables
 from .stan_data import Problem
 
-_IF_AGEING = (
-    "The change counts as tasters' noise. If the samples were ageing, give their age in a column, "
-    "and name it under [columns] as time."
-)
-
 
 def tally(study: Study[ProfileSettings]) -> Results:
     """Qualification, lots and shelf life, for the studies that have what those need."""
     scores, settings = study.included, study.settings
-    key, aged, margins = answer_key(scores, settings), with_ages(scores, settings), _margins(study)
+    key, findings = answer_key(scores, settings), list[Finding]()
+    margins = {name: settings.margin_of(name) for name in scores["attribute"].unique()}
     tables = {TARGETS.name: key} if len(key) else {}
     tables |= _qualification(study)
-    if controls := key.filter(role="control")["product"].to_list():
-        is_control, is_spike = (
-            scores["product"].is_in(names)
-            for names in (controls, key.filter(role="spike")["product"].to_list())
-        )
-        gaps = gaps_from_control(aged, aged.filter(is_control)["product"].unique().to_list())
-        spikes = tuple(aged.filter(is_spike)["product"].unique())
-        tables |= lot_tables(gaps, margins, settings.limits.lot_probability, not_lots=spikes)
+    controls = key.filter(role="control")["product"].to_list()
+    if not (controls or scores["time"].count()):
+        return Results(tables)
+    paired = with_controls(scores, pl.col("product").is_in(controls))
+    if controls:
+        aged = with_ages(paired, settings).with_columns(both_ways=True)
+        spikes = aged.filter(paired["product"].is_in(key.filter(role="spike")["product"].to_list()))
+        probability = settings.limits.lot_probability
+        tables |= lot_tables(lot_comparisons(aged, margins), probability, set(spikes["product"]))
     if scores["time"].count():
-        tables |= shelf_life_tables(
-            with_baseline(scores, controls), margins, unit_of(settings), settings.seed
+        ageing = shelf_life(paired, margins, unit_of(settings), settings.seed)
+        tables, findings = tables | ageing.tables, [*ageing.findings]
+    decided = any(len(tables.get(table.name, ())) for table in (LOT_DECISIONS, SHELF_LIFE))
+    if decided and not all(margins.values()):
+        message = (
+            "No lot can pass, and no shelf life be found, until study.toml says how large a "
+            "difference matters."
         )
-    return Results(tables)
-
-
-def _margins(study: Study[ProfileSettings]) -> dict[str, float]:
-    scores = study.included
-    observed_range = float(np.ptp(scores["score"].to_numpy()))
-    return {a: study.settings.margin_of(a, observed_range) for a in scores["attribute"].unique()}
+        options = ("For half a point", {"margin": 0.5}), ("For 5% of the scale", {"scale": [0, 10]})
+        findings.append(Finding("missing_margin", "warning", message + advice(*options)))
+    return Results(tables, tuple(findings))
 
 
 def _qualification(study: Study[ProfileSettings]) -> dict[str, pl.DataFrame]:
     key = answer_key(study.included, study.settings)
     if not key["attribute"].count():
         return {}
-    noun = "reference" if "target" in key["role"] else "spike"
     return qualification_tables(
-        marked_answers(study.included, key, study.settings), study.settings.limits, noun
+        marked_answers(study.included, key, study.settings),
+        study.settings.limits,
+        "reference" if "target" in key["role"] else "spike",
+        needs_controls="spike" in key["role"],
     )
 
 
@@ -104,11 +112,18 @@ def analyse(study: Study[ProfileSettings]) -> Results:
     if known := _qualification(study):
         performance = tables[PANELIST_PERFORMANCE.name]
         tables[PANELIST_PERFORMANCE.name] = with_qualification(
-            performance, known[PANELIST_QUALIFICATION.name], training
+            performance, known[PANELIST_QUALIFICATION.name], settings.limits, training
         )
-    changes = Results() if training else product_changes(scores, _margins(study), 2, _IF_AGEING)
-    classical = classical_statistics(scores)
     observed_range = float(np.ptp(scores["score"].to_numpy()))
+    smallest = {
+        a: settings.similarity_margin(a, observed_range) for a in scores["attribute"].unique()
+    }
+    changes = Results() if training else product_changes(scores, smallest)
+    if not training:
+        tables[PRODUCT_DIFFERENCES.name] = not_similar(
+            differences, changes.tables[PRODUCT_CHANGES.name]
+        )
+    classical = classical_statistics(scores)
     findings = (
         *changes.findings,
         *caveats(problem, posterior.panel, settings, observed_range),

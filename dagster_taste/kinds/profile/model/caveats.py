@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dagster_taste.settings import MARGIN_SHARE
 from dagster_taste.study import Finding, listed
 from ..settings import ProfileSettings
 from .posterior import PanelPosterior
@@ -83,13 +82,11 @@ def caveats(
             "The products differ too little, or on too few attributes, to measure scale use well: "
             "the estimates stay near 1, and a narrow scorer may go unnoticed.",
         )
-    if not (settings.margin or settings.score_margin) and any(
-        not settings.scale_of(each.name) for each in fitted
-    ):
+    if not all(settings.margin_of(each.name) for each in fitted):
         yield Finding(
             "default_margin",
             "note",
             f"With no `scale` or `margin` in study.toml, differences under "
-            f"{MARGIN_SHARE * observed_range:.3g} ({MARGIN_SHARE:.0%} of the scores' range) count "
-            "as too small to matter.",
+            f"{settings.MARGIN_SHARE * observed_range:.3g} ({settings.MARGIN_SHARE:.0%} of the "
+            "scores' range) count as too small to matter.",
         )

@@ -26,7 +26,9 @@ def product_tables(
     means, differences = [], []
     for attribute in panel.attributes:
         posterior, name = by_name.get(attribute.name), pl.lit(attribute.name).alias("attribute")
-        pairs = _differences(problem, posterior, settings.margin_of(attribute.name, observed_range))
+        pairs = _differences(
+            problem, posterior, settings.similarity_margin(attribute.name, observed_range)
+        )
         differences.append(PRODUCT_DIFFERENCES.frame(pairs.with_columns(name)))
         estimates = _means(panel, posterior, pairs, settings.scale_of(attribute.name))
         means.append(estimates.with_columns(name))

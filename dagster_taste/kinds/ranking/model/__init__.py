@@ -16,6 +16,7 @@ from dagster_taste.stats.shares import WORTH_SD, share_margin
 from dagster_taste.study import Finding, Results, Study, listed
 from dagster_taste.tables.records import FIT_DIAGNOSTICS, PREFERENCE_WORTHS, PRODUCT_DIFFERENCES
 from dagster_taste.tables.scored import PRODUCT_MEANS
+from ..settings import RankingSettings
 from ..tables import RANKING_AGREEMENT, RANKING_TESTS
 from .orders import Orders
 from .pairs import differences, widened
@@ -23,7 +24,7 @@ from .pairs import differences, widened
 _EFFORTS = (Effort(200, 1000), Effort(1000, 2500, 0.95))
 
 
-def tally(study: Study) -> Results:
+def tally(study: Study[RankingSettings]) -> Results:
     tests, agreement = [], []
     for orders in _criteria(study):
         own = orders.by_person
@@ -39,7 +40,7 @@ def tally(study: Study) -> Results:
     return Results(RANKING_TESTS.named(tests) | RANKING_AGREEMENT.named(pl.concat(agreement)))
 
 
-def analyse(study: Study) -> Results:
+def analyse(study: Study[RankingSettings]) -> Results:
     criteria, margin = _criteria(study), share_margin(study.settings.margin)
 
     def summarise(draws: Draws) -> tuple[np.ndarray, Mixing]:
@@ -95,8 +96,9 @@ def analyse(study: Study) -> Results:
     )
 
 
-def _criteria(study: Study) -> list[Orders]:
-    return list(map(Orders.of, study.included.partition_by("attribute", maintain_order=True)))
+def _criteria(study: Study[RankingSettings]) -> list[Orders]:
+    criteria = study.included.partition_by("attribute", maintain_order=True)
+    return [Orders.of(rows, rest_last=bool(study.settings.blank)) for rows in criteria]
 
 
 def _stan_data(criteria: list[Orders]) -> dict[str, Any]:

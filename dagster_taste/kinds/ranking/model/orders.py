@@ -25,8 +25,12 @@ class Orders:
     choosers: np.ndarray
 
     @classmethod
-    def of(cls, rows: pl.DataFrame) -> Self:
-        """Tied products leave the set together, a share at each choice, as in Efron's method."""
+    def of(cls, rows: pl.DataFrame, rest_last: bool = False) -> Self:
+        """Tied products leave the set together, a share at each choice, as in Efron's method.
+
+        Those that share the last place were left unranked rather than tied, if `rest_last` says so
+        or if nearly everybody stops after the same number of favourites.
+        """
         index = rows.select(
             "panelist",
             ranking=pl.struct(RANKING).rank("dense").cast(int) - 1,
@@ -49,8 +53,12 @@ class Orders:
             .to_series()
             .to_numpy()
         )
-        # The last place, alone or tied, was not chosen.
-        chosen = rank < np.nanmax(ranks, axis=1)[ranking]
+        last = np.nanmax(ranks, axis=1)
+        ahead = np.sum(ranks < last[:, None], axis=1)
+        rest_last |= np.bincount(ahead[ahead > 0], minlength=1).max() >= 0.95 * np.sum(ahead > 0)
+        tied = np.sum(ranks[ranking] == rank[:, None], axis=1) > 1
+        unranked = (ahead > 0) & rest_last
+        chosen = (rank < last[ranking]) | (tied & ~unranked[ranking])
         others, own = ranks[ranking[chosen]], rank[chosen, None]
         sets = sparse.csr_array((others > own) + (others == own) * left[chosen, None])
         products, panelists = (
@@ -86,9 +94,11 @@ class Orders:
         return sums / np.where(counts > 0, counts, np.nan)
 
     def head_to_head(self) -> tuple[np.ndarray, np.ndarray]:
-        """Products × products: the people who put one above the other, and who compared them."""
+        """Products × products: who put one above the other, a tie as half, and who ranked both."""
         above, own = np.zeros((len(self.products),) * 2), self.by_person
         for person in own:
             ranked = np.flatnonzero(~np.isnan(person))
-            above[np.ix_(ranked, ranked)] += person[ranked, None] < person[ranked]
+            above[np.ix_(ranked, ranked)] += (
+                1 + np.sign(person[ranked] - person[ranked, None])
+            ) / 2
         return above, above + above.T
