@@ -237,9 +237,17 @@ class ScoredSettings(StudySettings):
         """Scores span no more than their scale, so this is never wider than the scale's margin."""
         return self.margin_of(attribute) or self.MARGIN_SHARE * observed_range
 
+    def controls(self, products: Collection[str]) -> list[str]:
+        """Those of the products that others are judged against."""
+        return []
+
     def spiked(self, products: Collection[str]) -> dict[str, str]:
         """Those of the products that hold a known defect, each with its attribute."""
         return {}
+
+    def may_decide(self, column: str, products: Collection[str]) -> bool:
+        """Whether leaving this column out could pass a product, so that the user must say."""
+        return False
 
     def spelt_out(self, labels: Mapping[str, Collection[str]]) -> Self:
         if not self.scales:

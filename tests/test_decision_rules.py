@@ -158,7 +158,7 @@ def test_the_form_of_the_files_changes_no_lot(read, rng, settings):
 
 
 def test_a_day_in_several_files_is_one_day(read, rng):
-    rows = lots(rng, SPREAD, people=12).drop("Session")
+    rows = lots(rng, SPREAD, people=24).drop("Session")
     assert decided(read(jumbled(rows, rng)[0], DIFFERENCE, files=2)) == decided(
         read(rows, DIFFERENCE)
     )
@@ -261,7 +261,12 @@ def test_nothing_keeps_past_what_was_tasted(read, rng):
         ):
             assert life(read(gapped, settings))["lo"] == 30
         assert life(read(without(rows, "Rancid", ours), settings))["lo"] == 0
-    assert life(read(rows.filter(ours | ~late), PROFILE))["lo"] == 30
+        assert life(read(without(rows, "Rancid", ours & (day == 60)), settings))["lo"] == 30
+    for uncontrolled in (late, day == 60):
+        assert life(read(rows.filter(ours | ~uncontrolled), PROFILE))["lo"] == 30
+    unpaired = (day == 90) & (PERSON > "P02")
+    spoilt = rows.filter(ours | ~unpaired).with_columns(pl.col("Stale") + 4 * unpaired)
+    assert life(read(spoilt, PROFILE))["estimate"] < 90
     assert life(read(rows.filter(~ours | (day > 0)), AGEING))["lo"] == 30
     assert life(read(rows, {"kind": "profile"}))["lo"] == 0
 

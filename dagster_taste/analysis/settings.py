@@ -63,7 +63,10 @@ class Layers:
         defaults = _merged(general, table)
         # A margin belongs to the scale beside which it was set.
         scales = {tuple(layer["scale"]) for layer in (own, defaults) if layer.get("scale")}
-        if len(scales) > 1 and "score_margin" in defaults:
+        if "*" in own.get("scales", ()):
+            scales.add(tuple(own["scales"]["*"]))
+        rescaled = len(scales) > 1 and defaults.get("scale")
+        if rescaled and "score_margin" in defaults:
             withheld["score_margin"] = defaults.pop("score_margin")
         origin = Origin(
             own=frozenset(own),

@@ -59,8 +59,8 @@ def warn_of_unused_keys(
     if withheld := withheld - settings.origin.own:
         message = (
             f"lab.toml gives {listed(f'`{key}`' for key in sorted(withheld))}, which may be meant "
-            "for another kind of study or another scale, and so is not taken. To use it here, put "
-            f"it in study.toml, or under [{kind}] in lab.toml."
+            "for another kind of study or another scale, and so can at most tighten a margin. To "
+            f"use it here, put it in study.toml, or under [{kind}] in lab.toml."
         )
         log.add("default_withheld", "note", message)
 

@@ -92,6 +92,23 @@ def without_unused_ballots(scores: pl.DataFrame, log: Log) -> pl.DataFrame:
     return scores.drop("marks")
 
 
+def warn_of_unscored(rows: pl.DataFrame, scores: pl.DataFrame, log: Log) -> None:
+    """A product, or an age, whose ballots are all empty would be in no result."""
+    sample = ["product", "time"]
+    served = rows.drop_nulls(["panelist", "product"]).unique(
+        sample, keep="first", maintain_order=True
+    )
+    if not log.failed:
+        log.add_rows(
+            "product_not_scored",
+            "warning",
+            served.join(scores, on=sample, how="anti", nulls_equal=True),
+            "A sample has ballots but no score, so nothing is said of it",
+            "Fill them in, if it was tasted.",
+            lambda row: f" (product {row['product']})",
+        )
+
+
 def warn_of_empty_sittings(rows: pl.DataFrame, marked: pl.Expr, log: Log) -> None:
     """Where there was something to find, no mark is a miss. To drop it would pass the person."""
     empty = rows.filter(~marked.any().over("panelist", "session"))
@@ -113,22 +130,25 @@ def refuse_empty_spikes(
     `scores` are still text, and have a row for each such cell.
     """
     names = scores["attribute"].drop_nulls().unique()
-    added = pl.DataFrame(
-        [(product, name) for product, own in spiked.items() for name in matches([own], names)],
-        dict.fromkeys(("product", "attribute"), pl.String),
-        orient="row",
+    controls = settings.controls(scores["product"].drop_nulls().unique())
+    defects = {product: list(matches([own], names)) for product, own in spiked.items()}
+    asked = [(product, name, product) for product, own in defects.items() for name in own]
+    # A control is a chance to find each of them.
+    asked += [(control, name, spike) for _, name, spike in asked for control in controls]
+    key = pl.DataFrame(
+        asked, dict.fromkeys(("product", "attribute", "spike"), pl.String), orient="row"
     )
-    empty = scores.join(added, on=added.columns, how="semi").filter(
-        pl.col("panelist").is_not_null(),
-        _SCORE.is_null()
-        .all()
-        .over("panelist", "product", "session", "replicate", "position", "as_served"),
+    serving = ["panelist", "product", "session", "replicate", "position", "as_served"]
+    empty = (
+        scores.join(key, on=["product", "attribute"])
+        .filter(pl.col("panelist").is_not_null(), _SCORE.is_null().all().over(*serving, "spike"))
+        .unique(["source_file", "source_row"], keep="first", maintain_order=True)
     )
     log.add_rows(
         "ambiguous_answer",
         "error",
         empty,
-        "The cell for a spike's own defect is empty, which may be a miss or no answer",
+        "A cell for a spiked defect is empty, which may mean not perceived or no answer",
         advice(
             ("If an empty cell means not perceived", {"blank": (settings.scale or (0,))[0]}),
             ("If it means no answer", {"missing": [*settings.missing, ""]}),

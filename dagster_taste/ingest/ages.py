@@ -97,7 +97,9 @@ def read_ages(rows: pl.DataFrame, header: str, log: Log) -> pl.DataFrame:
         number.is_null() & ~cells.is_missing(_TIME)
     )
     days = age(_TIME) * _unit(_TIME).replace_strict(_DAYS, default=None) / _DAYS.get(usual, 1)
-    others = rows.filter(unread).select(_TIME, days=days.round(2).fill_null(0)).drop_nulls()
+    # Numbers for some cells would be bare, and so leave the rest in doubt.
+    numbered = unread if bare else unread | (written.is_not_null() & unread.any())
+    others = rows.filter(numbered).select(_TIME, days=days.round(2).fill_null(0)).drop_nulls()
     meant = dict(others.unique().sort("time").head(20).rows())
     options = [("Or give each its number. For a start", {"labels": meant})] if meant else []
     log.add_rows(

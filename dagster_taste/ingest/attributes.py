@@ -32,6 +32,8 @@ class Doubt(Enum):
     UNNAMED = "holds numbers, but has no header"
     DESIGN = "has the same values for everybody, as a serving order or a ranking has"
     PRODUCT = "is 0 for some products and one number for the others, whoever tasted them"
+    FIXED = "is the same for each product, whoever tasted it"
+    EMPTY = "is empty, though a verdict may rest on it"
     WORDS = "holds answers in words"
 
 
@@ -111,7 +113,8 @@ def choose_attributes(
     labels = rows.select(pl.col(role).rank("dense") for role in roles)
     numbers = rows.select(cells.number(pl.col(key)) for key in others)
     spellings = [name for column in others.values() for name in (column.header, column.name)]
-    defects = settings.spiked(rows["product"].drop_nulls().unique()).values()
+    products = rows["product"].drop_nulls().unique().to_list()
+    defects = settings.spiked(products).values()
     forced = matches([*settings.attributes, *(d for d in defects if "*" not in d)], spellings)
     scales = matches(settings.scales, spellings)
     tops = [numbers[key].quantile(0.95) for key, column in others.items() if _sounds_scored(column)]
@@ -126,7 +129,10 @@ def choose_attributes(
         own = labels.with_columns(text=rows[key], value=numbers[key])
         own = own.filter(rows["block"].is_in(column.blocks))
         columns[key] = _Values(own, settings.blank is not None)
-        verdicts[key] = _verdict(column, columns[key], scale[1] if scale else max(usual_top, 10))
+        top = scale[1] if scale else max(usual_top, 10)
+        verdicts[key] = _verdict(
+            column, columns[key], top, settings.may_decide(column.name, products)
+        )
     for key in [key for key in columns if not isinstance(verdicts[key], LeftOut)]:
         if not _sounds_scored(others[key]) or _sounds_summed(others[key]):
             parts = [
@@ -150,7 +156,9 @@ def _sounds_summed(column: OtherColumn) -> bool:
     return not {*names.SUMMARIES, "sum"}.isdisjoint(folded(column.name).split())
 
 
-def _verdict(column: OtherColumn, values: _Values, top: float) -> Doubt | LeftOut | None:
+def _verdict(
+    column: OtherColumn, values: _Values, top: float, decides: bool
+) -> Doubt | LeftOut | None:
     """None for an attribute. `top` is about the highest that a score would be."""
     if column.ignored:
         return LeftOut("listed under ignore")
@@ -158,7 +166,10 @@ def _verdict(column: OtherColumn, values: _Values, top: float) -> Doubt | LeftOu
         return LeftOut("it does not fit the layout's headers", _is_plain(column.name))
     plain, given, numbers = _is_plain(column.name), values.given, values.numbers
     if given.is_empty():
-        return None if plain and values.blanks_count else LeftOut("it is empty", plain)
+        if plain and values.blanks_count:
+            return None
+        asked = plain and decides and not names.asks_for_words(column.name)
+        return Doubt.EMPTY if asked else LeftOut("it is empty", plain)
     distinct = given["text"].unique()
     written_so = given["text"].str.contains(_SCORE_LIKE).sum()
     score_like = 10 * len(numbers) >= len(given) or 2 * written_so >= len(given)
@@ -180,8 +191,12 @@ def _verdict(column: OtherColumn, values: _Values, top: float) -> Doubt | LeftOu
     if values.evidence["text"].n_unique() > 1:
         for role in ("panelist", "product", "session"):
             if values.is_fixed_per(role):
-                spike = role == "product" and plain and score_like and _is_spike(values, top)
-                return Doubt.PRODUCT if spike else LeftOut(f"it is fixed for each {role}", plain)
+                scored = role == "product" and plain and score_like
+                if scored and _is_spike(values, top):
+                    return Doubt.PRODUCT
+                if scored and decides and numbers.abs().le(top).all():
+                    return Doubt.FIXED
+                return LeftOut(f"it is fixed for each {role}", plain)
     if not score_like:
         answers = len(distinct) <= min(15, len(given) / 3) and not values.is_balanced
         ticks = (
@@ -264,6 +279,8 @@ def _report(
             options = [
                 ("To read it under a name of your choice", {"rename": {"attribute": renames}})
             ]
+        elif verdict is Doubt.EMPTY:
+            options = []
         elif verdict is Doubt.DESIGN and len(keys) == 1:
             options.insert(0, ("If it is the serving order", {"columns": {"position": headers[0]}}))
         elif verdict is Doubt.WORDS:

@@ -12,17 +12,22 @@ from dagster_taste.settings import Names, ScoredSettings
 from dagster_taste.spelling import matches
 from dagster_taste.study import listed
 
-_EXTREMES = {
-    "best better most highest top first favourite favorite strongest greatest winner": 1,
-    "worst worse least lowest bottom last weakest smallest loser": -1,
+_SIGNS = {
+    word: sign
+    for sign, words in (
+        (1, "best better most highest top first favourite favorite strongest greatest winner"),
+        (1, "like liked likes love excellent good great preferred pleasant acceptable more high"),
+        (-1, "worst worse least lowest bottom last weakest smallest loser"),
+        (-1, "dislike disliked hate terrible awful bad poor unpleasant unacceptable not less low"),
+    )
+    for word in words.split()
 }
-_DEGREES = {
-    "like liked likes love excellent good great preferred pleasant acceptable more high": 1,
-    "dislike disliked hate terrible awful bad poor unpleasant unacceptable not less low": -1,
-}
-_EXTREME = {word: sign for words, sign in _EXTREMES.items() for word in words.split()}
-_SIGNS = _EXTREME | {word: sign for words, sign in _DEGREES.items() for word in words.split()}
-_END = r"(?<![\w.])(?:-?\d+|one|low(?:er|est)?|high(?:er|est)?|small(?:er|est)?|big(?:ger|gest)?)\b"
+_EXTREME = re.compile(r"\b(best|better|most|highest|strongest|worst|worse|least|lowest|weakest)\b")
+_FROM_TO = re.compile(r"\b((?:\w+ )?\w+) to (?:the )?(\w+)")
+_END = (
+    r"(?<![\w.])(?:-?\d+(?:st|nd|rd|th)?|one"
+    r"|low(?:er|est)?|high(?:er|est)?|small(?:er|est)?|big(?:ger|gest)?)\b"
+)
 _MEANING = r"[^\W\d_]+(?: [^\W\d_]+){0,3}"
 _END_FIRST = re.compile(
     rf"({_END})(?: (?:scores?|numbers?|values?|ranks?))?\s*"
@@ -47,12 +52,19 @@ def best_ends(header: str) -> set[str]:
         # "Neither like nor dislike" is the middle.
         if (sign := _sign(meaning)) and "neither" not in meaning
     }
-    extremes = [_EXTREME[word] for word in re.findall(r"[^\W\d_]+", text) if word in _EXTREME]
-    if ends or not extremes:
+    if ends:
         return ends
-    if len(set(extremes)) > 1 and {"first", "last"}.isdisjoint(re.findall(r"\w+", text)):
-        return {"low" if extremes[0] > 0 else "high"}
-    return {"low", "high"} if re.search(r"\b\d", text) or min(extremes) < 0 else set()
+    for start, stop in _FROM_TO.findall(text):
+        if _sign(start) * _sign(stop) < 0:
+            return {"low" if _sign(start) > 0 else "high"}
+    extremes = _EXTREME.findall(text)
+    numbered = extremes and re.search(r"\b\d|\b(first|last)\b", text)
+    return {"low", "high"} if numbered or _sign(" ".join(extremes)) < 0 else set()
+
+
+def names_an_end(header: str) -> bool:
+    """Whether it says what a number stands for, in words that may take no side that we know."""
+    return re.search(r"(?<![\w.])\d+\s*=\s*[^\W\d]", header) is not None
 
 
 def _sign(meaning: str) -> int:
@@ -61,38 +73,43 @@ def _sign(meaning: str) -> int:
 
 
 def _is_low(end: str) -> bool:
-    return end.startswith(("-", "low", "small")) or end in ("0", "1", "one")
+    return end.startswith(("-", "low", "small")) or end in ("0", "1", "1st", "one")
 
 
 def reversed_questions(
     among: Iterable[str],
-    runs_backwards: Callable[[str], bool],
+    runs_backwards: Callable[[str, list[str]], bool | None],
     entries: Entries,
     settings: DirectedSettings,
     log: Log,
 ) -> list[str]:
-    """Those that `reversed` names. Unless the study itself gives it, headers can raise a doubt."""
-    among = list(among)
+    """Those that `reversed` names, unless it is the lab's and the study shows them to be usual.
+
+    `runs_backwards` is given a name and its headers. It says None where they show neither.
+    """
+    among, own = list(among), "reversed" in settings.origin.own
     named = list(matches(settings.reversed, among))
-    if "reversed" in settings.origin.own:
-        if unknown := [name for name in settings.reversed if not matches([name], named)]:
-            message = f"`reversed` names {listed(map(quoted, unknown))}, which is no question here."
-            log.add("unused_setting", "warning", message)
-        return named
+    if own and (unknown := [name for name in settings.reversed if not matches([name], named)]):
+        message = f"`reversed` names {listed(map(quoted, unknown))}, which is no question here."
+        log.add("unused_setting", "warning", message)
+    if own and not settings.reversed:
+        return []
+    shown = {
+        name: runs_backwards(name, [name] if own else entries.headers_of(name)) for name in among
+    }
+    named = [name for name in named if own or shown[name] is not False]
     withheld = DirectedSettings(reversed=settings.origin.withheld.get("reversed", [])).reversed
-    if suspects := [
-        name
-        for name in among
-        if name not in named
-        and (matches(withheld, [name]) or any(map(runs_backwards, entries.headers_of(name))))
-    ]:
+    if suspects := [n for n in among if n not in named and (shown[n] or matches(withheld, [n]))]:
         message = (
             f"By its header or by lab.toml, {listed(map(quoted, suspects))} may run the other way "
             "from the usual."
         )
+        plain_names = {name: f"Question {n}" for n, name in enumerate(suspects, 1)}
+        usual: dict[str, object] = {"reversed": named}
+        if named:
+            usual["rename"] = {"attribute": plain_names}
         message += advice(
-            ("To turn it round", {"reversed": [*named, *suspects]}),
-            ("If it does not", {"reversed": named}),
+            ("To turn it round", {"reversed": [*named, *suspects]}), ("If it does not", usual)
         )
         log.add("ambiguous_direction", "error", message)
     return named

@@ -95,16 +95,18 @@ def redacted(text: str, panel: str | None, forgotten: Forgotten) -> str:
     """
     for code in forgotten(_CALLED_PANELIST.findall(text), panel):
         text = re.sub(whole_word(f"panelist {re.escape(code)}"), "panelist (erased)", text)
-    words = list(re.finditer(r"[^\W_]+", text))
+    # A file's name may join the words with underscores, or with nothing.
+    words = list(re.finditer(r"[^\W_](?:(?!(?<=[a-z])[A-Z])[^\W_])*", text))
     runs = {
-        text[first.start() : last.end()]
-        for n, first in enumerate(words)
-        for last in words[n : n + 4]
+        (text[words[n].start() : words[end].end()], spelling)
+        for n in range(len(words))
+        for end in range(n, min(n + 4, len(words)))
+        for spelling in (
+            text[words[n].start() : words[end].end()],
+            " ".join(w[0] for w in words[n : end + 1]),
+        )
     }
-    for name in sorted(
-        forgotten((run for run in runs if len(run) > 2 and not run.isdigit()), panel),
-        key=len,
-        reverse=True,
-    ):
-        text = re.sub(whole_word(re.escape(name)), "(erased)", text)
+    gone = forgotten((name for _, name in runs if len(name) > 2 and not name.isdigit()), panel)
+    for written in sorted({run for run, name in runs if name in gone}, key=len, reverse=True):
+        text = re.sub(whole_word(re.escape(written)), "(erased)", text)
     return text

@@ -9,6 +9,7 @@ from dagster_taste.ingest import cells, labels, limits
 from dagster_taste.ingest.absences import (
     refuse_empty_spikes,
     warn_of_empty_sittings,
+    warn_of_unscored,
     without_codes,
     without_unused_ballots,
 )
@@ -63,6 +64,7 @@ def tidy_scores(entries: Entries, settings: ScoredSettings, log: Log) -> pl.Data
     )
     if scores.is_empty():
         return SCORES.frame()
+    warn_of_unscored(rows, scores, log)
     scores = fill_sessions(without_codes(scores, settings, log), log)
     if settings.blank is not None and spiked:
         warn_of_empty_sittings(scores, pl.col("marked"), log)

@@ -38,10 +38,11 @@ def fill_sessions(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
 
 
 def _named_by_product(rows: pl.DataFrame) -> bool:
-    """Whether each product has one file or sheet, which is called after it."""
+    """Whether each product has one file or sheet, and their names differ only in that."""
     tables = rows.select("part", "product").unique()
     one_each = tables["part"].n_unique() == tables["product"].n_unique() == len(tables)
-    return one_each and all(key(product) in key(part) for part, product in tables.rows())
+    rest = {key(part).replace(key(product), "\0", 1) for part, product in tables.rows()}
+    return one_each and len(rest) == 1 and "\0" in min(rest)
 
 
 def _table_names(rows: pl.DataFrame) -> pl.Expr:

@@ -156,7 +156,11 @@ def _analysed(lab: Lab, study: Study) -> tuple[Study, Results]:
 
 def mention(labels: Iterable[str]) -> re.Pattern[str]:
     """Finds any of them as a whole word."""
-    spelt = {re.escape(form) for label in labels for form in (label, plain_name(label))}
+    spelt = {
+        r"[\W_]*".join(map(re.escape, form.split()))
+        for label in labels
+        for form in (label, plain_name(label))
+    }
     return re.compile(whole_word("|".join(sorted(spelt))), re.IGNORECASE)
 
 

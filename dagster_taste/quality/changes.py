@@ -6,6 +6,7 @@ import polars as pl
 from scipy.special import fdtrc
 
 from dagster_taste.ingest.sessions import in_time_order
+from dagster_taste.quality.controls import FEWEST_TASTERS
 from dagster_taste.study import Finding, Results, listed
 from dagster_taste.tables.quality import PRODUCT_CHANGES
 
@@ -79,8 +80,16 @@ def product_changes(scores: pl.DataFrame, margins: Mapping[str, float]) -> Resul
     return Results(PRODUCT_CHANGES.named(clear), findings)
 
 
-def not_similar(differences: pl.DataFrame, changes: pl.DataFrame) -> pl.DataFrame:
-    """`product_differences`, where a product that changed is similar to none on average."""
+def not_similar(
+    differences: pl.DataFrame, changes: pl.DataFrame, scores: pl.DataFrame
+) -> pl.DataFrame:
+    """`product_differences`, where what changed, or few tasted, is similar to nothing."""
+    few = (
+        scores.group_by(_CELL)
+        .agg(pl.col("panelist").n_unique())
+        .filter(pl.col("panelist") < FEWEST_TASTERS)
+    )
+    changes = pl.concat([changes.select(_CELL), few.select(_CELL)])
     changed = changes.select(pl.concat_str(_CELL, separator="\0")).to_series().to_list()
     either = pl.any_horizontal(
         pl.concat_str(side, "attribute", separator="\0").is_in(changed)

@@ -20,16 +20,20 @@ Row = dict[str, Any]
 
 
 def lot_comparisons(paired: pl.DataFrame, margins: Mapping[str, float | None]) -> pl.DataFrame:
-    """From `with_controls`, a row for each lot and each attribute that was scored in its sittings.
+    """From `with_controls`, a row for each lot and each attribute of its sittings or its files.
 
     Where the column `both_ways` is false, only a higher score is bad.
     """
     lots = paired.filter(~pl.col("is_control"))
     about = lots.group_by("product").agg(pl.col("both_ways").any())
     asked = (
-        lots.select("product", "session")
-        .unique()
-        .join(paired.select("session", "attribute").unique(), on="session", nulls_equal=True)
+        pl.concat(
+            lots.select("product", place)
+            .unique()
+            .join(paired.select(place, "attribute").unique(), on=place, nulls_equal=True)
+            .drop(place)
+            for place in ("session", "source_file")
+        )
         .select(_CELL)
         .unique()
         .join(about, on="product")

@@ -7,7 +7,7 @@ from dagster_taste.settings import ScoredSettings
 from dagster_taste.spelling import matches
 
 # Scores may all lie low on their scale, but hardly any scale is shorter than this.
-_SHORT_SCALE = 7
+_SHORT_SCALE = 9
 
 
 def check_margin(scores: pl.DataFrame, settings: ScoredSettings, log: Log) -> None:
@@ -30,7 +30,7 @@ def check_margin(scores: pl.DataFrame, settings: ScoredSettings, log: Log) -> No
     scaled = matches(settings.scales, attributes)
     for name, margin in sorted(own.items()):
         reach = max(tops[name] if name in scaled else max(tops.values()), _SHORT_SCALE)
-        if 3 * margin > reach and (settings.score_margin or name not in scaled):
+        if 4 * margin >= reach and (settings.score_margin or name not in scaled):
             message = (
                 f"lab.toml gives a margin of {margin:g}, which seems meant for a longer scale: it "
                 f"would pass nearly any of these scores of {name}."

@@ -1,5 +1,6 @@
 """Who is qualified: hits and false alarms, counted apart, and what was mistaken for what."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -48,6 +49,8 @@ def qualification_tables(
     least_controls = (
         _FEWEST_CONTROLS if needs_controls else min(_FEWEST_CONTROLS, _usual(totals["controls"]))
     )
+    # Somebody who skipped most of the round may have skipped what they could not find.
+    least = max(_FEWEST_ANSWERS, math.ceil(_usual(totals["spikes"]) / 2)), least_controls
     served = _usual_servings(answers, len(totals))
     for row in totals.to_dicts():
         own, mistakes = (each.filter(panelist=row["panelist"]) for each in (defects, confusions))
@@ -56,7 +59,7 @@ def qualification_tables(
         if max(failures.values(), default=0) >= limits.flag_probability:
             verdict = "not qualified"
         else:
-            reasons += _gaps_in_evidence(row, own, served, least_controls, limits, noun)
+            reasons += _gaps_in_evidence(row, own, served, least, limits, noun)
             verdict = "borderline" if reasons else "qualified"
         people.append(row | {"verdict": verdict, "reasons": " ".join(reasons) or None})
     return (
@@ -160,19 +163,20 @@ def _gaps_in_evidence(
     row: dict[str, Any],
     defects: pl.DataFrame,
     served: dict[str, int],
-    least_controls: int,
+    least: tuple[int, int],
     limits: PassMarks,
     noun: str,
 ) -> Iterator[str]:
     """What a good rate does not show. A pass mark that anybody meets needs no evidence."""
+    least_spikes, least_controls = least
     if limits.false_alarm_rate < 1 and row["controls"] < least_controls:
         tasted = counted(row["controls"], "clean control")
         yield f"Scored {tasted}, and it takes {least_controls} to qualify."
     if not limits.hit_rate:
         return
-    if row["spikes"] < _FEWEST_ANSWERS:
+    if row["spikes"] < least_spikes:
         tasted = counted(row["spikes"], noun)
-        yield f"Answered on {tasted}, and it takes {_FEWEST_ANSWERS} to qualify."
+        yield f"Answered on {tasted}, and it takes {least_spikes} to qualify."
         return
     if "hits" in _failures(row, limits):
         return

@@ -72,6 +72,13 @@ class QualitySettings(SpikeSettings, ScoredSettings):
     limits: Limits = Limits()
     target: Annotated[list[Target], STUDY_ONLY] = []
 
+    def lots(self, products: Collection[str]) -> set[str]:
+        controls = self.controls(products)
+        return {*products} - {*controls, *self.spiked(products)} if controls else set()
+
+    def may_decide(self, column: str, products: Collection[str]) -> bool:
+        return bool(self.lots(products))
+
     def spelt_out(self, labels: Mapping[str, Collection[str]]) -> Self:
         products, attributes = (sorted(labels.get(role, ())) for role in ("product", "attribute"))
         targets: dict[tuple[str, str], Target] = {}

@@ -1,6 +1,7 @@
 """Each product's trend over its ages, and when it first passes the margin."""
 
 from collections.abc import Mapping
+from itertools import takewhile
 from typing import Any, Literal
 
 import numpy as np
@@ -48,7 +49,7 @@ def shelf_life(
                 crossings[name] = found[1]
         life = {"product": product, "first_time": first, "last_time": ages[-1], "unit": unit}
         life |= _first_crossing(crossings)
-        gaps = _gaps_in_evidence(rows, life, baseline, start, margins)
+        gaps = _gaps_in_evidence(rows, ages.to_list(), life, baseline, start, margins)
         if gaps:
             life["lo"] = min(life.get("lo", np.inf), *gaps.values())
             life["reasons"] = " ".join(gaps)
@@ -66,8 +67,9 @@ def shelf_life(
 def _from_baseline(
     own: pl.DataFrame, fresh: pl.DataFrame, start: float
 ) -> tuple[Baseline, pl.DataFrame]:
-    if len(own.filter(start < _TIME).drop_nulls("own_control")):
-        gaps = own.with_columns(score=_SCORE - pl.col("own_control")).drop_nulls("score")
+    if len(own.filter(start < _TIME).drop_nulls("panel_control")):
+        control = pl.coalesce("own_control", "panel_control")
+        gaps = own.with_columns(score=_SCORE - control).drop_nulls("score")
         return "control of the day", gaps
     return ("fresh control", pl.concat([fresh, own])) if len(fresh) else ("first age", own)
 
@@ -158,6 +160,7 @@ def _first_crossing(crossings: dict[str, np.ndarray]) -> dict[str, Any]:
 
 def _gaps_in_evidence(
     rows: pl.DataFrame,
+    tasted: list[float],
     life: dict[str, Any],
     baseline: Baseline,
     start: float,
@@ -169,19 +172,21 @@ def _gaps_in_evidence(
         return {f"It was not tasted before {unit} {first:g}, and may have changed by then.": first}
     if unset := [name for name, margin in margins.items() if not margin]:
         return {f"There is no margin for {listed(unset)}.": first}
+    if baseline == "control of the day":
+        rows, needed = rows.drop_nulls("own_control"), [age for age in tasted if age > start]
+    else:
+        needed = [_FRESH, *tasted] if baseline == "fresh control" else tasted
     enough = rows.filter(pl.col("panelist").n_unique().over("attribute", "time") >= FEWEST_TASTERS)
-    ages = dict(enough.group_by("attribute").agg(_TIME.unique().sort()).rows())
-    needed = {"first age": first, "fresh control": _FRESH}.get(baseline)
+    ages = dict(enough.group_by("attribute").agg(_TIME.unique()).rows())
     ends: dict[float, list[str]] = {}
     for name in margins:
-        own = ages.get(name, [])
-        known = max(own[-1], first) if own and needed in (None, own[0]) else first
+        known = max([first, *takewhile(set(ages.get(name, ())).__contains__, needed)])
         if known < last:
             ends.setdefault(known, []).append(name)
     beside = " beside the control" if baseline == "control of the day" else ""
     return {
         (
-            f"After {unit} {known:g}, fewer than three people scored {listed(names)}{beside}."
+            f"At the age after {unit} {known:g}, too few people scored {listed(names)}{beside}."
             if known > first
             else f"Too few people scored {listed(names)}{beside} to tell whether it changed."
         ): known

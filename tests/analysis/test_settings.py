@@ -173,3 +173,59 @@ def test_likings_of_two_sides_ask_which_decides(read):
     (error,) = read(rows).errors
     questions = fit(read(rows, **offered(error)[1])).tables["questions"]
     assert questions.filter(type="overall liking")["attribute"].item() == "Bread liking"
+
+
+@pytest.mark.parametrize("given", [DIFFERENCE, {"control": "Control", "margin": 1}])
+@pytest.mark.parametrize("rancid", [pl.lit(None), 1 + 4 * (pl.col("Product") == "A")])
+def test_a_column_that_could_fail_a_lot_is_not_left_out_in_silence(read, given, rancid):
+    (error,) = read(lot(0, (2, 3), 0.2).with_columns(Rancid=rancid), **given).errors
+    assert (error.rule, offered(error)[-1]) == ("ambiguous_column", {"ignore": ["Rancid"]})
+
+
+def test_a_profiles_control_of_another_date_does_not_pass_a_lot(read):
+    date = pl.col("Product").replace_strict({"Control": "2026-03-01", "A": "2026-04-01"})
+    rows, given = lot(0, (2, 3), 0.2).with_columns(Date=date), {"control": "Control", "margin": 1}
+    options = offered(read(rows, **given).errors[0])
+    assert [decision(read(rows, **given, **lines)) for lines in options] == ["retest", "accept"]
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"), [(("Control", "A"), "accept"), (("Control 1 May", "A 9 May"), "retest")]
+)
+def test_a_file_for_each_product_is_one_day_unless_their_names_say_otherwise(
+    tmp_path, names, expected
+):
+    for name, rows in zip(names, lot(0, (2, 3), 0.2).partition_by("Product"), strict=True):
+        rows.write_csv(tmp_path / f"{name}.csv")
+    assert decision(read_study(tmp_path, given=DIFFERENCE)) == expected
+
+
+def test_a_lot_with_only_empty_ballots_is_named(read):
+    rows = lot(0, (2, 3), 0.2)
+    empty = rows.filter(Product="A").with_columns(Product=pl.lit("B"), Off=None)
+    assert "product_not_scored" in rules(read(pl.concat([rows, empty]), **DIFFERENCE))
+
+
+def test_a_header_that_names_just_right_gives_the_middle_and_not_an_end(read):
+    header = "Sweet JAR (1 = too little, 3 = just right)"
+    rows = likings().with_columns(pl.Series(header, [1, 2, 3, 3, 3] * 16))
+    assert set(fit(read(rows)).tables["jar_penalties"]["direction"]) == {"too little"}
+
+
+def test_a_labs_reversed_does_not_overrule_the_wording(read):
+    words = pl.Series("Liking", ["Like extremely", "Dislike slightly", "Like slightly"] * 27)[:80]
+    assert read(likings().with_columns(words), {"reversed": ["Liking"]}).rows["score"][0] == 9
+
+
+@pytest.mark.parametrize(
+    ("header", "given"),
+    [
+        ("Liking (1 = delicious, 9 = disgusting)", {}),
+        ("Liking (1 is best)", {"reversed": ["Sour"]}),
+    ],
+)
+def test_a_doubt_on_direction_is_not_passed_over(read, header, given):
+    rows = likings(header).with_columns(Sour=pl.col(header).reverse())
+    (error,) = read(rows, scale=[1, 9], **given).errors
+    for lines in offered(error):
+        assert not read(rows, scale=[1, 9], **lines).blocked

@@ -169,12 +169,15 @@ def test_a_code_that_two_panels_share_is_forgotten_in_one_at_a_time(lab, tmp_pat
     assert panels() == []
 
 
-def test_a_name_that_was_a_files_is_only_in_the_files_that_are_listed(lab):
-    taste(lab, "run", CASES / "forget-file-name")
+@pytest.mark.parametrize("name", ["Zelda Quux.csv", "Zelda_Quux_scores.csv"])
+def test_a_name_that_was_a_files_is_only_in_the_files_that_are_listed(lab, tmp_path, name):
+    study = shutil.copytree(CASES / "forget-file-name", tmp_path / "lots")
+    (study / "Zelda Quux.csv").rename(study / name)
+    taste(lab, "run", study)
     listed = taste(lab, "forget", "--panelist", "Zelda Quux").stdout
     (left,) = holders(lab, "Zelda")
-    assert (left.name, str(left) in listed) == ("Zelda Quux.csv", True)
-    assert "unchanged" in taste(lab, "run", CASES / "forget-file-name").stdout
+    assert (left.name, str(left) in listed) == (name, True)
+    assert "unchanged" in taste(lab, "run", study).stdout
 
 
 @pytest.mark.usefixtures("without_dagster")

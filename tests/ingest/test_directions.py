@@ -18,6 +18,7 @@ Liking (1-9, 9 = worst)
 Rank (1 = most preferred)
 Rank from best to worst
 Rank_1_is_highest
+Rank (1st = best)
 """
 HIGH = """
 Rank (4 is best)
@@ -27,6 +28,7 @@ Rank (1 = least liked, 4 = most liked)
 Rank (higher is better)
 Rank, least to most sweet
 Rank (best: 4)
+Rank (low to high)
 Liking (1 = dislike extremely, 5 = neither like nor dislike, 9 = like extremely)
 Liking (1 = do not like at all, 7 = like a lot)
 """
@@ -38,7 +40,8 @@ How much do you like sample 2?
 Q1 Overall liking
 Most bitter
 Top note liking
-Liking at first bite
+Liking at first bite (1-9)
+Bottom crust liking
 """
 
 

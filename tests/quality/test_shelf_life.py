@@ -27,7 +27,7 @@ def test_intervals_cover_the_truth():
     for seed in range(25):
         lives = tally(simulate_storage(CHANGES, DAYS, 10, seed).study()).tables["shelf_life"]
         foil, paper = lives.to_dicts()
-        covered.append(foil["estimate"] is None and paper["lo"] < 20 < paper["hi"])
+        covered.append(foil["estimate"] is None and paper["lo"] < 20 < (paper["hi"] or DAYS[-1]))
     assert sum(covered) >= 22
 
 

@@ -13,7 +13,8 @@ _LIKING = re.compile(
     r"|^(overall )?preference$|^(ol|oal)$|how (nice|good)|enjoy|overall opinion"
 )
 _SIDE = re.compile(
-    r"(?i)appear|look|aroma|smell|odou?r|flavou?r|taste|textur|mouth|colou?r|sweet|pack"
+    r"(?i)appear|look|aroma|smell|odou?r|flavou?r|taste|textur|mouth|colou?r|sweet|pack|label|"
+    r"bottle|wrapper|box|design|name|brand|price|concept"
 )
 # What a question on liking says without naming one side of the product.
 _GENERAL = re.compile(
@@ -39,6 +40,12 @@ class Question:
 
 def _spelt(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+
+
+def asks_for_opinion(name: str) -> bool:
+    """Whether it is named as a question on liking, or as just-about-right."""
+    spelt = _spelt(name)
+    return bool(_JAR.search(spelt) or _LIKING.search(spelt)) and not names.asks_for_words(name)
 
 
 def question(name: str, texts: pl.Series) -> Question:

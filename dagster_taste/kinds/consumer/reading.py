@@ -7,7 +7,12 @@ import polars as pl
 
 from dagster_taste.ingest import names
 from dagster_taste.ingest.contents import Claim, Contents
-from dagster_taste.ingest.directions import best_ends, reversed_questions, turned_round
+from dagster_taste.ingest.directions import (
+    best_ends,
+    names_an_end,
+    reversed_questions,
+    turned_round,
+)
 from dagster_taste.ingest.entries import Entries, RowFormat
 from dagster_taste.ingest.log import Log, Unreadable, advice, quoted
 from dagster_taste.ingest.scores import SCORED, tidy_scores
@@ -89,7 +94,7 @@ def _tidy(entries: Entries, settings: ConsumerSettings, log: Log) -> pl.DataFram
     log.settled["overall"] = _overall(types["liking"], settings, log)
     _explain(read, entries, scaled, log)
     _refuse_coded_ticks(scores, types["rating"], settings, log)
-    scores = _the_usual_way(scores, [*types["liking"], *types["rating"]], entries, scaled, log)
+    scores = _the_usual_way(scores, read, entries, scaled, log)
     _refuse_ranks_as_positions(scores, types["liking"], entries, settings)
     if ideals := settings.ideals(scores["product"].unique().to_list()):
         message = (
@@ -178,13 +183,23 @@ def _overall(likings: list[str], settings: ConsumerSettings, log: Log) -> str | 
 
 
 def _the_usual_way(
-    scores: pl.DataFrame, among: list[str], entries: Entries, settings: ConsumerSettings, log: Log
+    scores: pl.DataFrame,
+    questions: dict[str, Question],
+    entries: Entries,
+    settings: ConsumerSettings,
+    log: Log,
 ) -> pl.DataFrame:
     """With the questions that `reversed` names turned round, so that higher is better."""
 
-    def best_is_low(header: str) -> bool:
-        return "low" in best_ends(header) or header.lower().startswith("dislik")
+    def best_is_low(name: str, headers: list[str]) -> bool | None:
+        if questions[name].scale and not settings.labels:
+            return False
+        if ends := set().union(*map(best_ends, headers)):
+            return "low" in ends
+        unclear = questions[name].type == "liking" and any(map(names_an_end, headers))
+        return True if unclear or name.lower().startswith("dislik") else None
 
+    among = [name for name, each in questions.items() if each.type in ("liking", "rating")]
     backwards = reversed_questions(among, best_is_low, entries, settings, log)
     ends = {name: sum(scale) for name in backwards if (scale := settings.scale_of(name))}
     if unknown := [name for name in backwards if name not in ends]:

@@ -16,7 +16,8 @@ _JAR_SCALES = [(1.0, top) for top in (3.0, 5.0, 7.0, 9.0)] + [
     (0.0, top) for top in (2.0, 4.0, 6.0, 8.0, 10.0)
 ]
 _RANGE = re.compile(r"(?<![\w.])(-\d+|[01])\s*(?:-|–|to|\.\.+|…)\s*\+?(\d+)(?![\w.])")
-_ANCHOR = re.compile(r"(?<![\w.])(-?\d+)\s*=")
+_ANCHOR = re.compile(r"(?<![\w.])(-?\d+)\s*=\s*([^\d,;)]*)")
+_MIDDLE = re.compile(r"(?i)neither|neutral|right|\bjar\b|ideal")
 _POINTS = re.compile(r"(?i)(?<![\d.])([3579])[\s_-]?(?:pt|point)")
 _STRAY_SHARE = 0.02
 
@@ -30,8 +31,12 @@ def stated_scale(headers: list[str], values: pl.Series) -> Scale | None:
     """The one that a header gives, as in "Liking (1-7)", if the answers lie on it."""
     for header in headers:
         stated = [(float(low), float(high)) for low, high in _RANGE.findall(header)]
-        if len(anchors := sorted(map(float, _ANCHOR.findall(header)))) > 1:
-            stated.append((anchors[0], anchors[-1]))
+        anchors = {float(number): meaning for number, meaning in _ANCHOR.findall(header)}
+        for middle in (number for number, meaning in anchors.items() if _MIDDLE.search(meaning)):
+            low = min(*anchors, *_without_strays(values), 1 if middle < 10 else 0)
+            stated.append((low, 2 * middle - low))
+        if len(anchors) > 1:
+            stated.append((min(anchors), max(anchors)))
         stated += [(1.0, float(points)) for points in _POINTS.findall(header)]
         for low, high in stated:
             if high - low > 1 and _without_strays(values).is_between(low, high).all():

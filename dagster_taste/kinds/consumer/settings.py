@@ -6,6 +6,7 @@ from dagster_taste.ingest.directions import DirectedSettings
 from dagster_taste.ingest.names import key
 from dagster_taste.settings import Names, SettingsTable
 from dagster_taste.spelling import matches
+from .questions import asks_for_opinion
 
 _IDEALS = ("ideal", "idealproduct", "myideal", "theideal", "idealsample")
 
@@ -31,6 +32,9 @@ class ConsumerSettings(DirectedSettings):
     overall: str | None = None
     """The question on the liking of the whole product."""
     ideal: str | None = None
+
+    def may_decide(self, column: str, products: Collection[str]) -> bool:
+        return asks_for_opinion(column) or column in self.questions.jar
 
     def ideals(self, products: Collection[str]) -> list[str]:
         """The products that people only imagined."""

@@ -34,7 +34,9 @@ def _tidy(entries: Entries, settings: DifferenceSettings, log: Log) -> pl.DataFr
         message = f"The blind control is not known. The products are {listed(products, 12)}."
         guess = (f"If it is {products[0]}", {"control": products[0]})
         raise Unreadable("missing_control", message + advice(guess))
-    if not entries.blocks_with["session"] and _is_one_tasting(scores, controls):
+    if not (entries.blocks_with["session"] or entries.blocks_with["replicate"]) and _is_one_tasting(
+        scores, controls
+    ):
         scores = scores.with_columns(session=pl.lit("1"))
     check_controls(scores, controls, settings, log)
     check_margin(scores, settings, log)
@@ -43,10 +45,11 @@ def _tidy(entries: Entries, settings: DifferenceSettings, log: Log) -> pl.DataFr
 
 
 def _is_one_tasting(scores: pl.DataFrame, controls: list[str]) -> bool:
-    """Files and replicates are one day if they share out one serving of the control."""
+    """Files are one sitting if each has every product, and nobody has a control in two."""
     own = scores.filter(pl.col("product").is_in(controls))
     once = own.n_unique(["panelist", "session"]) == own["panelist"].n_unique()
-    return once and set(own["source_file"]) == set(scores["source_file"])
+    every = scores["session"].n_unique() * scores["product"].n_unique()
+    return once and scores.n_unique(["session", "product"]) == every
 
 
 def _refuse_short_scale(scores: pl.DataFrame, settings: DifferenceSettings, log: Log) -> None:

@@ -1,5 +1,7 @@
 """The settings of a difference-from-control study."""
 
+from collections.abc import Collection
+
 from dagster_taste.quality.settings import ControlSettings, LotLimits
 from dagster_taste.settings import ScoredSettings
 
@@ -15,3 +17,6 @@ class DifferenceSettings(ControlSettings, ScoredSettings):
 
     def margin_of(self, attribute: str) -> float:
         return super().margin_of(attribute) or self.MARGIN_SHARE * USUAL_SCALE[1]
+
+    def may_decide(self, column: str, products: Collection[str]) -> bool:
+        return True

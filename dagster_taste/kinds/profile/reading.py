@@ -5,15 +5,16 @@ from itertools import product
 
 import polars as pl
 
+from dagster_taste.ingest import cells, names
 from dagster_taste.ingest.ages import has_ages
 from dagster_taste.ingest.contents import Claim, Contents
 from dagster_taste.ingest.entries import Entries, RowFormat
-from dagster_taste.ingest.log import Log, quoted
+from dagster_taste.ingest.log import Log, Unreadable, advice, quoted
 from dagster_taste.ingest.scores import SCORED, tidy_scores
 from dagster_taste.quality.answer_key import refuse_ever_present, refuse_unscored_spikes
 from dagster_taste.quality.controls import check_controls
 from dagster_taste.quality.margins import check_margin
-from dagster_taste.spelling import matches
+from dagster_taste.spelling import folded, matches, new_names
 from dagster_taste.study import listed
 from dagster_taste.study_files import SETTINGS_FILE
 from .settings import ProfileSettings
@@ -45,10 +46,35 @@ def _tidy(entries: Entries, settings: ProfileSettings, log: Log) -> pl.DataFrame
         if controls := settings.controls(products):
             check_controls(scores, controls, settings, log)
             refuse_ever_present(scores, settings, log)
-        has_lots = controls and products - {*controls, *settings.spiked(products)}
-        if has_lots or scores["time"].count():
+        if settings.lots(products) and not entries.blocks_with["session"]:
+            _refuse_other_days(entries, controls, settings)
+        if settings.lots(products) or scores["time"].count():
             check_margin(scores, settings, log)
     return scores
+
+
+def _refuse_other_days(entries: Entries, controls: list[str], settings: ProfileSettings) -> None:
+    """Stops where a column of days that is not read could part a lot from its control."""
+    renamed = new_names(settings.rename.product, entries.rows["product"].drop_nulls().unique())
+    is_control = cells.folded(pl.col("product").replace(renamed)).is_in(list(map(folded, controls)))
+    for key, column in entries.others.items():
+        dated = names.is_bookkeeping(column.name) and names.key(column.name).endswith(
+            ("day", "date")
+        )
+        if (
+            dated
+            and not column.ignored
+            and len(entries.rows.drop_nulls(key).filter(~is_control.any().over(key)))
+        ):
+            message = (
+                f"The column {quoted(column.header)} is not read, and by it some lot has no "
+                "control of its own day."
+            )
+            message += advice(
+                ("If it is the day of tasting", {"columns": {"session": column.header}}),
+                ("If it is not", {"ignore": [*settings.ignore, column.header]}),
+            )
+            raise Unreadable("unnamed_factor", message)
 
 
 def _refuse_unknown_answers(rows: pl.DataFrame, settings: ProfileSettings, log: Log) -> None:

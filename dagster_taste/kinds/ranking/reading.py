@@ -8,7 +8,12 @@ from scipy.special import chdtrc
 
 from dagster_taste.ingest import cells, names
 from dagster_taste.ingest.contents import Claim, Contents
-from dagster_taste.ingest.directions import best_ends, reversed_questions, turned_round
+from dagster_taste.ingest.directions import (
+    best_ends,
+    names_an_end,
+    reversed_questions,
+    turned_round,
+)
 from dagster_taste.ingest.entries import Entries, RowFormat
 from dagster_taste.ingest.log import Log, advice
 from dagster_taste.ingest.scores import SCORED, tidy_scores
@@ -95,10 +100,11 @@ def _tidy(entries: Entries, settings: RankingSettings, log: Log) -> pl.DataFrame
     return scores
 
 
-def _first_is_high(header: str) -> bool:
-    return "high" in best_ends(header) or bool(
-        re.search(r"(?i)\b(points|ascending|increasing)\b", header)
-    )
+def _first_is_high(name: str, headers: list[str]) -> bool | None:
+    if ends := set().union(*map(best_ends, headers)):
+        return "high" in ends
+    points = re.search(r"(?i)\b(points|ascending|increasing)\b", " ".join(headers))
+    return True if points or any(map(names_an_end, headers)) else None
 
 
 def _holds_ranks(rows: pl.DataFrame, key: str, products: int) -> bool:

@@ -121,7 +121,7 @@ def analyse(study: Study[ProfileSettings]) -> Results:
     changes = Results() if training else product_changes(scores, smallest)
     if not training:
         tables[PRODUCT_DIFFERENCES.name] = not_similar(
-            differences, changes.tables[PRODUCT_CHANGES.name]
+            differences, changes.tables[PRODUCT_CHANGES.name], scores
         )
     classical = classical_statistics(scores)
     findings = (
