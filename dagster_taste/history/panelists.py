@@ -143,10 +143,14 @@ class _Follower:
 
 def panelist_history(measurements: pl.DataFrame) -> Iterator[dict[str, Any]]:
     """From one panel's `panelist_measurements`, with study and date, in order of date."""
-    scale_use, noise = _Follower(SCALE_USE), _Follower(NOISE)
+    # A person's figure can move with the method alone, so each method has a past of its own.
+    followers: dict[int | None, tuple[_Follower, _Follower]] = defaultdict(
+        lambda: (_Follower(SCALE_USE), _Follower(NOISE))
+    )
     signed = measurements.with_columns(-pl.col("scale_use"), pl.col("noise").log())
     studies = signed.rows_by_key(["study", "date"], named=True)
     for turn, ((study, date), rows) in enumerate(studies.items()):
+        scale_use, noise = followers[rows[0]["method"]]
         shown = [
             follower.add(turn, _measured(rows, follower.measure.name, error))
             for follower, error in ((scale_use, "scale_use_se"), (noise, "log_noise_se"))

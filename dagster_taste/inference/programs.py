@@ -48,14 +48,11 @@ def compiled(program: str, toolchain: Toolchain) -> Path:
 
 
 def _sources(name: str) -> dict[str, str]:
-    """A file, the C++ that stands beside it, and what either includes from its own folder."""
+    """A file, and what it includes from its own folder."""
     folder, path = files("dagster_taste") / "stan", PurePosixPath(name)
     sources = {name: (folder / name).read_text(encoding="utf-8")}
-    for included in re.findall(r'#include "?([\w/.]+)', sources[name]):
+    for included in re.findall(r"#include ([\w/.]+)", sources[name]):
         sources |= _sources(str(path.parent / included))
-    header = str(path.with_suffix(".hpp"))
-    if header != name and (folder / header).is_file():
-        sources |= _sources(header)
     return sources
 
 
@@ -69,7 +66,6 @@ def _compile(sources: dict[str, str], executable: Path, toolchain: Toolchain) ->
     options = {
         "src": str(build / f"{executable.name}.stan"),
         "stanc_options": _STANC_OPTIONS,
-        "user_header": next((str(build / name) for name in sources if name.endswith(".hpp")), None),
     }
     with ProcessGroup() as group:
         compiler = group.start(

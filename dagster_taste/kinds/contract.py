@@ -1,6 +1,6 @@
 """What a kind of study provides. docs/architecture.md shows how to add one."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.resources.abc import Traversable
@@ -28,7 +28,7 @@ class Kind:
     suites: tuple[Traversable, ...]
     measures: tuple[Measure, ...]
     """What its rows of `product_differences` measure."""
-    answers: Callable[[Tables], list[Answer]]
+    answers: Callable[[Tables], Iterable[Answer]]
     """What its report and its summary open with."""
     tables: tuple[Table, ...] = ()
     """The tables that only this kind fills."""

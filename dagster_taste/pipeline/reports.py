@@ -35,7 +35,7 @@ from dagster_taste.warehouse.store import study_states, study_tables
 
 log = logging.getLogger(__name__)
 
-REPORT_VERSION = "7"
+REPORT_VERSION = "8"
 """Raise it when reports that exist should be written again."""
 
 _INDEX = "index.html"

@@ -46,11 +46,11 @@ class PassMarks(SettingsTable):
 class Limits(LotLimits, PassMarks):
     """A profile's limits, which add where a panelist's performance stops being acceptable."""
 
-    discrimination: float = Field(default=0.75, gt=0, lt=1)
+    discrimination: float = Field(default=0.65, gt=0, lt=1)
     scale_use: float = Field(default=0.65, gt=0, lt=1)
     noise: float = Field(default=1.4, gt=1)
     disagreement: float = Field(default=2.5, gt=1)
-    watch_probability: float = Field(default=0.4, gt=0, lt=1)
+    watch_probability: float = Field(default=0.5, gt=0, lt=1)
 
 
 class ControlSettings(StudySettings):

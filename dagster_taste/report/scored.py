@@ -36,6 +36,8 @@ def panel_answers(tables: Tables) -> Iterator[Answer]:
             "There are no known answers, so passing means only being in line with colleagues."
         )
     headline = needs if flagged else f"None of {panel} is flagged."
+    if unknown := len(groups["Too little data to judge"]):
+        headline += f" {unknown} could not be judged."
     yield Answer(
         "Who needs attention?",
         headline,

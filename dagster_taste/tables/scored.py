@@ -21,7 +21,9 @@ PANELIST_PERFORMANCE = Table(
     *interval(
         "discrimination", "How well they tell products apart: signal over error; 1 is typical."
     ),
-    *interval("scale_use", "How far they spread the products; the panel's mean is 1."),
+    *interval(
+        "scale_use", "How far they spread the products: a weighted mean of their attributes."
+    ),
     *interval("noise", "Scatter between repeats; 1 is typical, and lower is better."),
     *interval("disagreement", "Repeatable departure from the panel; 1 is typical."),
     number("level", "How much higher than the panel they score, in score units."),
@@ -80,5 +82,6 @@ PANELIST_MEASUREMENTS = Table(
     number("scale_use_se", "Its standard error."),
     number("noise", "Their noise over a typical panelist's, with no pull toward 1."),
     number("log_noise_se", "The standard error of its logarithm."),
+    whole("method", "Measures of different methods are not compared. NULL before method 2."),
     detail=True,
 )

@@ -51,6 +51,7 @@ AFTER_FITTING = [
     "classical_undefined",
     "model_not_compared",
     "answers_taken_as_independent",
+    "slip",
 ]
 """The rules that an analysis raises, as opposed to reading or a suite."""
 SUITES = resources.files("dagster_taste") / "checks"

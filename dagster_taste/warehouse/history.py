@@ -11,7 +11,7 @@ from dagster_taste.tables.history import HISTORY_TABLES
 from dagster_taste.warehouse.aliases import apply_aliases
 from dagster_taste.warehouse.connection import Connection
 
-HISTORY_VERSION = "3"
+HISTORY_VERSION = "4"
 """Raise it when the same stored results would give another history."""
 
 BY_PANEL = (*(f"main.{table.name}" for table in HISTORY_TABLES), "taste.histories")

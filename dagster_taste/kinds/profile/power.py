@@ -16,11 +16,11 @@ from .model.consensus import Means
 from .model.effects import Shapes, product_shapes, shape_prior
 
 _TRIALS = 1500
-# The sd of an attribute's effects, in residual sds, and pooling.stan's prior for each usual sd.
+# The sd of an attribute's effects, in residual sds, and profiling.stan's prior for each usual sd.
 _SDS, _LOG_USUAL = np.geomspace(0.01, 30, 40), np.linspace(-2, 2, 17)
 _SD_PRIOR = 0.6 * t.pdf(np.log(_SDS), 7, _LOG_USUAL[:, None], 0.48)
 _SD_PRIOR += 0.4 * 2 * _SDS * t.pdf(_SDS, 3, 0, 2.5)
-_SLOPE_SPREAD = 0.15
+_SLOPE_SPREAD = 0.2
 
 
 @dataclass(frozen=True)

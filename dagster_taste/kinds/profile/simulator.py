@@ -11,6 +11,7 @@ from dagster_taste.errors import UsageError
 from dagster_taste.planning.serving import williams
 from dagster_taste.planning.simulated import Simulated, numbered
 from dagster_taste.stats.intervals import typical
+from dagster_taste.stats.repeated import person_sums
 from dagster_taste.tables.records import SCORES
 from .settings import ProfileSettings
 
@@ -147,29 +148,32 @@ def simulate_profile(
     score = expected + scatter * _errors(len(j), count, breaks, rng)
     at_random = (fault == "random")[j]
     score[at_random] = rng.uniform(*scale, (at_random.sum(), count))
-    noise[fault == "random"] = 10 / np.sqrt(12) / variation.noise
+
     # Unless it is told to clip, the scale has no ends, so that the model holds exactly.
     bounded = breaks.whole_numbers or breaks.clipped
     ends = scale if bounded else (-np.inf, np.inf)
     score = np.clip(score.round(0 if breaks.whole_numbers else 2), *ends)
-    repeats = (np.clip(expected + z * scatter, *ends) for z in ndtri(np.arange(0.5, 50) / 50))
-    endless = np.where(at_random[:, None], sum(scale) / 2, sum(repeats) / 50)
+    mean = square = np.zeros(score.shape)
+    for z in ndtri(np.arange(0.5, 50) / 50):
+        repeat = np.clip(expected + z * scatter, *ends)
+        mean, square = mean + repeat / 50, square + repeat**2 / 50
+    endless = np.where(at_random[:, None], sum(scale) / 2, mean)
+    variance = np.where(at_random[:, None], np.ptp(scale) ** 2 / 12, square - mean**2)
+    variance += 1 / 12 if breaks.whole_numbers else 0
 
     cells = design[np.repeat(np.arange(len(j)), count)].with_columns(
         attribute=pl.Series(attributes * len(j)), score=score.ravel() + 0.0
     )
     kept = np.repeat(rng.random(len(j)) >= breaks.dropped, count)
     # The truth is stated as the model states it: relative to this panel.
-    scale_use, noise = scale_use * own_range, noise * own_range
-    effects = (effects - effects.mean(axis=0)) * scale_use.mean()
+    effects = (effects - effects.mean(axis=0)) * np.mean(scale_use * own_range)
     means = np.array([endless[p == each].mean(axis=0) for each in range(len(products))])
     effects = np.where(off_note, means - means.mean(axis=0), effects)
     truth = {
         "panelists": pl.DataFrame(
             {
                 "panelist": panelists.tolist(),
-                "scale_use": scale_use / scale_use.mean(),
-                "noise": noise / typical(noise[None]),
+                **_as_written(endless, variance, effects[p], j, sitting),
                 "fault": [each or None for each in fault],
                 **{
                     name: [attributes[strongest] if f == name else None for f in fault]
@@ -195,6 +199,37 @@ def simulate_profile(
         else ProfileSettings(kind="profile", margin=tenth / 2)
     )
     return Simulated(settings, SCORES.frame(cells.filter(kept)), truth)
+
+
+def _as_written(
+    expected: np.ndarray,
+    variance: np.ndarray,
+    pattern: np.ndarray,
+    panelist: np.ndarray,
+    sitting: np.ndarray,
+) -> dict[str, np.ndarray]:
+    """Each person's slope on the true pattern, their noise, and the slope over all their error.
+
+    The first three are servings × attributes, and describe the scores as they would be written.
+    """
+    y, x = (
+        v - (person_sums(sitting, v) / np.bincount(sitting)[:, None])[sitting]
+        for v in (expected, pattern)
+    )
+    unit2 = np.mean((y - x) ** 2 + variance, axis=0) + 1e-9
+
+    def mean(values: np.ndarray) -> np.ndarray:
+        return np.bincount(panelist, np.mean(values / unit2, axis=1)) / np.bincount(panelist)
+
+    # Where no products differ, everybody's slope counts as 1.
+    slope = (mean(x * y) + 1e-9) / (mean(x * x) + 1e-9)
+    ratio = slope / np.sqrt(mean((y - slope[panelist, None] * x) ** 2 + variance))
+    sds = np.sqrt(person_sums(panelist, variance) / np.bincount(panelist)[:, None]) + 1e-9
+    return {
+        "discrimination": ratio / typical(ratio[None]),
+        "scale_use": slope / slope.mean(),
+        "noise": np.mean(sds / np.median(sds, axis=0), axis=1),
+    }
 
 
 def _traits(

@@ -1,4 +1,4 @@
-"""The classical statistics of a profiling study (ISO 11132). What is undefined is NULL."""
+"""A profile's own tables: the classical statistics (ISO 11132), and what to train first."""
 
 from dagster_taste.tables.declaration import Table, number, text, whole
 from dagster_taste.tables.records import ATTRIBUTE, PANELIST
@@ -54,4 +54,27 @@ MAM_PANELISTS = Table(
     number("repeatability_sd", "The sd between their repeats; its square is their MSE."),
     number("repeatability_p", "Small means that they repeat worse than the other panelists."),
     _SCORES,
+)
+
+PRACTICE = {
+    "reversed": "Check which end of the scale means more, using the reference samples",
+    "misses": "Revisit the definition, and taste weak and strong references until they differ",
+    "narrow": "Taste weak and strong references side by side, and use more of the scale",
+    "noisy": "Score one sample blind until the scores come out close, and rest between samples",
+    "disagrees": "Go over the definition with the panel leader, as something else may be judged",
+    "split": "Two camps score it in opposite ways. Agree on the definition and the scale",
+    "false alarms": "Taste the clean control before each sitting, and mark only what is certain",
+}
+"""The advice for each `problem`."""
+
+TRAINING_PRIORITIES = Table(
+    "training_priorities",
+    "One row per thing to train in a profiling study, the most useful first.",
+    ("rank",),
+    whole("rank", "1 is the first thing to do."),
+    text("panelist", "Who; NULL for the whole panel."),
+    text("attribute", "On what; NULL for all attributes."),
+    text("problem", f"One of: {', '.join(PRACTICE)}."),
+    text("advice", "What to do, in plain sentences."),
+    number("gain", "The share by which mending it would raise the panel's signal over its error."),
 )

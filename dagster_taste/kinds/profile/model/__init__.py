@@ -14,6 +14,7 @@ from dagster_taste.quality.qualification import qualification_tables, with_quali
 from dagster_taste.quality.shelf_life import shelf_life
 from dagster_taste.study import Finding, Results, Study
 from dagster_taste.tables.quality import (
+    DEFECT_COUNTS,
     LOT_DECISIONS,
     PANELIST_QUALIFICATION,
     PRODUCT_CHANGES,
@@ -27,15 +28,20 @@ from dagster_taste.tables.scored import (
     PANELIST_PERFORMANCE,
 )
 from ..classical import classical_statistics
+from ..priorities import from_known_answers, from_the_model, ranked
 from ..settings import ProfileSettings
+from ..slips import slip_findings, with_slips_mended
+from ..tables import TRAINING_PRIORITIES
 from .caveats import caveats
-from .contrasts import reduce_scores
+from .contrasts import reduce_scores, steps_and_ends
 from .known_answers import duplicates_told_apart, with_accuracy
-from .measurements import measurements
-from .panelists import panelist_tables
+from .panelists import panelist_tables, series_table
 from .posterior import fit_profile, labelled_draws
 from .products import order_effects, product_tables
 from .stan_data import Problem
+
+# Raise it when `panelist_measurements` come to mean something else.
+_MEASUREMENT_METHOD = 2
 
 
 def tally(study: Study[ProfileSettings]) -> Results:
@@ -81,8 +87,10 @@ def _qualification(study: Study[ProfileSettings]) -> dict[str, pl.DataFrame]:
 
 
 def analyse(study: Study[ProfileSettings]) -> Results:
-    settings = study.settings
+    settings, limits = study.settings, study.settings.limits
     scores = with_ages(study.included, settings)
+    steps = {name: step for name, (step, _) in steps_and_ends(scores, settings).items()}
+    scores = with_slips_mended(scores, steps)
     panel = reduce_scores(scores, settings)
     problem = Problem.of(panel)
     if problem is None:
@@ -90,43 +98,47 @@ def analyse(study: Study[ProfileSettings]) -> Results:
             "There is nothing to fit: on no attribute did two panelists each give different "
             "scores to different products. Check that the right columns were taken as attributes."
         )
-    fit = fit_profile(problem, settings.seed)
+    observed_range = float(np.ptp(scores["score"].to_numpy()))
+    margins = {name: settings.similarity_margin(name, observed_range) for name in steps}
+    fit = fit_profile(problem, limits, margins, settings.seed)
     tables = FIT_DIAGNOSTICS.named([fit.diagnostics])
     if fit.failure:
         return Results(tables, failure=fit.failure)
     posterior = fit.posterior
-    tables |= product_tables(scores, problem, posterior.attributes, settings)
+    tables |= product_tables(scores, problem, posterior.attributes, margins, settings)
     tables |= order_effects(panel, posterior.attributes)
-    spikes = answer_key(study.included, settings).filter(role="spike")["product"].n_unique()
-    # A round of spikes is followed by its hits and false alarms, and people are meant to change.
-    training = 2 * spikes >= study.included["product"].n_unique()
-    if not training:
-        tables |= PANELIST_MEASUREMENTS.named(measurements(problem, posterior))
     differences = tables[PRODUCT_DIFFERENCES.name]
-    tables |= panelist_tables(problem, posterior, differences, settings.limits)
-    margins = differences.select("attribute", "margin").unique()
+    series = series_table(problem, posterior, differences, limits)
+    tables |= panelist_tables(problem, posterior, series, limits)
     for table in (PANELIST_PERFORMANCE, PANELIST_ATTRIBUTES):
         tables[table.name] = with_accuracy(
             tables[table.name], list(table.key), study.included, margins, settings
         )
+    spikes = answer_key(study.included, settings).filter(role="spike")["product"].n_unique()
+    # A round of spikes is followed by its hits and false alarms, and people are meant to change.
+    training = 2 * spikes >= study.included["product"].n_unique()
+    split = [each.attribute.name for each in problem.attributes if each.split]
+    performance = tables[PANELIST_PERFORMANCE.name]
+    # On spikes, the model sees only that somebody differs from the rest, who may be worse.
+    priorities = [] if training else [*from_the_model(series, performance, split, limits)]
     if known := _qualification(study):
-        performance = tables[PANELIST_PERFORMANCE.name]
+        people = known[PANELIST_QUALIFICATION.name]
+        priorities += from_known_answers(people, known[DEFECT_COUNTS.name], limits)
         tables[PANELIST_PERFORMANCE.name] = with_qualification(
-            performance, known[PANELIST_QUALIFICATION.name], settings.limits, training
+            performance, people, limits, training
         )
-    observed_range = float(np.ptp(scores["score"].to_numpy()))
-    smallest = {
-        a: settings.similarity_margin(a, observed_range) for a in scores["attribute"].unique()
-    }
-    changes = Results() if training else product_changes(scores, smallest)
+    tables |= TRAINING_PRIORITIES.named(ranked(priorities))
+    changes = Results() if training else product_changes(scores, margins)
     if not training:
-        tables[PRODUCT_DIFFERENCES.name] = not_similar(
-            differences, changes.tables[PRODUCT_CHANGES.name], scores
-        )
+        about = {"panelist": panel.panelists, "method": _MEASUREMENT_METHOD}
+        tables |= PANELIST_MEASUREMENTS.named(pl.DataFrame(about | problem.series.unpooled()))
+        changed = changes.tables[PRODUCT_CHANGES.name]
+        tables[PRODUCT_DIFFERENCES.name] = not_similar(differences, changed, scores)
     classical = classical_statistics(scores)
     findings = (
         *changes.findings,
-        *caveats(problem, posterior.panel, settings, observed_range),
+        *slip_findings(scores),
+        *caveats(problem, settings, observed_range),
         *duplicates_told_apart(differences, settings),
         *classical.findings,
     )

@@ -6,15 +6,12 @@ import numpy as np
 
 from dagster_taste.study import Finding, listed
 from ..settings import ProfileSettings
-from .posterior import PanelPosterior
+from ..verdicts import LEAST_INFORMATION
 from .stan_data import Problem
-
-# Below this, a panelist's slope has a standard error over 0.3.
-_ENOUGH_SCALE_INFORMATION = 11.0
 
 
 def caveats(
-    problem: Problem, overall: PanelPosterior, settings: ProfileSettings, observed_range: float
+    problem: Problem, settings: ProfileSettings, observed_range: float
 ) -> Iterator[Finding]:
     panel, fitted = problem.panel, [each.attribute for each in problem.attributes]
     if left_out := [each.name for each in panel.attributes if each not in fitted]:
@@ -54,7 +51,8 @@ def caveats(
             f"The same score for every product, from {listed(constant)}. That counts as finding "
             "no difference, but says nothing about accuracy, so their noise there is unknown.",
         )
-    if unseen := np.array(panel.panelists)[np.isnan(overall.noise[0])].tolist():
+    own = problem.series
+    if unseen := np.array(panel.panelists)[own.total(own.varies) == 0].tolist():
         yield Finding(
             "panelist_not_estimated",
             "note",
@@ -75,7 +73,7 @@ def caveats(
             "Too few products were tasted twice by the same person, so disagreement cannot be "
             "measured, and counts as noise.",
         )
-    if np.median(problem.rough.scale_information) < _ENOUGH_SCALE_INFORMATION:
+    if np.median(own.total(own.weight)) < 3 * LEAST_INFORMATION:
         yield Finding(
             "scale_use_uncertain",
             "note",

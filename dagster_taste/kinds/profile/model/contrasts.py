@@ -50,6 +50,8 @@ class Series:
     """Each score's index among all the study's servings."""
     sittings: np.ndarray
     scores: np.ndarray
+    mended: np.ndarray
+    """The same, with what was probably meant in place of any slip of the pen."""
 
     @cached_property
     def y(self) -> np.ndarray:
@@ -101,13 +103,18 @@ def reduce_scores(scores: pl.DataFrame, settings: ProfileSettings) -> Panel:
     products, positions = labels("product"), labels("position") or [1]
     serving = ["panelist", "session", "product", "position", "replicate"]
     indexed = (
-        scores.select("attribute", "score", *map(index, serving))
+        scores.select(
+            "attribute",
+            "score",
+            scores.get_column("mended", default=scores["score"]).alias("mended"),
+            *map(index, serving),
+        )
         .sort(serving)
         .with_columns(serving=pl.struct(serving).rle_id())
         .sort("attribute", "serving")
     )
     bases = _Bases(len(products), len(positions))
-    steps = _steps(scores, settings)
+    steps = steps_and_ends(scores, settings)
     attributes = [
         Attribute(name, _series(rows, bases), *steps[name])
         for (name,), rows in indexed.group_by("attribute", maintain_order=True)
@@ -124,7 +131,7 @@ def linked_products(series: list[Series], products: int) -> np.ndarray:
     return group == np.bincount(group).argmax()
 
 
-def _steps(scores: pl.DataFrame, settings: ProfileSettings) -> dict[str, tuple]:
+def steps_and_ends(scores: pl.DataFrame, settings: ProfileSettings) -> dict[str, tuple]:
     """Each attribute's step and ends. One scale has one step: a rare note may show only 0 and 5."""
     by_scale: dict[object, list[str]] = {}
     for name in scores["attribute"].unique():
@@ -172,13 +179,15 @@ class _Bases:
 def _series(rows: pl.DataFrame, bases: _Bases) -> list[Series]:
     panelists, starts = np.unique(rows["panelist"].to_numpy(), return_index=True)
     servings = np.split(rows.select("session", "product", "position").to_numpy(), starts[1:])
-    indices, scores = (np.split(rows[name].to_numpy(), starts[1:]) for name in ("serving", "score"))
+    indices, scores, mended = (
+        np.split(rows[name].to_numpy(), starts[1:]) for name in ("serving", "score", "mended")
+    )
 
     def given(sitting_ratio: float) -> list[Series]:
         return [
-            Series(int(panelist), bases.of(served, sitting_ratio), index, served[:, 0], scored)
-            for panelist, served, index, scored in zip(
-                panelists, servings, indices, scores, strict=True
+            Series(int(panelist), bases.of(served, sitting_ratio), index, served[:, 0], *scored)
+            for panelist, served, index, *scored in zip(
+                panelists, servings, indices, scores, mended, strict=True
             )
         ]
 

@@ -1,5 +1,6 @@
 """Accuracy against known answers: target ranges, and blind duplicates."""
 
+from collections.abc import Mapping
 from itertools import combinations
 
 import polars as pl
@@ -15,10 +16,10 @@ def with_accuracy(
     table: pl.DataFrame,
     keys: list[str],
     scores: pl.DataFrame,
-    margins: pl.DataFrame,
+    margins: Mapping[str, float],
     settings: ProfileSettings,
 ) -> pl.DataFrame:
-    """A panelist table with its known-answer columns filled. `margins` has one per attribute."""
+    """A panelist table with its known-answer columns filled."""
     if settings.target:
         ranges = pl.DataFrame(
             [(each.product, each.attribute, *each.range) for each in settings.target],
@@ -45,7 +46,7 @@ def with_accuracy(
         matched = (
             pl.concat(both)
             .with_columns(gap=(pl.col("score") - pl.col("score_right")).abs())
-            .join(margins, on="attribute")
+            .with_columns(margin=pl.col("attribute").replace_strict(margins))
             .group_by(keys)
             .agg(
                 duplicate_hit_rate=(gap <= _DUPLICATE_MARGINS * pl.col("margin") + 1e-9).mean(),

@@ -1,5 +1,7 @@
 """The product tables of a profiling study."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import polars as pl
 
@@ -18,17 +20,15 @@ def product_tables(
     scores: pl.DataFrame,
     problem: Problem,
     posteriors: list[AttributePosterior],
+    margins: Mapping[str, float],
     settings: ProfileSettings,
 ) -> dict[str, pl.DataFrame]:
     panel = problem.panel
     by_name = {each.fit.attribute.name: each for each in posteriors}
-    observed_range = float(np.ptp(scores["score"].to_numpy()))
     means, differences = [], []
     for attribute in panel.attributes:
         posterior, name = by_name.get(attribute.name), pl.lit(attribute.name).alias("attribute")
-        pairs = _differences(
-            problem, posterior, settings.similarity_margin(attribute.name, observed_range)
-        )
+        pairs = _differences(problem, posterior, margins[attribute.name])
         differences.append(PRODUCT_DIFFERENCES.frame(pairs.with_columns(name)))
         estimates = _means(panel, posterior, pairs, settings.scale_of(attribute.name))
         means.append(estimates.with_columns(name))
@@ -45,7 +45,7 @@ def product_tables(
 def _differences(
     problem: Problem, posterior: AttributePosterior | None, margin: float
 ) -> pl.DataFrame:
-    panel, weights = problem.panel, problem.rough.weights
+    panel, weights = problem.panel, problem.weights
     products = np.array(panel.products)
     a, b = np.triu_indices(len(products), 1)
     pairs = pl.DataFrame({"product_a": products[a], "product_b": products[b]}).with_columns(

@@ -1,151 +1,174 @@
-"""What the likelihood needs of each series, and what is known of each panelist before sampling."""
+"""What least squares says of each series: its slope on the panel's pattern, and its errors."""
 
-from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import fdtr
 
+from dagster_taste.stats.repeated import person_sums
 from .consensus import Consensus
-from .contrasts import Attribute, Panel, Series
-from .shared_errors import shared_errors
+from .contrasts import Panel, Series
 
-_TYPICAL_SPREAD = 0.2
-# How much more often than the panel someone's scores lie at the ends, as a normal deviate.
-_HABITS = np.linspace(-2.5, 0, 26)
-# Someone counts in full up to this multiple of the median panelist's error variance.
-_FULL_SAY = 2.5
+# How far the slopes of one person usually vary between attributes.
+_SPREAD = 0.2
+# What is usual for a person or an attribute counts as this many degrees of freedom.
+_PRIOR_FREEDOM = 3
+# Residuals show only about half of the errors' heavy tails.
+_UNSEEN_TAILS = 1.7
+# What a slope has beyond this comes from a faint pattern, and counts as two standard errors.
+_STEEPEST = 3
+_TINY = 1e-9
 
 
 @dataclass(frozen=True)
-class Room:
-    """What the ends of the scale leave of a series' signal and of its error; 1 is all."""
+class SeriesSums:
+    """Arrays with an entry for each series that holds a comparison, in its attribute's unit.
 
-    signal: float
-    error: float
-
-
-def room_on_the_scale(attributes: list[Attribute]) -> dict[Series, Room]:
-    """Scores at an end of the scale have been cut off there, as a low scorer's are by the floor.
-
-    A slope shrinks with the share of scores between the ends, and an sd with a power of it. The
-    share is that which the person's habit over all attributes predicts, so that it cannot excuse
-    missing one of them.
+    Those with two rows are about the errors between repeats, and those between products.
     """
-    excess: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(len(_HABITS)))
-    usual = {}
-    for attribute in attributes:
-        (low, high), series = attribute.ends, attribute.compared
-        inside = [np.sum((one.scores > low) & (one.scores < high)) for one in series]
-        usual[attribute] = (sum(inside) + 0.5) / (sum(len(one.scores) for one in series) + 1)
-        for one, count in zip(series, inside, strict=True):
-            excess[one.panelist] += (
-                len(one.scores) * ndtr(ndtri(usual[attribute]) + _HABITS) - count
-            )
-    rooms = {}
-    for attribute, share in usual.items():
-        for one in attribute.compared:
-            # The habit's own term keeps one stray score from counting for much.
-            habit = np.interp(0, excess[one.panelist] + 2 * _HABITS, _HABITS)
-            left = max(ndtr(ndtri(share) + habit) / share, 0.2)
-            # Near one end, scores are cut off in the thick of their scatter. From the middle of
-            # the scale only the tails are, and those hold much of the variance.
-            place = (one.scores.mean() - attribute.ends[0]) / np.ptp(attribute.ends)
-            rooms[one] = Room(left, left ** (0.55 + 0.85 * (4 * place * (1 - place)) ** 4))
-    return rooms
 
+    panelists: int
+    panelist: np.ndarray
+    attribute: np.ndarray
+    varies: np.ndarray
+    slope: np.ndarray
+    slope_variance: np.ndarray
+    signal: np.ndarray
+    """The sum of squares of the pattern, which is what the rest of the panel shows."""
+    repeats: np.ndarray
+    """How often a product was tasted, or 0 in a study without replicates."""
+    squares: np.ndarray
+    freedom: np.ndarray
+    """One score throughout has none."""
+    typical: np.ndarray
+    """The variances of a typical panelist."""
+    shared: np.ndarray
+    """By how much errors that attributes share raise the variance of a mean slope, and of noise."""
 
-def contrasts_and_pattern(fit: Consensus, one: Series, room: Room) -> tuple[np.ndarray, np.ndarray]:
-    """In the attribute's unit, as if the scale had no ends for this panelist."""
-    return one.y / fit.unit / room.error, fit.patterns[one] * room.signal / room.error
-
-
-def series_sums(fit: Consensus, one: Series, room: Room, shared: np.ndarray) -> list[float]:
-    """A column of `sums` in stan/functions/series.stan."""
-    (y, m), d, sums = contrasts_and_pattern(fit, one, room), one.basis.d, []
-    y = y - shared
-    rounding = (fit.attribute.step / fit.unit) ** 2 / 12
-    for part in (d == 0, d > 0):
-        yy, my, mm, n = y[part] @ y[part], m[part] @ y[part], m[part] @ m[part], part.sum()
+    @classmethod
+    def of(cls, panel: Panel, fits: list[Consensus]) -> Self:
+        rows, errors, patterns = [], *np.zeros((2, panel.servings, len(fits)))
+        owner = np.zeros(panel.servings, dtype=int)
+        for a, fit in enumerate(fits):
+            for one in fit.attribute.compared:
+                sums, error = _least_squares(fit, one, panel.replicated)
+                rows.append((one.panelist, a, one.varies, *sums))
+                served = np.array([error, fit.patterns[one]]) @ one.basis.rotation
+                errors[one.servings, a], patterns[one.servings, a] = served
+                owner[one.servings] = one.panelist
+        columns = np.array(rows).T
+        (who, attribute), (varies, slope, signal, repeats) = columns[:2].astype(int), columns[2:6]
+        squares, freedom, typical = columns[6:].reshape(3, 2, -1)
+        # The panel's mean slope is 1 by definition, whatever pooling has done to the pattern.
+        gain = _mean(slope, signal / typical[1], attribute).clip(0.3)
+        # For someone with a wide range, the others' pattern is weaker than the whole panel's.
+        gain *= 1 + (_mean(slope / gain, signal / typical[1], who) - 1).clip(-1, 1) / len(set(who))
+        slope, signal = slope / gain, signal * gain**2
+        freedom[1] -= signal > _TINY
         # Equal scores show only that the noise is under one step of the scale.
-        sums += [n, max(yy, my**2 / (mm + 1e-12) * (n > 1) + (n - 1) * rounding), my, mm]
-    times = d[d > 0].mean() if d.any() else 0.0
-    blur = np.median(fit.product.trust * fit.product.se**2) * (room.signal / room.error) ** 2
-    return [*sums, times, times * blur, rounding]
-
-
-@dataclass(frozen=True)
-class RoughPanel:
-    """Each panelist's scale use and log noise by least squares, and their precisions."""
-
-    scale_use: np.ndarray
-    scale_information: np.ndarray
-    log_noise: np.ndarray
-    noise_information: np.ndarray
-    disagreement_information: np.ndarray
-    luck: tuple[float, float]
-    """The sds that shared and heavy-tailed errors add to those two."""
-    shared: dict[Series, np.ndarray]
-    """The part of each series' errors that its panelist's other attributes predict."""
-    whole_error: np.ndarray
-    """For each attribute, the sd of its errors over that of the rest of them."""
-
-    @property
-    def weights(self) -> np.ndarray:
-        """Each panelist's say in the panel's means. Only a noisy panelist's is cut."""
-        variance = np.exp(
-            2 * self.log_noise * self.noise_information / (self.noise_information + 10)
+        rounding = np.array([(fit.attribute.step / fit.unit) ** 2 / 12 for fit in fits])[attribute]
+        freedom *= varies
+        squares = np.maximum(squares, rounding * freedom) * (freedom > 0)
+        # Around each one's own slope, or those who miss or reverse it would excuse themselves.
+        typical[1] *= _mean_square(squares[1] / typical[1], freedom[1], attribute)
+        # A slope's error is the series' own, drawn toward its repeats' and toward its panelist's.
+        relative = _mean_square((squares / typical).sum(axis=0), freedom.sum(axis=0), who)
+        for own, count in zip(squares / typical, freedom, strict=True):
+            relative = (own + _PRIOR_FREEDOM * relative) / (count + _PRIOR_FREEDOM)
+        information = signal / typical[1] + _TINY
+        # Between two products, the gap from the person's usual slope is all there is of an error.
+        faintness = varies * (freedom[1] == 0) * (signal > _TINY) / (1 + _SPREAD**2 * information)
+        gap = information * (slope - _mean(slope, information, who)) ** 2
+        squares[1] += faintness**2 * np.clip(faintness * gap * typical[1], rounding, 9 * typical[1])
+        freedom[1] += (faintness**2).round(1)
+        return cls(
+            panelists=len(panel.panelists),
+            panelist=who,
+            attribute=attribute,
+            varies=varies > 0,
+            slope=slope,
+            slope_variance=np.maximum(
+                relative / information, (np.abs(slope) - _STEEPEST).clip(0) ** 2 / 4
+            ),
+            signal=signal,
+            repeats=repeats,
+            squares=squares,
+            freedom=freedom,
+            typical=typical,
+            shared=_shared(errors, patterns, owner),
         )
-        return np.minimum(_FULL_SAY * np.median(variance) / variance, 1)
 
     @property
-    def stretch(self) -> float:
-        """The panel's mean scale use, over its mean with those weights."""
-        trust = self.scale_information / (self.scale_information + 10)
-        scale_use = np.clip(1 + trust * (self.scale_use - 1), 0.1, None)
-        return float(scale_use.mean() / np.average(scale_use, weights=self.weights))
+    def weight(self) -> np.ndarray:
+        """In the panelist's overall scale use. A plain attribute counts more, but not for all."""
+        information = self.signal / self.typical[1] + _TINY
+        return information / (1 + _SPREAD**2 * information)
+
+    @cached_property
+    def quiet(self) -> np.ndarray:
+        """Where the errors are far below the person's usual, as when they write next to nothing.
+
+        These are not pooled, which would publish an error that nobody made.
+        """
+        relative, freedom = self.squares / self.typical, np.maximum(self.freedom, _TINY)
+        usual = _mean_square(relative.sum(axis=0), freedom.sum(axis=0), self.panelist)
+        return (self.freedom >= 1) & (fdtr(freedom, 10, relative / freedom / usual) < 0.01)
+
+    def total(self, values: np.ndarray) -> np.ndarray:
+        """For each panelist."""
+        return np.bincount(self.panelist, values, self.panelists)
+
+    def unpooled(self) -> dict[str, np.ndarray]:
+        """The columns of `panelist_measurements`, with no pull toward the panel.
+
+        Averaging the pooled figures over studies would count the prior once for each.
+        """
+        weight, part = self.weight, int(not self.freedom[0].any())
+        squares, freedom = self.squares[part] / self.typical[part], self.freedom[part]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            noise = np.sqrt(self.total(squares) / self.total(freedom))
+            variance = self.total(weight**2 * self.slope_variance) / self.total(weight) ** 2
+            return {
+                "scale_use": self.total(weight * self.slope) / self.total(weight),
+                "scale_use_se": np.sqrt(self.shared[0] * variance),
+                "noise": noise / np.nanmedian(noise),
+                "log_noise_se": np.sqrt(self.shared[1] / (2 * self.total(freedom))),
+            }
 
 
-def rough_panel(panel: Panel, fits: list[Consensus], rooms: dict[Series, Room]) -> RoughPanel:
-    slope, slope_weight, log_noise, noise_weight, tau_weight = np.zeros((5, len(panel.panelists)))
-    errors, patterns = np.zeros((2, panel.servings, len(fits)))
-    varying = [one for fit in fits for one in fit.attribute.varying]
-    for a, fit in enumerate(fits):
-        for one in fit.attribute.varying:
-            j, v, n = one.panelist, fit.variance(one), len(one.y)
-            y, m = contrasts_and_pattern(fit, one, rooms[one]) / np.sqrt(v)
-            narrowing = 1 / (1 + _TYPICAL_SPREAD**2 * m @ m)
-            slope[j] += (m @ y - m @ m) * narrowing
-            slope_weight[j] += m @ m * narrowing
-            # Around its own slope, as far as that shows: a reversal is no error.
-            residual = y - (m @ y + 2) / (m @ m + 2) * m
-            size, weight = np.mean(residual**2) + 0.01, 1 / (0.7 / n + _TYPICAL_SPREAD**2)
-            log_noise[j] += weight * np.log(size) / 2
-            noise_weight[j] += weight
-            tau_weight[j] += np.sum((1 - fit.noise**2 / v) ** 2)
-            errors[one.servings, a] = residual @ one.basis.rotation
-            patterns[one.servings, a] = narrowing * m @ one.basis.rotation
-    noise = log_noise / (noise_weight + 1e-9)
-    owner = np.zeros(panel.servings, dtype=int)
-    for one in varying:
-        owner[one.servings] = one.panelist
-    own_noise = np.exp(noise)[owner, None]
-    people = np.count_nonzero(noise_weight)
-    common = shared_errors(errors / own_noise, patterns)
-    predicted = common.predicted * own_noise
-    shared = {
-        one: np.sqrt(fit.variance(one)) * (one.basis.rotation @ predicted[one.servings, a])
-        for a, fit in enumerate(fits)
-        for one in fit.attribute.varying
-    }
-    contrasts = sum(len(one.y) for one in varying) / people
-    luck = (
-        np.sqrt(common.along_patterns / people) / (slope_weight.sum() / people + 1),
-        # People also differ, by about this much, in what share of their noise is shared.
-        np.hypot(np.sqrt(common.in_squares / contrasts), 0.6 * np.log(common.whole).mean()),
-    )
-    noise -= np.average(noise, weights=noise_weight) * (noise_weight > 0)
-    scale_use = 1 + slope / (slope_weight + 0.1)
-    return RoughPanel(
-        scale_use, slope_weight, noise, noise_weight, tau_weight, luck, shared, common.whole
-    )
+def _mean(slope: np.ndarray, information: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """Each series' group's mean slope, drawn a little toward 1."""
+    total = np.bincount(group, information * (slope - 1))
+    return 1 + (total / (np.bincount(group, information) + _PRIOR_FREEDOM))[group]
+
+
+def _mean_square(squares: np.ndarray, freedom: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """Each series' group's mean square, drawn a little toward 1."""
+    return _mean(squares / np.maximum(freedom, _TINY), freedom, group)
+
+
+def _least_squares(fit: Consensus, one: Series, replicated: bool) -> tuple[list[float], np.ndarray]:
+    """A series' figures in the order of `SeriesSums`, from its slope on, and its errors."""
+    y, m = one.basis.rotation @ one.mended / fit.unit, fit.patterns[one]
+    between = (one.basis.d > 0) | (not replicated)
+    signal = m[between] @ m[between]
+    slope = m[between] @ y[between] / signal if signal > _TINY else 0.0
+    error = y - np.where(between, slope, min(abs(slope), 1)) * m
+    repeats = one.basis.d[between].mean() if replicated and between.any() else 0.0
+    squares = (error[part] @ error[part] for part in (~between, between))
+    typical = fit.noise**2, fit.noise**2 + repeats * fit.disagreement**2
+    return [slope, signal, repeats, *squares, *np.bincount(between, minlength=2), *typical], error
+
+
+def _shared(errors: np.ndarray, patterns: np.ndarray, owner: np.ndarray) -> np.ndarray:
+    """Design effects, from servings × attributes. One off serving would count once for each."""
+    served = np.maximum(np.bincount(owner), 1)[owner, None]
+    usual = person_sums(owner, errors**2)[owner] / served
+    size = usual.mean(axis=1, keepdims=True) + _TINY
+    terms = np.array([errors * patterns / np.sqrt(size), (errors**2 - usual) / size])
+    together = np.sum(terms.sum(axis=2) ** 2, axis=1)
+    # Heavy tails make the squares vary more than a normal's would, whose variance is 2.
+    apart = np.sum(terms[0] ** 2), 2 * np.sum((usual / size) ** 2)
+    return np.maximum(together / (np.array(apart) + _TINY), 1) * [1, _UNSEEN_TAILS]

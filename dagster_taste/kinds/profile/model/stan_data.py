@@ -1,4 +1,4 @@
-"""The data block of profiling.stan, and the map between its indices and the panel's."""
+"""The data block of profiling.stan."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,21 +8,16 @@ from typing import Any
 import numpy as np
 
 from .consensus import Consensus, consensus
-from .contrasts import Panel, Series, linked_products
+from .contrasts import Panel, linked_products
 from .effects import Shapes, product_shapes, shape_prior
-from .series import Room, RoughPanel, room_on_the_scale, rough_panel, series_sums
+from .series import SeriesSums
+from .weights import say_in_means
 
-P_REVERSED = 0.03
-# The ways in which a series can behave. stan/functions/series.stan explains the columns.
-BEHAVIOURS = {
-    "usual": (1, 0, 0, 1, 0, 1),
-    "own pattern": (1, 0, 0, 1, 1.5, 0),
-    "noisy": (1, 0, 6, 1.8, 0, 0),
-    "quiet": (1, 0, 1.5, 0.4, 0, 1),
-    "reversed": (-1, 0.15, 0, 1, 0, 1),
-    "misses": (0, 0.1, 10, 0.95, 0, 0),
-    "misses quietly": (0, 0.1, 2, 0.2, 0, 0),
-}
+_PEOPLE_SD = 0.27
+P_REVERSED = 0.04
+"""The prior odds that a series runs backwards."""
+MISSED_SD = 0.1
+"""Of the slope of a series that misses the differences."""
 
 
 @dataclass(frozen=True)
@@ -31,8 +26,9 @@ class Problem:
 
     panel: Panel
     attributes: list[Consensus]
-    rooms: dict[Series, Room]
-    rough: RoughPanel
+    weights: np.ndarray
+    """Each panelist's say in the means."""
+    series: SeriesSums
 
     @classmethod
     def of(cls, panel: Panel) -> "Problem | None":
@@ -45,20 +41,10 @@ class Problem:
         ]
         if not usable:
             return None
-        rooms = room_on_the_scale(usable)
-        first = rough_panel(
-            panel, [consensus(a, products, panel.replicated, equal) for a in usable], rooms
-        )
-        fits = [
-            consensus(a, products, panel.replicated, first.weights, first.stretch) for a in usable
-        ]
-        return cls(panel, fits, rooms, rough_panel(panel, fits, rooms))
-
-    @cached_property
-    def panelists(self) -> dict[int, int]:
-        """From the panel's index to Stan's, counted from 0."""
-        present = {one.panelist for fit in self.attributes for one in fit.attribute.varying}
-        return {panelist: j for j, panelist in enumerate(sorted(present))}
+        plain = [consensus(a, products, panel.replicated, equal) for a in usable]
+        weights, stretch = say_in_means(plain, len(equal))
+        fits = [consensus(a, products, panel.replicated, weights, stretch) for a in usable]
+        return cls(panel, fits, weights, SeriesSums.of(panel, fits))
 
     @cached_property
     def product_shapes(self) -> list[Shapes]:
@@ -69,45 +55,15 @@ class Problem:
         independent = np.eye(len(self.panel.positions))[None]
         return [Shapes.of(fit.order, independent) for fit in self.attributes]
 
-    @cached_property
-    def sums(self) -> list[np.ndarray]:
-        """For each attribute, a column for each series that varies."""
-        return [
-            np.array(
-                [
-                    series_sums(fit, one, self.rooms[one], self.rough.shared[one])
-                    for one in fit.attribute.varying
-                ]
-            ).T
-            for fit in self.attributes
-        ]
-
-    @property
-    def behaviours(self) -> np.ndarray:
-        table = np.array(list(BEHAVIOURS.values()))
-        table[:, 4] *= self.panel.replicated
-        return table
-
     def stan_data(self) -> dict[str, Any]:
-        fits, rough, present = self.attributes, self.rough, list(self.panelists)
-        owner = [
-            (self.panelists[one.panelist] + 1, a)
-            for a, fit in enumerate(fits, 1)
-            for one in fit.attribute.varying
-        ]
-        guess = np.column_stack([rough.scale_use, rough.log_noise])[present]
-        information = (
-            rough.scale_information,
-            rough.noise_information,
-            rough.disagreement_information,
-        )
-        se = (np.median(np.array(information)[:, present], axis=1) + 0.1) ** -0.5
+        return self._products() | self._panelists()
+
+    def _products(self) -> dict[str, Any]:
+        fits = self.attributes
         return {
-            "J": len(present),
             "A": len(fits),
             "P": len(self.panel.products),
             "R": len(self.panel.positions),
-            "N": len(owner),
             "S": len(self.product_shapes[0].estimate),
             "product_means": _columns(x.estimate for x in self.product_shapes),
             "product_variance": _columns(x.variance for x in self.product_shapes),
@@ -116,25 +72,46 @@ class Problem:
             "error_freedom": [fit.freedom for fit in fits],
             "order_means": _columns(x.estimate for x in self.order_shapes),
             "order_variance": _columns(x.variance for x in self.order_shapes),
-            "owner": np.array(owner),
-            "sums": np.hstack(self.sums),
-            "behaviours": self.behaviours,
-            "replicated": int(self.panel.replicated),
-            "p_reversed": [P_REVERSED * (not fit.split) for fit in fits],
-            "luck_sd": np.maximum(rough.luck, 0.005),
-            "blur": 0.25 / (1 + np.median(rough.scale_information[present]) / 4),
-            "fused": 1,
-            "panelist_guess": guess - guess.mean(axis=0) + [1, 0],
-            "panelist_se": se,
-            # Where the scores say little of a person, their posterior has the prior's tails.
-            # A large panel shows how narrow its middle is, which sets those tails further out.
-            "stretch": np.minimum(
-                0.4 * max(len(present) / 120, 1) / (1 + (0.2 / se[:2]) ** 2) ** 1.5, 0.5
-            ),
-            "log_noise_guess": np.log([0.85 * fit.noise for fit in fits]),
-            "log_disagreement_guess": np.log(
-                [fit.disagreement / fit.noise or 0.4 for fit in fits]
-            ).mean(),
+        }
+
+    def _panelists(self) -> dict[str, Any]:
+        own = self.series
+        squares, freedom = own.squares * ~own.quiet, own.freedom * ~own.quiet
+        freedoms, series_with = np.unique(freedom, return_counts=True)
+        missed = own.slope_variance + MISSED_SD**2
+        return self._guesses(squares, freedom) | {
+            "J": own.panelists,
+            "N": len(own.slope),
+            "panelist": own.panelist + 1,
+            "attribute": own.attribute + 1,
+            "slope": own.slope,
+            "slope_variance": own.slope_variance,
+            # Never 0, so that no slope is impossible.
+            "density_if_missed": np.exp(-np.minimum(own.slope**2 / missed, 100) / 2) / missed**0.5,
+            "p_reversed": P_REVERSED,
+            "squares": squares,
+            "freedom": freedom,
+            "K": len(freedoms),
+            "freedoms": freedoms,
+            "series_with": series_with,
+            "repeats": own.repeats,
+        }
+
+    def _guesses(self, squares: np.ndarray, freedom: np.ndarray) -> dict[str, Any]:
+        own, fits = self.series, self.attributes
+        count, weight = own.total(freedom.sum(axis=0)), 1 / (own.slope_variance + _PEOPLE_SD**2)
+        apart = own.total(freedom[1] * (own.repeats > 0))
+        precisions = np.array([own.total(weight), count / (1 + count / 500), apart / 5])
+        doubt = 1 / (1 + _PEOPLE_SD**2 * precisions)
+        se = _PEOPLE_SD * np.sqrt(doubt)
+        noise = np.log((own.total(np.sum(squares / own.typical, axis=0)) + 5) / (count + 5)) / 2
+        return {
+            "scale_guess": 1 + own.total(weight * (own.slope - 1)) * se[0] ** 2,
+            "noise_guess": noise,
+            **dict(zip(("scale_se", "noise_se", "disagreement_se"), se, strict=True)),
+            "scale_tails": 0.3 * doubt[0] ** 2,
+            "attribute_noise_guess": np.log([0.85 * fit.noise for fit in fits]),
+            "disagreement_guess": np.log([f.disagreement / f.noise or 0.4 for f in fits]).mean(),
         }
 
 

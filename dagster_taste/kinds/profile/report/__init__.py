@@ -20,9 +20,10 @@ from .private_page import private_pages
 _METHOD = (
     "One Bayesian model fits all attributes, with each panelist's level, scale use, disagreement "
     "and noise. Product means are the panel's own: nobody is dropped, and only a noisy panelist "
-    "counts for less. Estimates are posterior means. A panelist is flagged for poor discrimination "
-    "or a reversal when its probability is at least {limits.flag_probability:.0%}, and watched "
-    "from {limits.watch_probability:.0%}. One missed attribute means a watch, and several a flag. "
+    "counts for less. Estimates are posterior means. A panelist is flagged when their "
+    "discrimination is probably under {limits.discrimination:g}, or they probably score an "
+    "attribute backwards. Probably means {limits.flag_probability:.0%} or more, and from "
+    "{limits.watch_probability:.0%} they are watched. "
     "Product effects are pooled, within and across attributes, which guards against chance "
     "differences among many comparisons. The classical statistics, the maps and Tucker-1 use "
     "the scores directly, so they can disagree with the model in close cases."
@@ -44,6 +45,7 @@ def report(published: Published) -> Report:
     links = {who: f"panelists/{name}.html" for who, name in names.items()}
     earlier = performance["discrimination"].is_null().all()
     panel = [
+        _priorities(tables["training_priorities"], links),
         _EARLIER
         if earlier
         else panel_charts.problem_grid(tables["panelist_attributes"], performance),
@@ -91,6 +93,26 @@ def report(published: Published) -> Report:
     pages = ((links[who], page) for who, page in private_pages(published))
     method = _EARLIER if earlier else _METHOD.format(limits=limits)
     return Report(sections, method, pages, links)
+
+
+def _priorities(items: pl.DataFrame, links: Mapping[str, str]) -> Listing:
+    return Listing(
+        "Everything to train, in order",
+        "The gain is how much sharper the panel's results would be, were this one thing mended.",
+        ["Rank", "Who", "On what", "Problem", "What to do", "Gain"],
+        [
+            [
+                str(row["rank"]),
+                Cell(row["panelist"] or "The whole panel", link=links.get(row["panelist"])),
+                row["attribute"] or "All attributes",
+                row["problem"],
+                row["advice"],
+                number(row["gain"], ".1%"),
+            ]
+            for row in items.sort("rank").to_dicts()
+        ],
+        folded=True,
+    )
 
 
 def _panelists(performance: pl.DataFrame, mam: pl.DataFrame, links: Mapping[str, str]) -> Listing:

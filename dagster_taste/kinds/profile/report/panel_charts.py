@@ -62,8 +62,8 @@ def problem_grid(attributes: pl.DataFrame, performance: pl.DataFrame) -> Figure:
     return Figure(
         "Where the problems are",
         f"{key}. The verdict weighs all attributes together, so someone who is a little off on all "
-        "of them can be flagged with no letter. An M or a B may be only possible, and then the "
-        "panelist's reasons say so.",
+        "of them can be flagged with no letter. One letter, other than a B, is a note for "
+        "practice and no verdict.",
         spec(charts.grid(cells["attribute"].unique().to_list(), _STATES, least=40)),
         {"cells": cells},
     )

@@ -17,6 +17,8 @@ from dagster_taste.quality.settings import Limits
 from dagster_taste.report.cells import number, ranged
 from dagster_taste.report.page import TONES, Answer, Listing, Page, Published, Section, Tone
 from dagster_taste.study import listed
+from ..tables import PRACTICE
+from ..verdicts import causes
 from .known_answers import known_answers
 from .panel_charts import profile_rows
 from .private_charts import MOST_ATTRIBUTES, against_panel, by_attribute, over_time, rates_over_time
@@ -28,13 +30,6 @@ _HEADLINES = {
     "watch": "Something may be worth a look.",
     "flag": "Some practice would help.",
     "unknown": "There are too few scores to tell.",
-}
-_PRACTICE = {
-    "reversed": "Check which end of the scale means more, using the reference samples",
-    "misses": "Revisit the definition, and taste weak and strong references until they differ",
-    "narrow": "Taste weak and strong references side by side, and use more of the scale",
-    "noisy": "Score one sample blind until your scores come out close, and rest between samples",
-    "disagrees": "Go over the definition with the panel leader: you may be judging something else",
 }
 
 
@@ -93,7 +88,7 @@ def _worst_first(attributes: pl.DataFrame) -> pl.DataFrame:
     )
     return attributes.with_columns(
         pl.col("noise", "noise_lo", "noise_hi", "disagreement") / noise
-    ).sort(problem.cast(pl.Enum(list(_PRACTICE))), gravity, "attribute", nulls_last=True)
+    ).sort(problem.cast(pl.Enum(list(PRACTICE))), gravity, "attribute", nulls_last=True)
 
 
 def _change(past: pl.DataFrame, verdict: str) -> list[Answer]:
@@ -121,20 +116,15 @@ def _practice(
 ) -> Answer:
     """Advice on all attributes at once is only for someone whose verdict gives cause."""
     concerned = row["verdict"] in ("flag", "watch")
-    overall = {
-        "narrow": row["scale_use"] is not None and 0 <= row["scale_use"] < limits.scale_use,
-        "noisy": (row["noise"] or 0) > limits.noise * max(row["scale_use"] or 1, 1),
-        "disagrees": (row["disagreement"] or 0) > limits.disagreement,
-    }
+    poor = concerned and (row["discrimination"] or 0) < limits.discrimination
+    overall = causes(row, limits) if poor else []
     advice, having = [], attributes.select("problem", "attribute").rows_by_key("problem")
-    for problem, text in _PRACTICE.items():
-        names = [name for (name,) in having.get(problem, [])]
-        if concerned and overall.get(problem):
-            advice.append(
-                f"{text}." + f" Start with {listed(names, len(names))}." * bool(len(names))
-            )
-        elif len(names):
-            advice.append(f"{listed(names, len(names))}: {text[0].lower()}{text[1:]}.")
+    for problem, text in PRACTICE.items():
+        names = listed([name for (name,) in having.get(problem, [])], MOST_ATTRIBUTES)
+        if problem in overall:
+            advice.append(f"{text}. Start with {names}." if names else f"{text}.")
+        elif names:
+            advice.append(f"{names}: {text[0].lower()}{text[1:]}.")
     # Known answers say what went wrong. The model sees only that someone differs from the rest.
     advice = references or advice
     if advice:
@@ -143,7 +133,18 @@ def _practice(
         headline = "Go over the references with your panel leader."
     else:
         headline = "Nothing stands out in this study."
-    return Answer("What to practise", headline, "plain", advice)
+    return Answer("What to practise", headline, "plain", advice, _harmless_range(row, limits))
+
+
+def _harmless_range(row: dict[str, Any], limits: Limits) -> list[str]:
+    """Why figures can miss their aims for somebody who discriminates well."""
+    if row["verdict"] != "ok" or None in (row["scale_use"], row["noise"]):
+        return []
+    if row["scale_use"] < limits.scale_use and row["noise"] < 1:
+        return ["You use a small part of the scale, but scatter little too. That does no harm."]
+    if row["noise"] > limits.noise and row["scale_use"] > 1:
+        return ["You use a wide part of the scale, and scatter more with it. That does no harm."]
+    return []
 
 
 def _overall(row: dict[str, Any], limits: Limits) -> Listing:
