@@ -16,8 +16,9 @@ from dagster_taste.kinds.profile.simulator import Breaks, simulate_profile, size
 from dagster_taste.planning.simulated import numbered
 from dagster_taste.trials.plan import Trial
 
-# The simulator's defaults; rounding to whole numbers adds its variance to the noise.
-VARIANCES = Variances(noise=np.sqrt(1 + 1 / 12), disagreement=0.5, product_sd=1)
+# The simulator's defaults, as `Variances.of` would find them: its lognormal noise has a mean
+# square of exp(0.1), and rounding to whole numbers adds 1/12.
+VARIANCES = Variances(noise=np.sqrt(np.exp(0.1) + 1 / 12), disagreement=0.5, product_sd=1)
 # A profile tests every attribute, so it needs this many times fewer fits than a trial.
 FEWER = 4
 

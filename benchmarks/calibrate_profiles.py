@@ -8,7 +8,6 @@ import polars as pl
 from harness import options, over_seeds, published, share, show
 
 from dagster_taste.kinds.profile.simulator import (
-    RANGES,
     REALISTIC,
     ROUGH_VARIATION,
     Breaks,
@@ -17,7 +16,6 @@ from dagster_taste.kinds.profile.simulator import (
     sized_design,
 )
 from dagster_taste.planning.simulated import Simulated, numbered
-from dagster_taste.quality.settings import Limits
 
 PRODUCTS, ATTRIBUTES, MARGIN = 6, 12, 0.5
 SCENARIOS = {
@@ -33,8 +31,8 @@ SCENARIOS = {
         "variation": ROUGH_VARIATION,
     },
 }
-SOUND = Limits().discrimination
-VERDICT, FAULT = pl.col("verdict"), pl.col("fault")
+
+VERDICT, FAULT, TRUE = pl.col("verdict"), pl.col("fault"), pl.col("discrimination_true")
 
 
 def simulated(name: str, seed: int) -> Simulated:
@@ -120,10 +118,12 @@ def recovery(panelists: pl.DataFrame, pairs: pl.DataFrame) -> list[tuple[str, st
 
     log_noise = pl.corr(pl.col("noise").log(), pl.col("noise_true").log())
     return [
+        ("Correlation with true discrimination", figure(pl.corr("discrimination", TRUE))),
         ("Correlation with true scale use", figure(pl.corr("scale_use", "scale_use_true"))),
         ("Correlation with true log noise", figure(log_noise)),
         ("Scale-use RMSE; that of the mean MAM slope", f"{rmse('scale_use')}; {rmse('mam')}"),
         ("Coverage: product differences", share(pairs, pl.col("effect").is_between("lo", "hi"))),
+        ("Coverage: discrimination", covered("discrimination")),
         ("Coverage: scale use", covered("scale_use")),
         ("Coverage: noise", covered("noise")),
     ]
@@ -161,13 +161,13 @@ def figures(name: str, panelists: pl.DataFrame, pairs: pl.DataFrame) -> list[tup
         own = panelists.filter(fault=fault)
         shares = f"{share(own, VERDICT == 'flag')}; {share(own, VERDICT != 'ok')}"
         rows.append((f"Flagged; flagged or watched: {fault}", shares))
-        if fault in RANGES:
-            # Their own scale use and noise vary as anyone's do, so some truly discriminate poorly.
-            sound = own.filter(pl.col("scale_use_true") / pl.col("noise_true") >= SOUND)
-            rows.append((f"Flagged: {fault}, and truly sound", share(sound, VERDICT == "flag")))
     if (blind := panelists.filter(fault="blind")).height:
-        named = pl.col("reasons").str.contains(pl.col("blind")).fill_null(False)
-        rows.append(("Blind: named in `reasons`", share(blind, named)))
+        named = pl.col("missed").list.contains(pl.col("blind"))
+        rows.append(("Blind: named in `problem`", share(blind, named)))
+    for label, some in (("under 0.5", TRUE < 0.5), ("at least 0.9", TRUE >= 0.9)):
+        # A reversal is rightly flagged whatever the discrimination.
+        if len(own := panelists.filter(some, pl.col("reversed").is_null())):
+            rows.append((f"Flagged: true discrimination {label}", share(own, VERDICT == "flag")))
     return rows + healthy_verdicts(panelists)
 
 

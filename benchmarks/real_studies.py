@@ -1,4 +1,4 @@
-"""The profiling model on the public studies: the gate, half panels, and shuffled labels."""
+"""The profiling model on the public studies: the gate, halves, and shuffled labels."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +12,7 @@ from dagster_taste.study import Study
 
 DATA = Path("../shared/data")
 STUDIES = ["wine", "bread", "chocolates", "tv", "chemosens"]
+WITH_MANY_PRODUCTS = ["wine", "chocolates", "tv", "chemosens", "beef"]
 COLUMNS = ["attempts", "max_rhat", "min_ess", "divergences", "sampler_cpu_seconds"]
 CELL = ["attribute", "product"]
 
@@ -26,11 +27,83 @@ def centred(column: str) -> pl.Expr:
     return pl.col(column) - pl.col(column).mean().over("attribute")
 
 
+def outside(tables: dict[str, pl.DataFrame]) -> int:
+    """How many people have an overall figure beyond all of their own attributes'."""
+    names = "scale_use", "noise", "disagreement"
+    own = tables["panelist_attributes"].with_columns(
+        pl.col(names[1:]) / pl.col(names[1:]).median().over("attribute")
+    )
+    ranges = own.group_by("panelist").agg(
+        (pl.col(names).min() - 1e-6).name.suffix("_min"),
+        (pl.col(names).max() + 1e-6).name.suffix("_max"),
+    )
+    beyond = (~pl.col(name).is_between(f"{name}_min", f"{name}_max") for name in names)
+    return len(
+        tables["panelist_performance"].join(ranges, on="panelist").filter(pl.any_horizontal(beyond))
+    )
+
+
+def plain_r(scores: pl.DataFrame) -> pl.DataFrame:
+    """Each person's correlation with the rest of the panel, over all attributes."""
+    own, others = pl.col("own"), pl.col("others")
+    unit = (own - others).pow(2).mean().over("attribute").sqrt() + 1e-9
+    return (
+        scores.group_by("panelist", *CELL)
+        .agg(own=pl.mean("score"))
+        .with_columns(own - own.mean().over("panelist", "attribute"))
+        .with_columns(others=((own.sum() - own) / (pl.len() - 1)).over(CELL))
+        .with_columns(own / unit, others / unit)
+        .group_by("panelist")
+        .agg(r=pl.corr(own, others).fill_nan(0))
+    )
+
+
+def people(seed: int) -> pl.DataFrame:
+    """What half the products say of each person, beside plain r on the other half."""
+    results = []
+    for name in WITH_MANY_PRODUCTS:
+        study = study_of(name)
+        products = np.random.default_rng(seed).permutation(
+            study.included["product"].unique().sort()
+        )
+        for part, half in enumerate(np.array_split(products, 2)):
+            ours = pl.col("product").is_in(half.tolist())
+            tables = published(replace(study, rows=study.rows.filter(ours)))
+            results.append(
+                tables["panelist_performance"]
+                .select("panelist", "discrimination", "verdict")
+                .join(plain_r(study.included.filter(ours)), on="panelist")
+                .join(plain_r(study.included.filter(~ours)), on="panelist", suffix="_other")
+                .with_columns(
+                    study=pl.lit(name),
+                    fit=2 * seed + part,
+                    worse=pl.col("r_other") < pl.median("r_other"),
+                )
+            )
+    return pl.concat(results)
+
+
+def people_figures(name: str, rows: pl.DataFrame) -> list[str]:
+    ranks = rows.group_by("study", "fit").agg(
+        pl.corr(column, "r_other", method="spearman") for column in ("discrimination", "r")
+    )
+    ours, plain = ranks.select("discrimination", "r").mean().row(0)
+    named = pl.col("verdict").is_in(["flag", "watch"])
+    worse = share(rows.filter(named), pl.col("worse")) if len(rows.filter(named)) else ""
+    return [name, f"{ours:.3f}", f"{plain:.3f}", share(rows, named), worse]
+
+
 def whole(name: str) -> list[object]:
     tables = published(study_of(name))
     found = set(tables["product_differences"].filter(verdict="different")["attribute"])
     fit = (f"{value:.4g}" for value in tables["fit_diagnostics"].select(COLUMNS).row(0))
-    return [name, *fit, len(found), ", ".join(sorted(found & {"Band-aid", "Leather"}))]
+    return [
+        name,
+        *fit,
+        outside(tables),
+        len(found),
+        ", ".join(sorted(found & {"Band-aid", "Leather"})),
+    ]
 
 
 def halves(seed: int) -> pl.DataFrame:
@@ -77,10 +150,19 @@ def shuffled(seed: int) -> pl.DataFrame:
 
 
 if __name__ == "__main__":
-    chosen = options(__doc__, ["whole", "halves", "shuffled"], runs=24)
+    chosen = options(__doc__, ["whole", "people", "halves", "shuffled"], runs=24)
     if "whole" in chosen.only:
-        rows = over_seeds(whole, [*STUDIES, "coffee", "defect-training"], "whole")
-        show("Whole studies", ["Study", *COLUMNS, "Attributes that differ", "Among them"], rows)
+        rows = over_seeds(whole, [*STUDIES, "beef", "coffee", "defect-training"], "whole")
+        show(
+            "Whole studies",
+            ["Study", *COLUMNS, "Outside their own range", "Attributes that differ", "Among them"],
+            rows,
+        )
+    if "people" in chosen.only:
+        judged = pl.concat(over_seeds(people, chosen.seeds, "people"))
+        rows = [people_figures(name, judged.filter(study=name)) for name in WITH_MANY_PRODUCTS]
+        header = ["Study", "Rank correlation", "That of plain r", "Named", "In the worse half"]
+        show("Half the products predict the rest", header, [*rows, people_figures("All", judged)])
     if "halves" in chosen.only:
         fits = pl.concat(over_seeds(halves, chosen.seeds, "halves"))
         ratio = pl.sum("estimate") / pl.sum("raw_mean")

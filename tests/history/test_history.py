@@ -12,7 +12,7 @@ from dagster_taste.tables.quality import PANELIST_QUALIFICATION
 STEADY = dict.fromkeys("ABCDEF", (1.0, 1.0))
 
 
-def history(*studies, aliases=None, order=None, se=0.1, table="panelist_history"):
+def history(*studies, aliases=None, order=None, se=0.1, table="panelist_history", new_from="s0"):
     """Each study gives people's true scale use and noise, and measures them against each other."""
     rows = []
     for turn, people in enumerate(studies):
@@ -23,7 +23,9 @@ def history(*studies, aliases=None, order=None, se=0.1, table="panelist_history"
                 people, scale_use / scale_use.mean(), noise / np.median(noise), strict=True
             )
         ]
-    measured = pl.DataFrame(rows).with_columns(scale_use_se=se, log_noise_se=se)
+    measured = pl.DataFrame(rows).with_columns(
+        scale_use_se=se, log_noise_se=se, method=pl.when(pl.col("study") >= new_from).then(2)
+    )
     dates = pl.DataFrame(
         {"study": f"s{turn}", "date": datetime.date(2026, 1, 1 + turn)}
         for turn in order or range(len(studies))
@@ -115,3 +117,9 @@ def test_aliases_join_codes_and_attendance_shows_misses():
     assert attendance.filter(~pl.col("attended")).select("study", "panelist").rows() == [
         ("s1", "B")
     ]
+
+
+def test_measures_of_an_earlier_method_are_no_past_to_alert_against():
+    studies = [STEADY] * 4 + [STEADY | {"A": (0.3, 1.0)}] * 3
+    assert alerts(history(*studies))
+    assert not alerts(history(*studies, new_from="s4"))

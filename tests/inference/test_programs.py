@@ -17,8 +17,8 @@ def test_a_failed_compile_says_why_and_the_next_one_gets_the_options(tmp_path, m
     with pytest.raises(ToolchainError, match="out of memory"):
         compiled("profiling", Toolchain(tmp_path))
 
-    recipe = "printf '#!/bin/sh\\n# %s' '$(STANCFLAGS) $(USER_HEADER)' >$@; chmod +x $@\n"
+    recipe = "printf '#!/bin/sh\\n# %s' '$(STANCFLAGS)' >$@; chmod +x $@\n"
     (tmp_path / "makefile").write_text(rule + recipe)
     compiled("profiling", Toolchain(tmp_path))
     (executable,) = (tmp_path / "cache").glob("models/*/*")
-    assert all(option in executable.read_text() for option in ("--O1", "series.hpp"))
+    assert "--O1" in executable.read_text()

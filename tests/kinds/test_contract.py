@@ -69,7 +69,7 @@ def test_a_simulated_study_goes_from_file_to_report(name, tmp_path):
         if key := kinds.tables()[table].key:
             assert not results.tables[table].select(key).is_duplicated().any(), table
     assert set(results.tables["product_differences"]["measure"]) == {m.name for m in kind.measures}
-    opening = kind.answers(results.tables)[0]
+    opening = next(iter(kind.answers(results.tables)))
     assert str(results).startswith(f"{opening.topic}: ")
     assert all(chart.to_dict()["datasets"] for chart in results.charts.values())
     assert opening.question in results.write_report(tmp_path / "report").read_text()

@@ -43,7 +43,8 @@ def test_the_headline_the_grid_and_private_pages_give_the_published_verdicts(stu
         assert all(attribute in practice for attribute in lost["attribute"])
         if len(missed := lost.filter(problem="misses")):
             worst = missed.filter(pl.col("scale_use") == pl.min("scale_use"))["attribute"]
-            assert any(line.startswith(tuple(worst)) for line in page.answers[-1].details)
+            starts = (line.split("Start with ")[-1] for line in page.answers[-1].details)
+            assert any(line.startswith(tuple(worst)) for line in starts)
         assert len(render(page).encode()) < 150_000
 
 

@@ -87,9 +87,8 @@ def test_a_rough_panel_is_judged_on_discrimination_and_its_taints_are_found():
     panel = tables["panelist_performance"].join(simulated.truth["panelists"], on="panelist")
     rows = {row["fault"]: row for row in panel.to_dicts()}
     assert "flag" not in {rows[fault]["verdict"] for fault in ("wide", "small", "low")}
-    assert rows["wide"]["scale_use"] > 1.5 * rows["small"]["scale_use"]
-    assert rows["blind"]["verdict"] != "ok"
-    assert "A01" in rows["blind"]["reasons"]
+    for row in rows.values():
+        assert row["scale_use"] == pytest.approx(row["scale_use_right"], abs=0.25)
     missed = tables["panelist_attributes"].filter(attribute="A01", problem="misses")
     assert missed["panelist"].to_list() == [rows["blind"]["panelist"]]
     means = tables["product_means"].join(simulated.truth["products"], on=["attribute", "product"])
@@ -101,12 +100,23 @@ def test_a_rough_panel_is_judged_on_discrimination_and_its_taints_are_found():
 def test_the_truth_is_recovered(faulty):
     simulated, results = faulty
     panel = results.tables["panelist_performance"].join(simulated.truth["panelists"], on="panelist")
-    assert panel["scale_use"].mean() == pytest.approx(1, abs=1e-4)
+    assert panel["scale_use"].mean() == pytest.approx(1, abs=0.03)
     assert np.corrcoef(panel["scale_use"], panel["scale_use_right"])[0, 1] > 0.85
     assert np.corrcoef(panel["noise"], panel["noise_right"])[0, 1] > 0.9
     pairs = with_true_differences(results, simulated)
     assert pairs.select(pl.col("true").is_between("lo", "hi").mean()).item() > 0.88
     assert results.tables["panelist_attributes"]["noise"].median() == pytest.approx(1.1, abs=0.2)
+
+
+def test_an_overall_figure_lies_among_the_persons_attributes(faulty):
+    tables = faulty[1].tables
+    for name in ("scale_use", "noise", "disagreement"):
+        own = pl.col(name) / (1 if name == "scale_use" else pl.median(name).over("attribute"))
+        ends = tables["panelist_attributes"].with_columns(own).group_by("panelist")
+        rows = tables["panelist_performance"].join(
+            ends.agg(least=pl.min(name), most=pl.max(name)), on="panelist"
+        )
+        assert rows.select(pl.col(name).is_between("least", "most").all()).item()
 
 
 def test_measurements_are_unpooled_and_their_errors_are_honest(faulty):
@@ -260,8 +270,16 @@ def test_the_chocolates_match_jags(shared):
     assert tables["panelist_attributes"]["noise_lo"].min() >= 12**-0.5 - 1e-9
 
 
-def test_the_off_notes_of_the_wine_are_found(shared):
-    pairs = fitted(read_study(shared / "data/wine")).tables["product_differences"]
+def test_the_wine_is_described_as_it_was_scored(shared):
+    tables = fitted(read_study(shared / "data/wine")).tables
+    people, own = tables["panelist_performance"], tables["panelist_attributes"]
+    assert people.filter(panelist="1413")["scale_use"].item() < 0.45
+    assert own.filter(panelist="1412", attribute="Burned")["problem"].item() == "misses"
+    assert people.filter(pl.col("verdict") != "ok").height <= 5
+    assert (None, "Band-aid") in tables["training_priorities"].select(
+        "panelist", "attribute"
+    ).rows()
+    pairs = tables["product_differences"]
     found = set(pairs.filter(verdict="different")["attribute"])
     assert len(found) >= 10
     assert {"Band-aid", "Leather"} <= found

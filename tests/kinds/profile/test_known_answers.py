@@ -22,7 +22,7 @@ def test_hit_rate_bias_and_duplicate_gaps():
         for r, score in enumerate(own)
     )
     table = PANELIST_PERFORMANCE.frame([{"panelist": "Ann"}, {"panelist": "Bo"}])
-    margins = pl.DataFrame({"attribute": "Sweet", "margin": 0.5})
+    margins = {"Sweet": 0.5}
     found = with_accuracy(table, ["panelist"], scores, margins, SETTINGS)
     columns = "hit_rate", "bias", "target_scores", "duplicate_hit_rate", "duplicate_gap"
     assert found.select(columns).rows() == [(0.5, 0.5, 2, 0.5, 2.0), (None,) * 5]

@@ -18,7 +18,6 @@ from dagster_taste.kinds.profile.model.consensus import (
 from dagster_taste.kinds.profile.model.contrasts import reduce_scores
 from dagster_taste.kinds.profile.model.effects import Shapes, product_shapes
 from dagster_taste.kinds.profile.model.levels import fit_levels
-from dagster_taste.kinds.profile.model.series import room_on_the_scale
 from dagster_taste.kinds.profile.simulator import Breaks, Variation, simulate_profile, sized_design
 from dagster_taste.stats.intervals import letters, pair_verdict
 
@@ -154,18 +153,3 @@ def test_a_faint_pattern_is_trusted_more_when_other_attributes_share_it():
         return drawn.mean(axis=0) @ directions[:, 0] / 3
 
     assert kept(other) < 0.55 < 0.7 < kept(pattern)
-
-
-def test_only_someone_whom_the_floor_cuts_off_gets_an_allowance():
-    simulated = simulate_profile(
-        sized_design(12, 6, 2),
-        list("abcdefgh"),
-        0,
-        breaks=Breaks(clipped=True, middle=1.5),
-        faults=("low",),
-    )
-    low = simulated.truth["panelists"]["fault"].is_not_null().arg_max()
-    rooms = room_on_the_scale(reduced(simulated).attributes)
-    assert all(
-        r.signal < 0.8 if one.panelist == low else r.signal > 0.8 for one, r in rooms.items()
-    )

@@ -39,15 +39,24 @@ def test_broken_assumptions_show_in_the_errors():
 def test_scores_follow_the_stated_truth():
     variation = Variation(noise=0.01, disagreement=0, level=0, sitting=0, order=0, per_attribute=0)
     simulated = simulate_profile(
-        sized_design(6, 4, 1), ["a", "b"], 0, variation=variation, faults=("narrow", "reversed")
+        sized_design(6, 4, 1), ["a", "b"], 0, variation=variation, faults=("narrow",)
     )
     rows = simulated.rows.join(simulated.truth["panelists"], on="panelist").join(
         simulated.truth["products"], on=["attribute", "product"]
     )
-    sign = np.where(rows["reversed"].eq_missing(rows["attribute"]), -1, 1)
-    assert (sign == -1).sum() == 4
-    expected = 5 + sign * (rows["scale_use"] * rows["effect"]).to_numpy()
-    np.testing.assert_allclose(rows["score"], expected, atol=0.05)
+    np.testing.assert_allclose(rows["score"], 5 + rows["scale_use"] * rows["effect"], atol=0.05)
+
+
+def test_true_discrimination_is_signal_over_error_as_written():
+    variation = Variation(disagreement=0, order=0, scale_use=0, log_noise=0, per_attribute=0)
+    faults = "narrow", "noisy", "wide", "reversed"
+    simulated = simulate_profile(
+        sized_design(12, 6, 1), list("abcdefgh"), 0, variation=variation, faults=faults
+    )
+    true = dict(simulated.truth["panelists"].select("fault", "discrimination").rows())
+    expected = {None: 1, "narrow": 0.3, "noisy": 1 / 2.2, "wide": 1}
+    assert true.pop("reversed") < 0.7
+    assert true == pytest.approx(expected, abs=0.01)
 
 
 def test_the_command_copies_a_design_and_never_overwrites(tmp_path):
