@@ -38,6 +38,8 @@ class CheckedStudy:
         rows: The tidy rows, as in the table `scores` or `judgements`.
         findings: What reading and validation found, as in the table `findings`.
         columns: How each column of the data was taken, and why.
+        offers: Settings that the files bear out and that would clear an error, best first, with
+            the keys of study.toml. It is empty where only you can answer.
     """
 
     name: str
@@ -46,6 +48,7 @@ class CheckedStudy:
     rows: pl.DataFrame
     findings: pl.DataFrame
     columns: pl.DataFrame
+    offers: list[dict[str, Any]]
 
 
 class Analysis:
@@ -119,7 +122,10 @@ def check(data: Any, settings: Mapping[str, Any] | None = None) -> CheckedStudy:
     columns = pl.DataFrame(
         list(study.columns), schema=dict.fromkeys(("header", "taken_as", "why"), str)
     )
-    return CheckedStudy(study.name, study.kind, study.blocked, study.rows, findings, columns)
+    offers = [error.offer for error in study.errors if error.offer]
+    return CheckedStudy(
+        study.name, study.kind, study.blocked, study.rows, findings, columns, offers
+    )
 
 
 def analyse(data: Any, settings: Mapping[str, Any] | None = None) -> Analysis:

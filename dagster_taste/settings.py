@@ -103,8 +103,13 @@ class SettingsTable(BaseModel):
         return given
 
 
-class Exclusion(SettingsTable):
-    """Rows that match every given label are kept and reported, but not fitted."""
+class Exclusion(BaseModel):
+    """Rows that match every given label are kept and reported, but not fitted.
+
+    A key that is no role is the header of a column.
+    """
+
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, extra="allow")
 
     reason: Annotated[str, AfterValidator(without_domains)]
     panelist: Annotated[str, AfterValidator(lambda label: person(label)[0])] | None = None
@@ -116,11 +121,19 @@ class Exclusion(SettingsTable):
 
     @property
     def labels(self) -> dict[str, str]:
-        return self.model_dump(exclude={"reason"}, exclude_none=True)
+        return self.model_dump(exclude={"reason", *self.cells}, exclude_none=True)
+
+    @property
+    def cells(self) -> dict[str, list[str]]:
+        """By header, the values of which a row must have one."""
+        return {
+            header: list(map(str, given if isinstance(given, list) else [given]))
+            for header, given in (self.model_extra or {}).items()
+        }
 
     @model_validator(mode="after")
     def _names_something(self) -> Self:
-        if not self.labels:
+        if not (self.labels or self.cells):
             raise ValueError("say what to exclude, such as a panelist or a session")
         return self
 
@@ -152,6 +165,8 @@ class Layout(SettingsTable):
     paths: Pattern | None = None
     sheets: Names = []
     skip: Names = []
+    skip_rows: dict[str, list[int]] = {}
+    quotes: bool = True
     fill_down: list[Literal["panelist", "product", "session", "replicate", "batch", "pair"]] = []
 
 

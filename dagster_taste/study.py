@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 import polars as pl
 
@@ -22,6 +22,8 @@ class Finding:
     message: str
     source_file: str | None = None
     source_row: int | None = None
+    offer: dict[str, Any] | None = field(default=None, compare=False)
+    """Those of the message's lines of study.toml that the files bear out. None for a question."""
 
     def __post_init__(self) -> None:
         # Messages quote users' cells, and findings are stored.

@@ -1,17 +1,14 @@
 """Reading a study from its folder or lone file."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from dagster_taste import kinds
-from dagster_taste.analysis.fitting import validate
-from dagster_taste.analysis.proposals import proposals
+from dagster_taste.analysis.offers import with_advice
 from dagster_taste.analysis.settings import Layers, check_settings, read_toml
 from dagster_taste.analysis.unsupported import refuse_unsupported
 from dagster_taste.analysis.unused_settings import (
@@ -24,6 +21,7 @@ from dagster_taste.ingest.absences import refuse_doubtful_codes
 from dagster_taste.ingest.blocks import find_blocks, scored_namesakes
 from dagster_taste.ingest.contents import Claim, Contents
 from dagster_taste.ingest.entries import Entries, gather
+from dagster_taste.ingest.exclusions import Exclusions
 from dagster_taste.ingest.folder import study_grids
 from dagster_taste.ingest.forgotten import (
     Forgotten,
@@ -32,22 +30,15 @@ from dagster_taste.ingest.forgotten import (
     study_without,
 )
 from dagster_taste.ingest.grids import Grid
-from dagster_taste.ingest.labels import mark_excluded
 from dagster_taste.ingest.layouts import laid_out
-from dagster_taste.ingest.log import Log, Unreadable, advice, quoted
+from dagster_taste.ingest.limits import refuse_attributes
+from dagster_taste.ingest.log import Lines, Log, MissingRole, Unreadable, advice, quoted
 from dagster_taste.ingest.roles import Roles
+from dagster_taste.ingest.tables import measured_columns
 from dagster_taste.settings import StudySettings
-from dagster_taste.study import Finding, Study, counted, labels_by_role, listed, size_of
+from dagster_taste.spelling import matches
+from dagster_taste.study import Finding, Study, labels_by_role, listed
 from dagster_taste.study_files import SETTINGS_FILE
-
-_MOST_TRIED, _MOST_OFFERED = 14, 4
-# A large study gets fewer tries, so that its refusal is still quick.
-_CELLS_TRIED = 2_000_000
-_SENSORY = re.compile(
-    "sweet|sour|bitter|salt|acid|aroma|odou?r|flavou?r|taste|textur|colou?r|lik|overall|intens|"
-    "fruit|crisp|firm|astring|appear",
-    re.IGNORECASE,
-)
 
 
 def read_study(
@@ -84,9 +75,11 @@ def _read(name: str, path: Path, layers: Layers, forgotten: Forgotten) -> Study:
     except OSError as error:
         log.add("unreadable_file", "error", f"{path.name} cannot be opened: {error}.")
     else:
-        study = _interpreted(name, grids, layers, log, forgotten)
-        advised = (_with_advice(each, grids, layers, forgotten) for each in study.findings)
-        return replace(study, findings=tuple(advised))
+
+        def tried(lines: Lines) -> Study:
+            return _interpreted(name, grids, layers.under(lines), Log(), forgotten)
+
+        return _interpreted(name, grids, layers, log, forgotten, tried)
     return Study(name, None, settings, pl.DataFrame(), tuple(log.findings))
 
 
@@ -108,12 +101,21 @@ def _contents(grids: list[Grid], settings: StudySettings, layers: Layers, log: L
 
 
 def _interpreted(
-    name: str, grids: list[Grid], layers: Layers, log: Log, forgotten: Forgotten
+    name: str,
+    grids: list[Grid],
+    layers: Layers,
+    log: Log,
+    forgotten: Forgotten,
+    tried: Callable[[Lines], Study] | None = None,
 ) -> Study:
-    settings = layers.of(layers.kind)
+    """With `tried`, which reads the study with more settings, a missing role gets advice."""
+    settings, contents = layers.of(layers.kind), None
     try:
         contents = _contents(grids, settings, layers, log)
+        exclusions = Exclusions(settings_without(settings, forgotten).exclude, contents.blocks)
+        log.not_excluded = exclusions.others
         refuse_absent_columns(contents, settings, _lab(layers, layers.kind))
+        _refuse_too_many_attributes(contents)
         if not (kind := layers.kind):
             kind = _recognised(contents)
             settings = layers.of(kind)
@@ -126,17 +128,30 @@ def _interpreted(
         refuse_doubtful_codes(entries, settings, log)
         rows = row_format.tidy(entries, settings, log)
     except Unreadable as error:
-        return Study(
-            name, None, settings, pl.DataFrame(), (*log.findings, error.finding), tuple(log.columns)
-        )
+        finding = error.finding
+        if isinstance(error, MissingRole) and contents and tried:
+            finding = with_advice(finding, error.absent, contents, tried)
+        findings = (*log.findings, finding)
+        return Study(name, None, settings, pl.DataFrame(), findings, tuple(log.columns))
     _log_empty_sources(entries, rows, row_format.noun, log)
     if len(rows):
         lab = _lab(layers, kind)
         warn_of_unused_keys(kind, layers.unused(kind), row_format, settings, lab, log)
         warn_of_unused_names(contents, entries, rows, settings, lab, log)
-        rows = mark_excluded(rows, settings.exclude, log)
+        rows = exclusions.marked(rows, log)
         settings = settings.model_copy(update=log.settled).spelt_out(labels_by_role(rows))
     return Study(name, kind, settings, rows, tuple(log.findings), tuple(log.columns))
+
+
+def _refuse_too_many_attributes(contents: Contents) -> None:
+    """Before any column is studied, which takes a while for each."""
+    block = contents.fullest
+    if {"panelist", "product"} <= contents.offered and "score" not in contents.offered:
+        measured = measured_columns(block, contents.roles)
+        ignored = matches(contents.settings.ignore, measured.values())
+        refuse_attributes(
+            block.rows.select(c for c, name in measured.items() if name not in ignored)
+        )
 
 
 def _recognised(contents: Contents) -> str:
@@ -152,12 +167,19 @@ def _recognised(contents: Contents) -> str:
         f"The columns of {block.grid.source}, row {block.header_row} ({block.shown_headers()}) do "
         "not tell which kind of study it is."
     )
+    place = block.grid.source, block.header_row
     if strongest == Claim.NONE:
-        message += " Name the columns that are roles in study.toml, under [columns]."
-    else:
-        message += f" Choose kind = {' or '.join(map(quoted, tied))}."
-        message += advice(*((f"If it is {quoted(name)}", {"kind": name}) for name in tied[:2]))
-    raise Unreadable("missing_kind", message, block.grid.source, block.header_row)
+        raise MissingRole("missing_kind", message, *place)
+    # A profile grades people, so it is never the one to offer.
+    rivals = [name for name in tied if name != "profile"]
+    likeliest = rivals[0] if len(rivals) == 1 and "profile" in tied else contents.protocol
+    tied.sort(key=lambda name: name != likeliest)
+    message += f" Choose kind = {' or '.join(map(quoted, tied))}."
+    if "profile" in tied:
+        message += " Only a profile grades its people, so choose that only for a trained panel."
+    message += advice(*((f"If it is {quoted(name)}", {"kind": name}) for name in tied[:2]))
+    offer = {"kind": likeliest} if likeliest in tied else None
+    raise Unreadable("missing_kind", message, *place, offer)
 
 
 def _log_empty_sources(entries: Entries, rows: pl.DataFrame, noun: str, log: Log) -> None:
@@ -178,59 +200,3 @@ def _log_empty_sources(entries: Entries, rows: pl.DataFrame, noun: str, log: Log
             f"{listed(empty)} has no {noun}. {remedy}",
             empty[0],
         )
-
-
-def _with_advice(
-    finding: Finding, grids: list[Grid], layers: Layers, forgotten: Forgotten
-) -> Finding:
-    """Where roles were not found, tries settings that may fit, and offers those that do."""
-    if finding.rule not in ("missing_role", "missing_kind", "ambiguous_layout", "unfit_layout"):
-        return finding
-    settings = layers.of(layers.kind)
-    unsplit = settings.layout.model_copy(update={"headers": None, "paths": None})
-    base = (
-        settings.model_copy(update={"layout": unsplit})
-        if finding.rule.endswith("layout")
-        else settings
-    )
-    try:
-        contents = _contents(grids, base, layers, Log())
-    except Unreadable:
-        return finding
-    cells = sum(grid.cells.height * grid.cells.width + 2_000 for grid in grids)
-    found = []
-    for lines in islice(
-        proposals(contents, base, settings.layout), min(max(_CELLS_TRIED // cells, 2), _MOST_TRIED)
-    ):
-        study = _interpreted("", grids, layers.under(lines), Log(), forgotten)
-        if len(study.rows) and not study.blocked:
-            found.append((lines, validate(study)))
-    # An error in the design may be the study's own, so it rules a reading out only beside a better.
-    found = [each for each in found if not each[1].blocked] or found[:1]
-    found.sort(key=lambda each: _plausibility(each[1]), reverse=True)
-    options = [(_described(study), lines) for lines, study in found[:_MOST_OFFERED]]
-    return replace(finding, message=finding.message + advice(*options))
-
-
-def _plausibility(study: Study) -> tuple[int, bool]:
-    """Attributes sound like attributes and other labels do not, and people outnumber products."""
-    labels = labels_by_role(study.rows)
-    sensory = sum(
-        (1 if role == "attribute" else -1) * any(map(_SENSORY.search, own))
-        for role, own in labels.items()
-    )
-    return sensory, len(labels.get("panelist", ())) >= len(labels.get("product", ()))
-
-
-def _described(study: Study) -> str:
-    labels = labels_by_role(study.rows)
-    parts = [
-        f"{counted(len(labels[role]), role)} ({listed((x[:30] for x in sorted(labels[role])), 3)})"
-        for role in ("panelist", "product", "attribute")
-        if role in labels
-    ]
-    size = (
-        f"To read {counted(*size_of(study.rows))}{' of ' * bool(parts)}{listed(parts)} "
-        f"(kind {study.kind})"
-    )
-    return size + "".join(f", which then stops at {error.rule}" for error in study.errors[:1])

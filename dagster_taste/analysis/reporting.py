@@ -36,16 +36,21 @@ def summary(tables: Tables) -> list[str]:
             if people
         ]
         details = [*clipped(answer.details, 8, answer.table), *groups, *answer.notes]
-        lines += [f"{answer.topic}: {answer.headline}", *(f"  {line}" for line in details)]
+        lines += [f"{answer.topic}: {answer.headline}", *_indented(details)]
     if record["stale"]:
         when = f"{record['published_at']:%Y-%m-%d %H:%M} UTC"
         lines.append(f"The results published on {when} are kept, marked stale.")
     if record["status"] == "published":
         if warnings := _messages(tables, "warning"):
-            lines += ["Warnings:", *(f"  {line}" for line in clipped(warnings, 5, "findings"))]
+            lines += ["Warnings:", *_indented(clipped(warnings, 5, "findings"))]
         if notes := _messages(tables, "note"):
             lines.append(f"{counted(len(notes), 'note')} in findings.")
     return lines
+
+
+def _indented(details: Sequence[str]) -> list[str]:
+    """A remedy's lines of study.toml stay lines, so that they can be pasted."""
+    return [f"  {line}" for detail in details for line in detail.split("\n")]
 
 
 def answers(tables: Tables) -> list[Answer]:

@@ -40,12 +40,12 @@ class Layers:
         return self.own.get("kind") or self.lab.get("kind")
 
     def under(self, more: Keys) -> Self:
-        return replace(self, own=_merged(self.own, more))
+        return replace(self, own=merged(self.own, more))
 
     def expecting(self, kind: str) -> Self:
         """With what the kind's table says about reading files, before any kind is known."""
         shared = _used(StudySettings, self.lab.get(kind, {}))
-        return replace(self, lab=_merged(self.lab, shared))
+        return replace(self, lab=merged(self.lab, shared))
 
     def of(self, kind: str | None) -> Any:
         """The settings of a study of this kind. With none, those that all kinds share."""
@@ -60,7 +60,7 @@ class Layers:
             for key in model.NOT_FROM_LAB
             if key in general and not meant_for_it
         }
-        defaults = _merged(general, table)
+        defaults = merged(general, table)
         # A margin belongs to the scale beside which it was set.
         scales = {tuple(layer["scale"]) for layer in (own, defaults) if layer.get("scale")}
         if "*" in own.get("scales", ()):
@@ -73,7 +73,7 @@ class Layers:
             general=frozenset(() if meant_for_it else general.keys() - {*own, *table}),
             withheld={k: v for k, v in withheld.items() if k not in own and k not in defaults},
         )
-        return _parse(model, _merged(defaults, own), SETTINGS_FILE).with_origin(origin)
+        return _parse(model, merged(defaults, own), SETTINGS_FILE).with_origin(origin)
 
     def unused(self, kind: str) -> list[str]:
         """The study's own keys that this kind has no use for."""
@@ -127,12 +127,12 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise SettingsError(f"{path.name} is not valid UTF-8 TOML: {error}") from error
 
 
-def _merged(under: Keys, over: Keys) -> dict[str, Any]:
-    merged = dict(under)
+def merged(under: Keys, over: Keys) -> dict[str, Any]:
+    both = dict(under)
     for key, value in over.items():
         both_tables = isinstance(value, Mapping) and isinstance(under.get(key), Mapping)
-        merged[key] = _merged(under[key], value) if both_tables else value
-    return merged
+        both[key] = merged(under[key], value) if both_tables else value
+    return both
 
 
 def _in_score_units(defaults: Keys) -> Keys:

@@ -1,11 +1,15 @@
 """Tests of kinds that are not analysed. They are refused as that, not misread as another kind."""
 
+import re
+from collections.abc import Iterator
+
 import polars as pl
 
 from dagster_taste.ingest import cells, names
 from dagster_taste.ingest.contents import Contents
 from dagster_taste.ingest.limits import HEADER_SEARCH_ROWS
 from dagster_taste.ingest.log import Unreadable, quoted
+from dagster_taste.study import listed
 
 _VOTES = {
     "an in/out test": [
@@ -15,51 +19,80 @@ _VOTES = {
         ("go", "no go"),
         ("ok", "not ok"),
     ],
-    "an A/not-A test": [
-        ("a", "not a"),
-        ("a", "not-a"),
-        ("a", "nota"),
-        ("a", "not_a"),
-        ("a", "non-a"),
-    ],
+    "an A/not-A test": [("a", f"{no}a") for no in ("not ", "not-", "not", "not_", "non-")],
 }
+_PILE = re.compile(r"(?i)(?<![a-z])(groups?|groupe|gruppe|piles?|clusters?|sort(ing)?)(?![a-z])")
+_AXIS = re.compile(
+    r"(?i)^((pos|coord)\w*?[\W_]*)?([xy])([\W_].*|\d*|pos\w*|coord\w*)$|[\W_]([xy])$"
+)
+_SECOND = re.compile(r"(?i)^((time|sec)\w*?[\W_]*\d[\d.,]*\w{0,3}|t?[\W_]*\d[\d.,]*\s*(s|sec|ms))$")
+_CLOCK = re.compile(r"^(time|t|sec|secs|seconds?|elapsed(time)?|time(s|sec|ms|seconds|point))$")
 
 
 def refuse_unsupported(contents: Contents) -> None:
     block = contents.fullest
+    if {"product_a", "correct"} & contents.offered:
+        return
+    for test, sign in _signs(contents):
+        message = (
+            f"{block.grid.source} seems to hold {test}: {sign}. dagster-taste does not analyse "
+            "this kind of test. If it is of another kind, set `kind` in study.toml."
+        )
+        raise Unreadable("unsupported_kind", message, block.grid.source, block.header_row)
+
+
+def _signs(contents: Contents) -> Iterator[tuple[str, str]]:
+    block = contents.fullest
     offered = contents.roles.offered(block.headers)
-    if {"product_a", "correct"} & set(offered):
-        return
-    labels = {
-        c
-        for role in ("panelist", "session", "replicate", "position")
-        for c in offered.get(role, [])
+    roles = ("panelist", "session", "replicate", "position", "product", "attribute")
+    labels = [c for role in roles for c in offered.get(role, [])]
+    asked = {
+        c: x for c, x in block.headers.items() if c not in labels and not names.is_bookkeeping(x)
     }
-    columns = [
-        c for c, text in block.headers.items() if c not in labels and not names.is_bookkeeping(text)
-    ]
-    top = block.rows.head(HEADER_SEARCH_ROWS).select(
-        cells.word(pl.col(column)) for column in columns
-    )
-    words = {column: set(top[column].drop_nulls()) - set(names.MISSING) for column in columns}
-    scored = [
-        c
-        for c in columns
-        if c not in offered.get("product", [])
-        and len(words[c]) > 1
-        and 2 * top.select(cells.number(pl.col(c)).count()).item() > len(top)
-    ]
-    if len(scored) > 1:
+    asked = {c: x for c, x in asked.items() if not names.is_unnamed(x)}
+    if len(seconds := list(filter(_SECOND.match, asked.values()))) >= 4:
+        yield "a temporal test, such as TDS or TCATA", f"it has columns for {listed(seconds, 3)}"
+    for column, text in block.headers.items():
+        if _CLOCK.match(names.key(text)) and text not in contents.roles.given.get("time", ()):
+            ticks = cells.number(pl.col(column)).drop_nulls().n_unique()
+            each = block.rows.group_by(labels or [pl.lit(0)]).agg(ticks=ticks)["ticks"]
+            if {"panelist", "product"} <= set(offered) and 2 * each.ge(5).sum() > len(each):
+                yield "a temporal test, such as TDS or TCATA", f"each serving has many of {text}"
+    questions = contents.sample["attribute"].unique().to_list() or list(asked.values())
+    axes = [(fit[3] or fit[5]).lower() for name in questions if (fit := _AXIS.search(name))]
+    if len(axes) == len(questions) == 2 * axes.count("x") > 0:
+        yield "napping, or projective mapping", f"{listed(sorted(questions), 4)} are places"
+    if len(questions) == 1 and _PILE.search(f"{questions[0]} {block.grid.place.stem}"):
+        yield "a sorting task", f"{quoted(questions[0])} numbers each person's piles"
+    elif len(questions) == 1 and _numbers_piles(contents.sample):
+        yield "a sorting task", "each person numbers the products from 1 up, in their own piles"
+    if len(asked) > 10:
         return
-    source = block.grid.source
-    for test, pairs in _VOTES.items():
-        for column in columns:
-            if not scored and any(
-                set(pair) <= words[column] and len(words[column]) < 5 for pair in pairs
-            ):
-                message = (
-                    f"{source} holds {test}: the column {quoted(block.headers[column])} says "
-                    f"{' or '.join(map(quoted, sorted(words[column])))}. dagster-taste does not "
-                    "analyse this kind of test."
-                )
-                raise Unreadable("unsupported_kind", message, source, block.header_row)
+    top = block.rows.head(HEADER_SEARCH_ROWS).select(cells.word(pl.col(c)) for c in asked)
+    words = {c: set(top[c].drop_nulls()) - set(names.MISSING) for c in asked}
+    numbers = top.select(cells.number(pl.all()).count())
+    if not any(len(words[c]) > 1 and 2 * numbers[c][0] > len(top) for c in asked):
+        for test, pairs in _VOTES.items():
+            for column, said in words.items():
+                if len(said) < 5 and any(set(pair) <= said for pair in pairs):
+                    shown = " or ".join(map(quoted, sorted(said)))
+                    yield test, f"the column {quoted(asked[column])} says {shown}"
+
+
+def _numbers_piles(sample: pl.DataFrame) -> bool:
+    """Nearly everybody uses every number from 1 up, each for several products.
+
+    Ratings do so too, but then most people reach the same top, and agree on what is high.
+    """
+    value = pl.col("value")
+    values = sample.with_columns(value=cells.number(pl.col("text"))).drop_nulls("value")
+    people = values.group_by("panelist").agg(
+        piles=(value == value.rank("dense")).all() & (3 * value.max() <= 2 * pl.len()),
+        first=value.first() == 1,
+        top=value.max(),
+        n=pl.len(),
+    )
+    if len(people) < 5 or people.select((pl.mean("piles") < 0.9) | (pl.median("n") < 6)).item():
+        return False
+    own_count = pl.col("top").unique_counts().max() < 0.6 * pl.len()
+    return people.select(own_count | (pl.mean("first") > 0.9)).item()

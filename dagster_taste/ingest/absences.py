@@ -56,6 +56,8 @@ def without_codes(scores: pl.DataFrame, settings: ScoredSettings, log: Log) -> p
         "If it is a score, correct it or give the study's `scale`."
         + advice(("If it means no answer", {"missing": [*known, *values]})),
         lambda row: f", column {row['attribute']} holds {row['score']:g}",
+        # A 9 may be a score.
+        offer={"missing": [*known, *values]} if all(not 0 < v <= 10 for v in values) else None,
     )
     return scores.join(coded, on=["attribute", "score"], how="anti", maintain_order="left")
 

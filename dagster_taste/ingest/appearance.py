@@ -14,6 +14,8 @@ from pathlib import Path
 from typing import IO
 from xml.etree import ElementTree
 
+from xlsxwriter.utility import xl_col_to_name
+
 from dagster_taste.ingest import limits
 
 Place = tuple[int, int]
@@ -28,6 +30,8 @@ _FORMULA = re.compile(
     _CELL + rb"([^<>]*)>\s*<(?:\w+:)?f\b(?:[^<>]*/>|[^<>]*>[^<>]*<[^<>]*>)"
     rb"\s*(<(?:\w+:)?v\s*/?>)?([^<]*)"
 )
+_ROW_OR_CELL = re.compile(rb"<(?:\w+:)?(row|c)(?=[\s/>])([^<>]*)>")
+_UNADDRESSED = re.compile(rb"<(?:\w+:)?(?:row|c)(?=[\s/>])(?![^<>]*\br=)")
 _HIDDEN = re.compile(rb"""<(?:\w+:)?(row|col)\s(?=[^<>]*\bhidden=["'](?:1|true))([^<>]*)""")
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
@@ -47,8 +51,10 @@ class Appearance:
 
 def appearances(file: Path) -> dict[str, Appearance]:
     """By the sheet's name."""
-    if not zipfile.is_zipfile(file):
-        return _xls(file)
+    # Not `is_zipfile`, which finds the theme that Excel keeps as a zip within an .xls.
+    with file.open("rb") as stream:
+        if stream.read(2) != b"PK":
+            return _xls(file)
     with zipfile.ZipFile(file) as archive:
         limits.refuse_bytes(file, sum(member.file_size for member in archive.infolist()))
         if "content.xml" not in archive.namelist():
@@ -61,7 +67,8 @@ def appearances(file: Path) -> dict[str, Appearance]:
 def reader(code: str) -> Callable[[float], object] | None:
     """How a number format reads, if it shows 0.52 as 52% or 1 as 001 or P01. Digits are kept."""
     code = code.split(";")[0]
-    if "%" in re.sub(r'"[^"]*"|\\.', "", code):
+    # A sign that is quoted, escaped, or only there for its width does not multiply.
+    if "%" in re.sub(r'"[^"]*"|\[[^]]*]|[\\_*].', "", code):
         return lambda value: 100 * value
     if (padded := _ZEROS.fullmatch(code)) and code != "0":
         prefix, digits = re.sub(r'["\\]', "", padded[1]), len(padded[2])
@@ -76,7 +83,7 @@ def _xlsx(file: Path, archive: zipfile.ZipFile) -> dict[str, Appearance]:
     members, sheets = set(archive.namelist()), {}
     for name in members:
         if "worksheets/" in name and name.endswith(".xml"):
-            sheets[name.rpartition("/")[2]] = xml = archive.read(name)
+            sheets[name.rpartition("/")[2]] = xml = _addressed(archive.read(name))
             limits.refuse_extent(file, *_xlsx_extent(xml))
     book, styles = part("xl/workbook.xml"), part("xl/styles.xml")
     codes = {"9": "0%", "10": "0.00%"} | {
@@ -98,6 +105,24 @@ def _xlsx(file: Path, archive: zipfile.ZipFile) -> dict[str, Appearance]:
             hidden = look.hidden_rows if tag == b"row" else look.hidden_columns
             hidden.append(range(min(ends, default=1) - 1, max(ends, default=0)))
     return found
+
+
+def _addressed(xml: bytes) -> bytes:
+    """With an address on every row and cell. One without it follows the one before."""
+    if not _UNADDRESSED.search(xml):
+        return xml
+    row = column = 0
+
+    def placed(tag: re.Match[bytes]) -> bytes:
+        nonlocal row, column
+        given = re.search(rb"""\br=["']([A-Z]{0,3})(\d{1,9})""", tag[2])
+        if tag[1] == b"row":
+            row, column = int(given[2]) if given else row + 1, 0
+            return b'<row r="%d"%b>' % (row, tag[2])
+        column = _column(given[1]) if given else column + 1
+        return b'<c r="%b%d"%b>' % (xl_col_to_name(column - 1).encode(), row, tag[2])
+
+    return _ROW_OR_CELL.sub(placed, xml)
 
 
 def _xlsx_formats(
@@ -201,7 +226,9 @@ def _ods_format(cell: ElementTree.Element) -> str | None:
     """This format stores each cell's text as it is shown."""
     kind = cell.get(_VALUE_TYPE)
     if kind == "float":
-        shown = re.fullmatch(r"([^\W\d_]\D*)(\d+)|()(0\d+)", "".join(cell.itertext()).strip())
+        # Its own paragraphs, not those of a comment on it.
+        text = "".join(part for p in cell.iterfind("{*}p") for part in p.itertext())
+        shown = re.fullmatch(r"([^\W\d_]\D*)(\d+)|()(0\d+)", text.strip())
         if shown and shown[1]:
             return f'"{shown[1]}"{"0" * len(shown[2])}'
         return "0" * len(shown[4]) if shown else None

@@ -285,7 +285,7 @@ def _report(
             options.insert(0, ("If it is the serving order", {"columns": {"position": headers[0]}}))
         elif verdict is Doubt.WORDS:
             said = pl.concat([columns[key].given["text"] for key in keys]).unique()
-            sentence = "To read them as scores, give each word its own number. For a start"
+            sentence = "To read them as scores, with a number for each word"
             options = [(sentence, _labels(said))]
             if len(keys) == 1 and 1 < len(said) <= 4:
                 joined = {"columns": {"product": [*product, *headers]}}
@@ -296,9 +296,11 @@ def _report(
 
 
 def _labels(said: pl.Series) -> dict[str, object]:
-    """Lines that number the words, in their usual order where that is known."""
+    """Lines that number the words, in their usual order. Where that is unknown, they have dots."""
     words = sorted({folded(word) for word in said})
     if len(words) == 1:
         return {"blank": 0, "labels": {words[0]: 1}}
-    words.sort(key=lambda word: _LADDER.index(word) if word in _LADDER else len(_LADDER))
-    return {"labels": {word: number for number, word in enumerate(words[:60], int(len(words) > 2))}}
+    if not set(words) <= set(_LADDER):
+        return {"labels": dict.fromkeys(words[:60], "...")}
+    words.sort(key=_LADDER.index)
+    return {"labels": {word: number for number, word in enumerate(words, int(len(words) > 2))}}

@@ -13,6 +13,7 @@ from dagster_taste.ingest.limits import HEADER_SEARCH_ROWS
 from dagster_taste.ingest.log import Log, Unreadable, advice
 from dagster_taste.ingest.roles import Roles
 from dagster_taste.settings import StudySettings
+from dagster_taste.spelling import folded
 from dagster_taste.study import listed
 
 FILLED = pl.sum_horizontal(CELLS.is_not_null())
@@ -67,7 +68,12 @@ class Block:
             f"{self.grid.source}, row {self.header_row} has more than one column called {header}. "
             "Give each a name of its own."
         )
-        message += advice(("If they are not needed", {"ignore": [*settings.ignore, header]}))
+        own = [c for c, text in self.headers.items() if folded(text) == folded(header)]
+        numbered = {names.unnamed(int(c[1:]) + 1): f"{header} {n}" for n, c in enumerate(own, 1)}
+        message += advice(
+            ("To name them by their places", {"rename": {"attribute": numbered}}),
+            ("If they are not needed", {"ignore": [*settings.ignore, header]}),
+        )
         return Unreadable("repeated_header", message, self.grid.source, self.header_row)
 
 
@@ -84,7 +90,7 @@ def find_blocks(grid: Grid, roles: Roles, log: Log) -> list[Block]:
         body = grid.cells[start + 1 : end]
         if end is not None and len(preamble):
             body = _before_next_preamble(body, preamble)
-        header, width = _with_row_numbers(header, width, body)
+        header, width = _with_row_names(header, width, body)
         named = headers.texts(header)
         if questions := headers.question_rows(header, body):
             body = body[questions:]
@@ -93,13 +99,15 @@ def find_blocks(grid: Grid, roles: Roles, log: Log) -> list[Block]:
         elif start and grid.cells["source_row"][start - 1] == row - 1:
             named = headers.under(_row(grid.cells, start - 1), named, roles)
         named = {
-            column: named.get(column) or names.unnamed(place)
+            column: named[column]
+            if column in named and not roles.is_by_place(place)
+            else names.unnamed(place)
             for place, column in enumerate(header, 1)
             if column in named or (place <= width and body[column].count())
         }
         blocks.append(Block(grid, row, width, named, body))
     blocks = [block for block in blocks if len(block.rows)] or blocks[:1]
-    _refuse_data_above(preamble, blocks[0], log)
+    _refuse_data_above(_without_own_tables(preamble, roles), blocks[0], log)
     return blocks
 
 
@@ -119,15 +127,17 @@ def scored_namesakes(blocks: list[Block]) -> list[str]:
     return found
 
 
-def _with_row_numbers(
-    header: headers.Row, width: int, body: pl.DataFrame
-) -> tuple[headers.Row, int]:
-    """R writes no header over its row numbers, so the header is one cell short."""
-    numbered = (pl.col("width") == width + 1).all() & (cells.number(pl.col("c0")).diff() > 0).all()
-    if (
-        len(body) > 2
-        and body.select(numbered & cells.number(pl.col("c0")).is_not_null().all()).item()
-    ):
+def _with_row_names(header: headers.Row, width: int, body: pl.DataFrame) -> tuple[headers.Row, int]:
+    """R writes no header over its rows' names, so the header is one cell short."""
+    last = pl.col(body.columns[-1])
+    named = (pl.col("width") == width + 1).all() & (
+        pl.col("c0").drop_nulls().n_unique() == pl.len()
+    )
+    # A separator at the end of every row makes them longer too.
+    numbered = (cells.number(pl.col("c0")).diff() > 0).all() & cells.number(
+        pl.col("c0")
+    ).is_not_null().all()
+    if len(body) > 2 and body.select(named & (numbered | last.is_not_null().any())).item():
         return dict(zip(header, [None, *header.values()], strict=False)), width + 1
     return header, width
 
@@ -178,12 +188,35 @@ def _likeliest_header(top: list[tuple[str | None, ...]], roles: Roles) -> int:
 
 
 def _before_next_preamble(body: pl.DataFrame, preamble: pl.DataFrame) -> pl.DataFrame:
-    """Stacked exports repeat their preamble, which starts as the file does."""
-    opening = preamble.head(1).select(CELLS)
-    same_row = pl.all_horizontal(pl.col(c.name).eq_missing(pl.lit(c[0])) for c in opening)
-    first, filled = opening.select(first=FIRST_CELL, filled=FILLED).row(0)
-    same_start = AFTER_GAP & FIRST_CELL.eq(pl.lit(first)) & FILLED.eq(filled)
-    return body.filter((same_row | same_start).cum_sum() == 0)
+    """Stacked exports repeat their preamble, from its first row or from one that follows a gap."""
+    starts = []
+    worded = pl.sum_horizontal(cells.number(CELLS).is_not_null()) == 0
+    openings = preamble.filter((AFTER_GAP & worded) | (pl.int_range(pl.len()) == 0)).head(10)
+    for opening in openings.select(CELLS).iter_slices(1):
+        first, filled = opening.select(first=FIRST_CELL, filled=FILLED).row(0)
+        starts += [
+            pl.all_horizontal(pl.col(c.name).eq_missing(pl.lit(c[0])) for c in opening),
+            AFTER_GAP & FIRST_CELL.eq(pl.lit(first)) & FILLED.eq(filled),
+        ]
+    return body.filter(pl.any_horizontal(starts).cum_sum() == 0)
+
+
+def _without_own_tables(preamble: pl.DataFrame, roles: Roles) -> pl.DataFrame:
+    """Leaves out a list of samples or the like: it has a header of its own, with no panelist."""
+    if preamble.is_empty():
+        return preamble
+    kept = [preamble.clear()]
+    for run in preamble.with_columns(run=AFTER_GAP.cum_sum()).partition_by(
+        "run", include_key=False
+    ):
+        for index, row in enumerate(run.select(CELLS).head(3).rows(named=True)):
+            texts = headers.texts(row)
+            offered = roles.offered(texts)
+            if len(texts) > 1 and "product" in offered and "panelist" not in offered:
+                run = run.head(index)
+                break
+        kept.append(run)
+    return pl.concat(kept)
 
 
 def _refuse_data_above(preamble: pl.DataFrame, block: Block, log: Log) -> None:
@@ -205,5 +238,5 @@ def _refuse_data_above(preamble: pl.DataFrame, block: Block, log: Log) -> None:
         "error",
         block.located(preamble.filter(shape.is_in(shapes.unique().to_list()))),
         f"Rows above the header in row {block.header_row} look like data",
-        "Move them under the header, as sorting may have moved it, or delete them.",
+        "If sorting has moved the header, move them under it.",
     )

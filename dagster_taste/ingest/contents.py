@@ -14,6 +14,9 @@ from dagster_taste.ingest.roles import Roles
 from dagster_taste.spelling import matches
 
 _SAMPLE_CELLS = 40_000
+_PROTOCOLS = {"triangle": "triang"} | {
+    name: names.key(name) for name in ("duo-trio", "tetrad", "2-afc", "3-afc")
+}
 
 Claim = IntEnum("Claim", "NONE FAINT POSSIBLE LIKELY CLEAR CERTAIN")
 """How surely files are of a kind. The kind with the strongest claim reads them."""
@@ -36,6 +39,23 @@ class Contents:
     def offered(self) -> set[str]:
         """The roles that its columns could fill."""
         return set(self.roles.offered(self.fullest.headers))
+
+    @cached_property
+    def protocol(self) -> str | None:
+        """The forced-choice test that the file's name or a header speaks of."""
+        said = names.key(" ".join([self.fullest.grid.source, *self.fullest.headers.values()]))
+        return next((name for name, stem in _PROTOCOLS.items() if stem in said), None)
+
+    @cached_property
+    def servings(self) -> pl.DataFrame:
+        """The panelist, the product and any attribute of each row, over all tables."""
+        roles = "panelist", "product", "attribute"
+        frames = [pl.DataFrame(schema=dict.fromkeys(roles, pl.String))]
+        for block in self.blocks:
+            own = {r: c for r, c in self.roles.offered(block.headers).items() if r in roles}
+            if {"panelist", "product"} <= set(own):
+                frames.append(block.rows.select(**{r: pl.concat_str(c) for r, c in own.items()}))
+        return pl.concat(frames, how="diagonal")
 
     def words(self, role: str) -> set[str]:
         """The distinct answers in a role's columns, as `cells.word` spells them."""
@@ -65,14 +85,17 @@ class Contents:
         else:
             roles = ("panelist", "product", "attribute", "session", "replicate", "position", "time")
             labels = {column for role in roles for column in offered.get(role, [])} | block.details
-            long = pl.concat(
-                [pl.DataFrame(schema=schema)]
-                + [
-                    rows.select(**who, attribute=pl.lit(names.without_question(text)), text=column)
-                    for column, text in block.headers.items()
-                    if column not in labels
-                    and not (names.is_bookkeeping(text) or names.is_unnamed(text))
-                ]
+            asked = {
+                column: names.without_question(text)
+                for column, text in block.headers.items()
+                if column not in labels
+                and not (names.is_bookkeeping(text) or names.is_unnamed(text))
+            }
+            if not asked:
+                return pl.DataFrame(schema=schema)
+            long = rows.select(*asked, **who).unpivot(
+                index=list(who), variable_name="attribute", value_name="text"
             )
+            long = long.with_columns(pl.col("attribute").replace(asked))
         ignored = matches(self.settings.ignore, long["attribute"].drop_nulls().unique())
         return long.drop_nulls("attribute").filter(~pl.col("attribute").is_in(list(ignored)))

@@ -101,8 +101,8 @@ def reversed_questions(
     withheld = DirectedSettings(reversed=settings.origin.withheld.get("reversed", [])).reversed
     if suspects := [n for n in among if n not in named and (shown[n] or matches(withheld, [n]))]:
         message = (
-            f"By its header or by lab.toml, {listed(map(quoted, suspects))} may run the other way "
-            "from the usual."
+            f"By its header, its answers or lab.toml, {listed(map(quoted, suspects))} may run the "
+            "other way from the usual."
         )
         plain_names = {name: f"Question {n}" for n, name in enumerate(suspects, 1)}
         usual: dict[str, object] = {"reversed": named}

@@ -13,11 +13,11 @@ from dagster_taste.ingest.appearance import NOT_CALCULATED
 from dagster_taste.ingest.blocks import Block
 from dagster_taste.ingest.copies import without_copies
 from dagster_taste.ingest.layouts import part_names
-from dagster_taste.ingest.log import Log, Unreadable
+from dagster_taste.ingest.log import Log, Unreadable, advice
 from dagster_taste.ingest.remarks import log_set_aside
 from dagster_taste.ingest.roles import Roles
 from dagster_taste.ingest.tables import data_blocks
-from dagster_taste.settings import StudySettings
+from dagster_taste.settings import ScoredSettings, StudySettings
 from dagster_taste.spelling import folded, matches, new_names
 
 
@@ -88,6 +88,8 @@ def gather(
     frames, headers = [], {}
     for number, block in enumerate(blocks):
         complete = set(row_format.together) <= set(roles.offered(block.headers))
+        if "score" in row_format.together and not complete:
+            _refuse_unnamed_scores(block, roles)
         wanted = [role for role in row_format.roles if complete or role not in row_format.together]
         filled = roles.assign(wanted, block.headers, block.rows, block.grid.source, log)
         columns = {role: pl.concat_str(found, separator=" ") for role, found in filled.items()}
@@ -105,10 +107,38 @@ def gather(
         # Files that their paths tell apart are no sessions.
         part = "table" if settings.layout.paths else parts[block.grid.source]
         rows = block.rows.select("source_row", **columns, block=pl.lit(number), part=pl.lit(part))
+        if isinstance(settings, ScoredSettings) and settings.blank is not None:
+            asked = [k for k in columns if k in others and not names.is_bookkeeping(others[k].name)]
+            rows = _with_na_as_empty(rows, ["score"] if "score" in filled else asked, settings)
         frames.append(block.located(rows))
     every_role = pl.DataFrame(schema=dict.fromkeys(row_format.roles, pl.String))
     rows = pl.concat([every_role, *frames], how="diagonal", rechunk=True)
     return Entries(rows, others, blocks_with, list(parts), headers)
+
+
+def _refuse_unnamed_scores(block: Block, roles: Roles) -> None:
+    """Beside a column of attributes, a lone column of numbers holds the scores."""
+    offered = roles.offered(block.headers)
+    if "attribute" not in offered:
+        return
+    labels = {c for role, own in offered.items() if role != "position" for c in own}
+    numbers = block.rows.head(100).select(cells.number(pl.col(list(block.headers))).count())
+    found = [x for c, x in block.headers.items() if c not in labels and numbers[c][0]]
+    if len(found := [header for header in found if not names.is_bookkeeping(header)]) == 1:
+        lines = {"columns": {"score": found[0]}}
+        message = f"{block.grid.source} has a column of attributes, but no score column."
+        message += advice((f"If the scores are under {found[0]}", lines))
+        raise Unreadable("missing_role", message, block.grid.source, block.header_row, lines)
+
+
+def _with_na_as_empty(
+    rows: pl.DataFrame, answers: list[str], settings: StudySettings
+) -> pl.DataFrame:
+    """R writes an empty cell as NA. Beside cells that are empty, it was meant as something else."""
+    if any(rows[key].null_count() for key in answers):
+        return rows
+    empty = [text for text in ("NA", "NaN") if not matches(settings.missing, [text])]
+    return rows.with_columns(pl.col(answers).replace(dict.fromkeys(empty))) if empty else rows
 
 
 def _other_columns(
@@ -133,15 +163,20 @@ def _other_columns(
     final = {text: renamed.get(name) or renamed.get(text, name) for text, name in short.items()}
     ignored = matches(settings.ignore, [*short, *short.values(), *final.values()])
     repeats = Counter(map(folded, headers.values()))
+    marking = {folded(header) for each in settings.exclude for header in each.cells}
     others = {}
     for column, text in headers.items():
         other = OtherColumn(text, without_domains(final[text]), is_detail=column in block.details)
         other.ignored = any(name in ignored for name in (text, short[text], final[text]))
-        numeric = (
-            repeats[folded(text)] > 1
-            and block.rows.select(cells.number(pl.col(column)).count()).item()
-        )
-        if numeric and not (other.ignored or other.is_detail or names.is_bookkeeping(text)):
+        numeric = (repeats[folded(text)] > 1 or folded(text) in marking) and block.rows.select(
+            cells.number(pl.col(column)).count()
+        ).item()
+        other.ignored |= folded(text) in marking and not numeric
+        if (
+            numeric
+            and repeats[folded(text)] > 1
+            and not (other.ignored or other.is_detail or names.is_bookkeeping(text))
+        ):
             raise block.repeated_header(text, settings)
         others[column] = other
     return others
@@ -163,5 +198,8 @@ def _log_unseen(block: Block, used: set[str], others: dict[str, OtherColumn], lo
             message = (
                 f"{source}, row {row}, column {header} holds a formula that was never calculated, "
                 "so it has no value. Open the workbook in a spreadsheet program, and save it."
+            )
+            message += log.skipping(
+                block.located(block.rows.filter(pl.col(column) == NOT_CALCULATED))
             )
             raise Unreadable("formula_without_value", message, source, row)

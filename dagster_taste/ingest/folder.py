@@ -2,7 +2,10 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
+
+import polars as pl
 
 from dagster_taste.ingest.grids import Grid, read_grids, shown_name
 from dagster_taste.ingest.limits import Meter, refuse_files
@@ -46,8 +49,11 @@ def study_grids(
         found = read_grids(files[str(place)], place, settings, meter, log)
         if all(grid.cells.is_empty() for grid in found):
             name = shown_name(place)
-            raise Unreadable("no_data", f"{name} is empty. Export it again, or remove it.", name)
+            skip = {"layout": {"skip": [*settings.layout.skip, name]}}
+            message = f"{name} is empty. Export it again.{advice(('To leave it out', skip))}"
+            raise Unreadable("no_data", message, name)
         grids += found
+    grids = _without_skipped_rows(grids, settings.layout.skip_rows, log)
     sheets = [grid.sheet for grid in grids if grid.sheet]
     own = [name for name in settings.layout.sheets if name not in lab.layout.sheets]
     if absent := [name for name in own if not matches([name], sheets)]:
@@ -58,6 +64,18 @@ def study_grids(
             "bad_settings", f"{message} Correct the line under [layout].", SETTINGS_FILE
         )
     return grids
+
+
+def _without_skipped_rows(grids: list[Grid], skip: dict[str, list[int]], log: Log) -> list[Grid]:
+    named, kept = matches(skip, [grid.source for grid in grids]), []
+    log.skipped_rows = skip
+    for grid in grids:
+        if rows := skip.get(named.get(grid.source, "")):
+            message = f"As study.toml says, {grid.source} is read without row {listed(rows, 30)}."
+            log.add("excluded", "note", message, grid.source)
+            grid = replace(grid, cells=grid.cells.filter(~pl.col("source_row").is_in(rows)))
+        kept.append(grid)
+    return kept
 
 
 def _log_unread(

@@ -20,7 +20,7 @@ from python_calamine import CalamineError, CellError
 
 from dagster_taste.addresses import without_domains
 from dagster_taste.ingest import limits, workbooks
-from dagster_taste.ingest.log import Log, Unreadable, quoted
+from dagster_taste.ingest.log import Log, Unreadable, advice, quoted
 from dagster_taste.settings import StudySettings
 from dagster_taste.study_files import TEXT_SUFFIXES, WORKBOOK_SUFFIXES
 
@@ -67,7 +67,12 @@ def read_grids(
             text = _utf8(file, name, settings.encoding, log)
             delimiter = _delimiter(text)
             return [
-                Grid(place, None, _cells(file, _records(name, text, delimiter), meter), delimiter)
+                Grid(
+                    place,
+                    None,
+                    _cells(file, _records(name, text, delimiter, settings.layout.quotes), meter),
+                    delimiter,
+                )
             ]
         if suffix in WORKBOOK_SUFFIXES:
             return [
@@ -111,11 +116,14 @@ def _delimiter(text: bytes) -> str:
     sample = "\n".join(
         text[:_DIALECT_SAMPLE].replace(b"\0", b"").decode(errors="ignore").splitlines()
     )
+    # As R prints a table. A lone column of words has no numbers between its spaces.
+    if len(re.findall(r"(?m)\S +-?[\d.]+ +-?[\d.]+ *$", sample)) > 2 and not {*",;\t|"} & {*sample}:
+        return " "
     dialect = clevercsv.Detector().detect(sample, delimiters=",;\t|") if sample else None
     return (dialect and dialect.delimiter) or ","
 
 
-def _records(name: str, text: bytes, delimiter: str) -> Iterator[list[str]]:
+def _records(name: str, text: bytes, delimiter: str, quotes: bool) -> Iterator[list[str]]:
     if b"\0" in text:
         row = text.count(b"\n", 0, text.index(b"\0")) + 1
         message = (
@@ -125,7 +133,11 @@ def _records(name: str, text: bytes, delimiter: str) -> Iterator[list[str]]:
         raise Unreadable("unreadable_file", message, name, row)
     # Strict, so that a quote left open is an error and does not swallow the rows after it.
     records = csv.reader(
-        _lines(name, text), delimiter=delimiter, skipinitialspace=True, strict=True
+        _lines(name, text),
+        delimiter=delimiter,
+        skipinitialspace=True,
+        strict=True,
+        quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
     )
     row = 1
     try:
@@ -137,6 +149,7 @@ def _records(name: str, text: bytes, delimiter: str) -> Iterator[list[str]]:
             f"{name}, row {row} cannot be split into cells ({error}). "
             "Look there for a stray or unclosed quotation mark."
         )
+        message += advice(("To read such marks as plain text", {"layout": {"quotes": False}}))
         raise Unreadable("broken_quotes", message, name, row) from error
 
 

@@ -30,11 +30,14 @@ def require(
         empty = rows.filter(lacking).unique(_ROW)
         if empty.is_empty():
             continue
-        if reasons := [each.reason for each in settings.exclude if each.labels == {role: ""}]:
+        if reasons := [
+            each.reason for each in settings.exclude if each.labels == {role: ""} and not each.cells
+        ]:
             message = f"Left out, for {counted(len(empty), 'row')} with no {role}: {reasons[0]}"
             log.add("excluded", "note", message)
         else:
             options: list = []
+            layout = None
             if (
                 2 * len(empty) >= rows.n_unique(_ROW) > len(empty)
                 and "_" not in role
@@ -47,7 +50,9 @@ def require(
                     ("To leave those rows out", {"exclude": [{role: "", "reason": f"no {role}"}]})
                 )
             remedy = f"Fill in the {role} on every row.{advice(*options)}"
-            log.add_rows("missing_label", "error", empty, f"The {role} is empty", remedy)
+            log.add_rows(
+                "missing_label", "error", empty, f"The {role} is empty", remedy, offer=layout
+            )
         rows = rows.filter(~lacking)
     return rows
 
@@ -65,11 +70,11 @@ def tidied(
     """
     rows = _without_addresses(rows, columns, renames, log)
     rows = _respelt(rows, columns, occasion, log)
-    changes = new_names(renames, _distinct(rows, columns))
+    changes = new_names(renames, distinct(rows, columns))
     return _replaced(rows, columns, {old: without_domains(new) for old, new in changes.items()})
 
 
-def _distinct(rows: pl.DataFrame, columns: list[str]) -> list[str]:
+def distinct(rows: pl.DataFrame, columns: list[str]) -> list[str]:
     return sorted({label for column in columns for label in rows[column].drop_nulls().unique()})
 
 
@@ -80,7 +85,7 @@ def _replaced(rows: pl.DataFrame, columns: list[str], changes: dict[str, str]) -
 def _without_addresses(
     rows: pl.DataFrame, columns: list[str], renames: Mapping[str, str], log: Log
 ) -> pl.DataFrame:
-    labels = _distinct(rows, columns)
+    labels = distinct(rows, columns)
     # Those that study.toml renames lose their address in that way.
     renamed = matches([name for name in renames if "@" in name], labels)
     labels = [label for label in labels if label not in renamed]
@@ -137,29 +142,3 @@ def _respelt(
         message = f"Labels that differ only in case or spaces are read as the commonest: {read_as}."
         log.add("respelt_label", "note", message)
     return _replaced(rows, columns, dict(pairs.rows()))
-
-
-def mark_excluded(rows: pl.DataFrame, exclusions: list[Exclusion], log: Log) -> pl.DataFrame:
-    for exclusion in exclusions:
-        if list(exclusion.labels.values()) == [""]:
-            continue
-        what = listed(f"{role} {quoted(label)}" for role, label in exclusion.labels.items())
-        chosen = pl.all_horizontal(_has(rows, *label) for label in exclusion.labels.items())
-        if count := len(rows.filter(chosen)):
-            log.add("excluded", "note", f"{count} rows of {what} are excluded: {exclusion.reason}")
-            reason = pl.when(chosen).then(pl.lit(exclusion.reason))
-            rows = rows.with_columns(pl.col("excluded").fill_null(reason))
-        else:
-            message = (
-                f"study.toml excludes {what}, but no row matches. "
-                "Spell the label as `taste check` shows it, in quotes."
-            )
-            log.add("unused_setting", "warning", message, "study.toml")
-    return rows
-
-
-def _has(rows: pl.DataFrame, role: str, name: str) -> pl.Expr:
-    columns = ["product_a", "product_b"] if role == "product" and role not in rows else [role]
-    columns = [column for column in columns if column in rows]
-    labels = list(matches([name], _distinct(rows, columns)))
-    return pl.any_horizontal(pl.lit(False), *(pl.col(column).is_in(labels) for column in columns))

@@ -98,6 +98,10 @@ def _split(
             f"{quoted(error.text)} fits {key} = {quoted(pattern)} in two ways: as {one}, or as "
             f"{other}. Name a role twice to give it two parts."
         )
+        wider = patterns.widened(pattern)
+        message += advice(
+            *((f"If it is {quoted(each)}", {"layout": {key: each}}) for each in wider)
+        )
         raise Unreadable("ambiguous_layout", message) from error
 
 
@@ -172,7 +176,9 @@ def _offered(block: Block, pattern: str, settings: StudySettings, roles: Roles) 
         return {c: text for c, text in free.items() if names.key(text) not in names.NOT_ATTRIBUTES}
     # Every header fits a bare role, so those that sound like details are judged by their values.
     plain = {
-        c: text for c, text in free.items() if text in forced or not names.is_bookkeeping(text)
+        c: text
+        for c, text in free.items()
+        if text in forced or not (names.is_bookkeeping(text) or names.describes_person(text))
     }
     numbers = block.rows.select(cells.number(pl.col(column)) for column in free)
     top = max((numbers[c].abs().quantile(0.95) or 0 for c in plain), default=0) or 100
@@ -183,16 +189,22 @@ def _offered(block: Block, pattern: str, settings: StudySettings, roles: Roles) 
             2 * (values.abs() <= 1.5 * top).sum() > block.rows[column].count()
             and values.n_unique() > 1
         )
-        if column not in plain and scored and key not in names.PERSONAL:
+        if column not in plain and scored and not names.describes_person(text):
             if key in names.ALSO_PRODUCTS or text[-1].isdigit():
                 plain[column] = text
             elif values.n_unique() < len(values) or len(values) < 10:
                 doubtful.append(text)
+    why = "varies like scores, but is named like a detail"
+    if not doubtful and len(numbers) >= 20 and len(plain) > 2 and settings.kind != "ranking":
+        # Among twenty people, somebody scores even a poor product above the middle.
+        tops = {text: numbers[c].abs().quantile(1) or 0 for c, text in plain.items()}
+        usual = statistics.median(tops.values())
+        doubtful = [
+            t for t, x in tops.items() if t not in forced and x and not usual / 2 < x < 2 * usual
+        ]
+        why = "seems to be on another scale than the columns beside it"
     if doubtful:
-        message = (
-            f"In {block.grid.source}, {listed(doubtful)} varies like scores, but is named like a "
-            "detail."
-        )
+        message = f"In {block.grid.source}, {listed(doubtful)} {why}."
         message += advice(
             (f"If it is a {pattern[1:-1]}", {"attributes": [*settings.attributes, *doubtful]}),
             ("To leave it out", {"ignore": [*settings.ignore, *doubtful]}),
@@ -269,7 +281,7 @@ def _stacked(block: Block, groups: Groups, slots: list[str], roles: Roles) -> Bl
         values = [pl.lit(label) for label in labels[: len(slots)]] + [
             pl.col(group[name])
             if name in group
-            else pl.lit(None if roles.knows(name) else "NA", pl.String)
+            else pl.lit(None if roles.knows(name) else "n/a", pl.String)
             for name in held
         ]
         return block.rows.select("source_row", *carried, **dict(zip(made, values, strict=True)))

@@ -60,6 +60,19 @@ def refuse_files(count: int) -> None:
         raise Unreadable("too_large", message)
 
 
+def refuse_attributes(columns: pl.DataFrame) -> None:
+    """Given the columns that may be attributes. A few rows show which of them hold numbers."""
+    if columns.width > MAX_ATTRIBUTES:
+        cell = cells.number(pl.col("value")).is_not_null()
+        scored = columns.head(20).unpivot().filter(cell)["variable"].n_unique()
+        if scored > MAX_ATTRIBUTES:
+            message = (
+                f"The study has {scored} attributes; the limit is {MAX_ATTRIBUTES}. Split it into "
+                "smaller studies, or list some under ignore."
+            )
+            raise Unreadable("too_large", message)
+
+
 def refuse_scores(scores: int, attributes: int) -> None:
     if scores > MAX_SCORES or attributes > MAX_ATTRIBUTES:
         message = (

@@ -13,16 +13,33 @@ from dagster_taste.addresses import person, without_domains
 from dagster_taste.study import ColumnUse, Finding, Severity
 
 SHOWN = 3
+_MOST_SKIPPED = 30
+
+Lines = dict[str, Any]
+"""Keys and tables of study.toml."""
 
 
 class Unreadable(Exception):
     """Reading cannot go on; `read_study` turns this into an error finding."""
 
     def __init__(
-        self, rule: str, message: str, file: str | None = None, row: int | None = None
+        self,
+        rule: str,
+        message: str,
+        file: str | None = None,
+        row: int | None = None,
+        offer: Lines | None = None,
     ) -> None:
         super().__init__(message)
-        self.finding = Finding(rule, "error", message, file, row)
+        self.finding = Finding(rule, "error", message, file, row, offer)
+
+
+class MissingRole(Unreadable):
+    """Roles were not found. `read_study` adds an offer or a question about the `absent` ones."""
+
+    def __init__(self, rule: str, message: str, file: str, row: int, *absent: str) -> None:
+        super().__init__(rule, message, file, row)
+        self.absent = list(absent)
 
 
 @dataclass
@@ -31,9 +48,19 @@ class Log:
     columns: list[ColumnUse] = field(default_factory=list)
     settled: dict[str, Any] = field(default_factory=dict)
     """Settings that reading has worked out from the files, for the later stages."""
+    not_excluded: Callable[[pl.DataFrame], pl.DataFrame] = lambda rows: rows
+    """Picks the rows in which a fault is an error."""
+    skipped_rows: Mapping[str, list[int]] = field(default_factory=dict)
 
-    def add(self, rule: str, severity: Severity, message: str, file: str | None = None) -> None:
-        finding = Finding(rule, severity, message, file)
+    def add(
+        self,
+        rule: str,
+        severity: Severity,
+        message: str,
+        file: str | None = None,
+        offer: Lines | None = None,
+    ) -> None:
+        finding = Finding(rule, severity, message, file, offer=offer)
         if finding not in self.findings:
             self.findings.append(finding)
 
@@ -45,18 +72,34 @@ class Log:
         problem: str,
         remedy: str,
         detail: Callable[[dict[str, Any]], str] = lambda row: "",
+        offer: Lines | None = None,
     ) -> None:
         """One finding for all of `rows`, if there are any, that shows the first few."""
+        if severity == "error" and len(rows):
+            rows = self.not_excluded(rows)
         if rows.is_empty():
             return
+        if severity == "error" and "study.toml:\n" not in remedy:
+            remedy += self.skipping(rows)
         first = rows.sort("source_file", "source_row", maintain_order=True).head(SHOWN).to_dicts()
         places = [f"{row['source_file']}, row {row['source_row']}{detail(row)}" for row in first]
         if len(rows) > SHOWN:
             places.append(f"and {len(rows) - SHOWN} more")
         message = f"{problem}: {'; '.join(places)}. {remedy}".replace(" \n", "\n")
         self.findings.append(
-            Finding(rule, severity, message, first[0]["source_file"], first[0]["source_row"])
+            Finding(rule, severity, message, first[0]["source_file"], first[0]["source_row"], offer)
         )
+
+    def skipping(self, rows: pl.DataFrame) -> str:
+        """The way out that any few rows have, where the export cannot be put right."""
+        places = rows.select("source_file", "source_row").unique().sort(pl.all())
+        if len(places) > _MOST_SKIPPED:
+            return ""
+        skip = {
+            file: [*self.skipped_rows.get(file, []), *own["source_row"]]
+            for (file,), own in places.group_by("source_file", maintain_order=True)
+        }
+        return advice(("To do without those rows", {"layout": {"skip_rows": skip}}))
 
     @property
     def failed(self) -> bool:

@@ -4,6 +4,8 @@ import functools
 import re
 import unicodedata
 
+from dagster_taste.spelling import folded
+
 
 def words(text: str) -> tuple[str, ...]:
     return tuple(text.split())
@@ -22,14 +24,14 @@ _NUMBERED = "- number no nr num id code"
 ROLE_NAMES: dict[str, tuple[str, ...]] = {
     "panelist": each(
         "panelist panellist assessor judge subject taster participant respondent consumer "
-        "evaluator rater juge sujet paneliste panelista prufer pruefer catador",
+        "evaluator rater person juge sujet paneliste panelista prufer pruefer catador",
         "code id - s number no nr name",
     ),
     "product": each("product sample produit produkt producto probe muestra", "name - s")
     + each("product sample", "code id number no nr"),
     "session": each("session sitting seance sitzung sesion", f"{_NUMBERED} name"),
     "replicate": each("replicate replica replication rep repeat repetition", _NUMBERED)
-    + words("wiederholung repeticion"),
+    + words("replicates replications reps repeats repetitions wiederholung repeticion"),
     "position": each("serving sample presentation tasting", "position order sequence")
     + words("position rank sequence order pos rang ordre reihenfolge"),
     "attribute": each("attribute descriptor attribut descripteur variable", "name - code id"),
@@ -46,7 +48,7 @@ ROLE_NAMES: dict[str, tuple[str, ...]] = {
 }
 # These may also be attributes or details, so they are the product only where nothing else is.
 OTHER_PRODUCT_NAMES = each(
-    "treatment tratamiento traitement brand marque marca juice wine beer food cheese coffee "
+    "treatment trt tratamiento traitement brand marque marca juice wine beer food cheese coffee "
     "variety cultivar formulation formula recipe stimulus prototype amostra campione prodotto "
     "produto echantillon",
     "name - code id",
@@ -70,7 +72,7 @@ NOT_ATTRIBUTE_ENDINGS = frozenset(
     words("id code email comment comments remark remarks timestamp date datetime number no nr")
 )
 ALSO_PRODUCTS = words("test date value")
-PERSONAL = words("age ageyears gender sex")
+
 # Dates are a fruit, wine has age, and an aftertaste has a duration.
 ALSO_ATTRIBUTES = words("date age time note notes duration")
 COMMENTS = words("comment comments remark remarks note notes")
@@ -106,9 +108,6 @@ SAID_DIFFERENT = words(
     "different isdifferent saiddifferent aredifferent aretheydifferent ndifferent"
 )
 OPPOSITES = {
-    "answer": words("answer response samedifferent sameordifferent"),
-    "time": each("day week month", "- s")
-    + each("storage", "time day days week weeks month months"),
     "correct": words("incorrect wrong nincorrect nwrong numberincorrect incorrectanswers"),
     "same": SAID_DIFFERENT,
 }
@@ -119,6 +118,9 @@ FILE_NAME, EACH_ROW = "(file)", "(row)"
 
 _CODED = re.compile(
     "(id|code|timestamp|no|nr|(cup|tray|booth|plate|seat|glass|bottle|jar|serving|run)number)$"
+)
+_PERSONAL = re.compile(
+    r"^(age|age\W*years\W*|age group|gender|sex)$|frequency|how often|consumption|income|education"
 )
 _OPEN_QUESTION = re.compile(r"^(what|why|describe|any)\b|feedback|observa|suggest|coment|komment")
 _QUESTION_PREFIX = re.compile(r"Q\d+(?:_\d+)*__(?=.)")
@@ -142,6 +144,11 @@ def is_bookkeeping(header: str) -> bool:
     parts = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))
     ends_so = bool(parts) and parts[-1].lower() in NOT_ATTRIBUTE_ENDINGS
     return ends_so or key(header) in NOT_ATTRIBUTES or "email" in key(header)
+
+
+def describes_person(header: str) -> bool:
+    """Whether the header asks for somebody's age, habits or the like."""
+    return _PERSONAL.search(folded(header).replace("_", " ")) is not None
 
 
 def may_be_attribute(header: str) -> bool:

@@ -17,10 +17,15 @@ _LABEL = pl.col("label")
 def without_remarks(block: Block, roles: Roles) -> Block:
     """Sets aside subtitles, footers, captioned totals, and rows that do not fit the header."""
     filled, lone = roles.offered(block.headers), FILLED == 1
-    seen = pl.any_horizontal(
-        pl.col(column).is_in(pl.col(column).filter(~lone).implode()).fill_null(False)
-        for column in block.headers
-    )
+    if block.rows.select(lone.any()).item():
+        # Worked out once: within each column's expression, it would go over all the others.
+        full = block.rows.filter(~lone)
+        seen = pl.any_horizontal(
+            pl.col(column).is_in(full[column].implode()).fill_null(False)
+            for column in block.headers
+        )
+    else:
+        seen = pl.lit(False)
     # In a narrow trial file, one filled cell can be a whole answer or a taster with no choice.
     narrow = "product" not in filled and len(block.headers) < 4 and len(filled) < 3
     apart = (AFTER_GAP | (pl.col("width") < block.header_width)) if narrow else pl.lit(True)

@@ -31,6 +31,7 @@ class Roles:
         self.given: dict[str, list[str]] = given | {r: h[:1] for r, h in self.repeated.items()}
         self._mapped = {folded(header) for headers in given.values() for header in headers}
         self._spoken_for = self._mapped | set(map(folded, (*settings.ignore, *settings.attributes)))
+        self._named = self._spoken_for | set(map(folded, settings.rename.attribute))
         self._usual = {name for usual in self._names.values() for name in usual}
         self._say_the_product = {
             name
@@ -58,6 +59,10 @@ class Roles:
     def knows(self, header: str) -> bool:
         key = names.key(header)
         return key in self._usual or key in names.OTHER_PRODUCT_NAMES or self.is_mapped(header)
+
+    def is_by_place(self, place: int) -> bool:
+        """Whether the settings call a column by its place, which tells equal headers apart."""
+        return names.unnamed(place) in self._named
 
     def is_mapped(self, header: str) -> bool:
         return folded(header) in self._mapped
@@ -138,7 +143,9 @@ def _refuse_rivals(
     )
     choices = dict.fromkeys(headers[column] for column in rivals)
     if len(choices) == 1:
-        raise Unreadable("repeated_header", f"{message} Give each a name of its own.", source)
+        places = [names.unnamed(int(column[1:]) + 1) for column in rivals]
+        message += advice(*((f"If it is {each}", {"columns": {role: each}}) for each in places))
+        raise Unreadable("repeated_header", message, source)
     options = [(f"If it is {header}", {"columns": {role: header}}) for header in choices]
     if role in _JOINED:
         options.append((f"If together they are the {role}", {"columns": {role: list(choices)}}))  # type: ignore[dict-item]

@@ -16,7 +16,7 @@ from dagster_taste.ingest.absences import (
 from dagster_taste.ingest.ages import read_ages, unit_in
 from dagster_taste.ingest.attributes import choose_attributes
 from dagster_taste.ingest.entries import Entries, RowFormat
-from dagster_taste.ingest.log import Log, advice, cell
+from dagster_taste.ingest.log import Lines, Log, advice, cell
 from dagster_taste.ingest.servings import refuse_shared_names, refuse_unnamed_factors
 from dagster_taste.ingest.sessions import fill_replicates, fill_sessions, respell_sessions
 from dagster_taste.ingest.wordings import BUILT_IN, recoded
@@ -163,33 +163,41 @@ def _read_numbers(scores: pl.DataFrame, settings: ScoredSettings, log: Log) -> p
         score=pl.when(_SCORE.is_null()).then(blank).otherwise(cells.number(_SCORE)),
     )
     unread = scores.filter(_SCORE.is_null()).filter(~cells.is_missing(pl.col("text")))
+    remedy, offer = _advice_on(unread, scores, settings)
     log.add_rows(
         "not_a_number",
         "error",
         unread,
         "A score is not a number",
-        f"Correct or empty the cell.{_advice_on(unread, settings)}",
+        f"Correct or empty the cell.{remedy}",
         lambda row: (
             f", column {row['attribute']} holds {cell(row['text'])} "
             f"(panelist {row['panelist']}, product {row['product']})"
         ),
+        offer,
     )
     return scores.drop_nulls("score").drop("text")
 
 
-def _advice_on(unread: pl.DataFrame, settings: ScoredSettings) -> str:
+def _advice_on(
+    unread: pl.DataFrame, scores: pl.DataFrame, settings: ScoredSettings
+) -> tuple[str, Lines | None]:
+    """Words that are many or common are answers, and only the user knows their order."""
     texts = unread["text"].unique().sort().head(41).to_list()
-    meant = {text: value for text in texts if (value := _likely_value(text)) is not None}
-    lines: dict[str, object] = {}
-    if words := [text for text in texts if text not in meant]:
-        lines["missing"] = [*settings.missing, *words]
-    if meant:
-        lines["labels"] = meant
-    options = [("If this is what the cells mean", lines)] if len(texts) <= 40 else []
     attributes = unread["attribute"].drop_nulls().unique(maintain_order=True).to_list()
-    return advice(
-        *options, ("If the column is no attribute", {"ignore": [*settings.ignore, *attributes]})
-    )
+    if not texts or len(texts) > 40:
+        ignore = {"ignore": [*settings.ignore, *attributes]}
+        return advice(("If the column is no attribute", ignore)), None
+    meant = {text: _likely_value(text) for text in texts}
+    words = [text for text in texts if meant[text] is None]
+    lines: Lines = {"labels": {text: "..." if x is None else x for text, x in meant.items()}}
+    if not words:
+        return advice(("To read them as their numbers", lines)), lines
+    remedy = advice(("With each word's number in place of the dots", lines))
+    asked = scores.filter(pl.col("attribute").is_in(attributes))
+    if len(words) < 3 and 5 * unread["text"].is_in(words).sum() <= len(asked):
+        remedy += advice(("If they mean no answer", {"missing": [*settings.missing, *words]}))
+    return remedy, None
 
 
 def _likely_value(text: str) -> float | None:

@@ -37,11 +37,25 @@ def refuse_unnamed_factors(rows: pl.DataFrame, entries: Entries) -> None:
         dates = worded and 2 * again.n_unique(["panelist", key]) <= len(again)
         return dates or 1 < again[key].drop_nulls().n_unique() <= times
 
-    factors = list(filter(is_factor, entries.others))[:12]
-    for keys in (*combinations(factors, 1), *combinations(factors, 2)):
-        if again.n_unique(["serving", *keys]) >= 0.97 * len(again):
-            numeric = again.select(age(pl.col(keys[0])).is_not_null().all()).item()
-            raise _explained(again, [entries.others[key].header for key in keys], numeric, entries)
+    factors = list(filter(is_factor, entries.others))
+    if keys := telling_apart(again, ["serving"], factors):
+        numeric = again.select(age(pl.col(keys[0])).is_not_null().all()).item()
+        raise _explained(again, [entries.others[key].header for key in keys], numeric, entries)
+
+
+def telling_apart(rows: pl.DataFrame, labels: list[str], factors: list[str]) -> tuple[str, ...]:
+    """The fewest of the `factors` that, with the `labels`, leave nearly no two rows alike.
+
+    Several scores would do so too, but their combinations do not come again as a design's do.
+    """
+    enough = 0.97 * len(rows := rows.head(20_000))
+    for size in range(5):
+        for keys in combinations(factors[: 12 if size < 3 else 8], size):
+            if rows.n_unique([*labels, *keys]) >= enough and (
+                size < 2 or 3 * rows.n_unique(keys) <= len(rows)
+            ):
+                return keys
+    return ()
 
 
 def _explained(
@@ -75,7 +89,9 @@ def _explained(
         )
     if len(headers) == 1 and numeric:
         options.append(("If it is the samples' age", {"columns": {"time": headers[0]}}))
-    return Unreadable("unnamed_factor", message + advice(*options), source, row)
+    # A lone number could be a dose, an age or a count of sittings.
+    offer = None if len(headers) == 1 and numeric and not timed else options[0][1]
+    return Unreadable("unnamed_factor", message + advice(*options), source, row, offer)
 
 
 def refuse_shared_names(scores: pl.DataFrame, log: Log) -> None:
@@ -92,12 +108,14 @@ def refuse_shared_names(scores: pl.DataFrame, log: Log) -> None:
         .filter(((pl.col("beside") & pl.col("twice")).sum() >= 3).over(sitting), "beside")
         .unique("panelist", maintain_order=True)
     )
+    left_out = [{"panelist": who, "reason": "two people"} for who in doubled["panelist"].head(10)]
     log.add_rows(
         "two_at_one_position",
         "error",
         doubled,
         "A panelist has two products at each position of one sitting",
         "If two people share that name, give each their own. If the rows are from two sittings, "
-        "tell those apart in a Session column.",
+        "tell those apart in a Session column."
+        + advice(("To do without them", {"exclude": left_out})),
         lambda row: f" (panelist {row['panelist']}, session {row['session']})",
     )

@@ -46,12 +46,19 @@ def _named_by_product(rows: pl.DataFrame) -> bool:
 
 
 def _table_names(rows: pl.DataFrame) -> pl.Expr:
-    """A repeated header starts a session if the same servings come again; else it is a page."""
+    """A repeated header starts a session if most people have a serving or a position again.
+
+    Otherwise it is a page."""
     serving = ["part", *_SERVED, "replicate", "attribute", "as_served"]
     if rows["block"].n_unique() == rows["part"].n_unique():
         return pl.col("part")
-    tastings = rows.group_by(serving).agg(again=pl.col("block").n_unique() > 1)
-    stacked = tastings.group_by("part").agg(pl.col("again").mean()).filter(pl.col("again") > 0.5)
+    blocks = pl.col("block").n_unique()
+    again = (blocks.over(serving) > 1) | (
+        (blocks.over("part", "panelist", "replicate", "position") > 1)
+        & pl.col("position").is_not_null()
+    )
+    people = rows.with_columns(again=again).group_by("part", "panelist").agg(pl.any("again"))
+    stacked = people.group_by("part").agg(pl.mean("again")).filter(pl.col("again") > 0.5)
     table = pl.col("block").rank("dense").over("part", "panelist")
     is_stacked = pl.col("part").is_in(stacked["part"].to_list())
     return pl.when(is_stacked).then(pl.format("{} #{}", "part", table)).otherwise("part")
@@ -106,7 +113,8 @@ def respell_sessions(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
         one, other = map(quoted, doubtful[0])
         message = (
             f"The sessions {one} and {other} may be one day or two, as the day or the month may "
-            "come first. Write every date one way, such as 2026-03-02."
+            "come first. Write every date one way, such as 2026-03-02, or respell them in "
+            "study.toml under [rename.session]."
         )
         raise Unreadable("ambiguous_date", message)
     if not merges[0]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from dagster_taste.ingest import names
 from dagster_taste.ingest.blocks import Block
-from dagster_taste.ingest.log import Log, Unreadable, advice
+from dagster_taste.ingest.log import Log, MissingRole, Unreadable, advice
 from dagster_taste.ingest.roles import Roles
 from dagster_taste.spelling import folded
 from dagster_taste.study import listed
@@ -72,14 +72,7 @@ def _without_side_tables(blocks: list[Block], roles: Roles, log: Log) -> list[Bl
     """Leaves out what shares no panelist and no attribute with the largest table's group."""
     if len(blocks) == 1:
         return blocks
-    left = sorted(
-        ((b, _subjects(b, roles)) for b in blocks),
-        key=lambda x: x[0].rows.height * len(x[0].headers),
-    )
-    main, known = left.pop()
-    while joined := [subjects for _, subjects in left if subjects & known]:
-        left = [each for each in left if not each[1] & known]
-        known = known.union(*joined)
+    main, left = _apart(blocks, ("panelist", "attribute"), roles)
     for block, _ in left:
         source = block.grid.source
         message = f"{source} shares no panelist and no attribute with the scores."
@@ -90,27 +83,62 @@ def _without_side_tables(blocks: list[Block], roles: Roles, log: Log) -> list[Bl
             message += f" If it is another study, give it a folder of its own.{advice(other)}"
             raise Unreadable("ambiguous_table", message, source)
         log.add("no_table", "note", f"{message} It is not read.", source)
-    return [block for block in blocks if not any(block is side for side, _ in left)]
+    blocks = [block for block in blocks if not any(block is side for side, _ in left)]
+    _refuse_two_tests(blocks, roles)
+    return blocks
 
 
-def _subjects(block: Block, roles: Roles) -> set[tuple[str, str]]:
+def _refuse_two_tests(blocks: list[Block], roles: Roles) -> None:
+    """The same people may have done another test, on other products and other attributes."""
+    _, left = _apart(blocks, ("product", "attribute"), roles)
+    if others := [block for block, _ in left if _measured(block, roles)]:
+        source = others[0].grid.source
+        message = (
+            f"{source} shares no product and no attribute with the other sheets or files, so it "
+            "is another test. Analyse each as a study of its own."
+        )
+        message += advice(("To leave it out", leaving_out(others[0], blocks)))
+        raise Unreadable("ambiguous_table", message, source)
+
+
+def _apart(
+    blocks: list[Block], shared: tuple[str, str], roles: Roles
+) -> tuple[Block, list[tuple[Block, set[tuple[str, str]]]]]:
+    """The largest table, and those that no chain of labels in these roles links to it."""
+    left = sorted(
+        ((b, _subjects(b, shared, roles)) for b in blocks),
+        key=lambda x: x[0].rows.height * len(x[0].headers),
+    )
+    main, known = left.pop()
+    while joined := [subjects for _, subjects in left if subjects & known]:
+        left = [each for each in left if not each[1] & known]
+        known = known.union(*joined)
+    return main, left
+
+
+def _subjects(block: Block, shared: tuple[str, str], roles: Roles) -> set[tuple[str, str]]:
     offered = roles.offered(block.headers)
     found = {
         (role, folded(label))
-        for role in ("panelist", "attribute")
+        for role in shared
         for column in offered.get(role, [])
         for label in block.rows[column].drop_nulls().unique()
     }
     return found | {("attribute", folded(text)) for text in _measured(block, roles)}
 
 
+def measured_columns(block: Block, roles: Roles) -> dict[str, str]:
+    """The columns that may be attributes, with their names."""
+    return {
+        column: names.without_question(text)
+        for column, text in block.headers.items()
+        if column not in block.details
+        and (names.key(text) == "score" or not (roles.knows(text) or names.is_bookkeeping(text)))
+    }
+
+
 def _measured(block: Block, roles: Roles) -> list[str]:
-    """The headers that may be attributes."""
-    return [
-        names.without_question(text)
-        for text in block.headers.values()
-        if names.key(text) == "score" or not (roles.knows(text) or names.is_bookkeeping(text))
-    ]
+    return list(measured_columns(block, roles).values())
 
 
 def _is_named_summary(block: Block) -> bool:
@@ -142,7 +170,8 @@ def _missing_role(block: Block, absent: list[str], more: str = "") -> Unreadable
     source = block.grid.source
     message = (
         f"{source} has no {listed(absent)} column. The columns found in row {block.header_row} "
-        f"are {block.shown_headers()}. Add the column, or name it in study.toml under [columns], "
-        f"as {absent[0]} = followed by its header in quotes."
+        f"are {block.shown_headers()}."
     )
-    return Unreadable("missing_role", message + more, source, block.header_row)
+    if more:
+        return Unreadable("missing_role", message + more, source, block.header_row)
+    return MissingRole("missing_role", message, source, block.header_row, *absent)

@@ -1,5 +1,6 @@
 """Answers in words or codes, as the numbers that they stand for."""
 
+import re
 from collections.abc import Iterable, Mapping
 
 import polars as pl
@@ -7,6 +8,7 @@ import polars as pl
 from dagster_taste.ingest import cells
 from dagster_taste.ingest.names import words
 from dagster_taste.settings import StudySettings
+from dagster_taste.spelling import folded, matches
 
 _DEGREES = {"slightly": 1, "moderately": 2, "very much": 3, "extremely": 4}
 HEDONIC = {
@@ -53,6 +55,20 @@ JUST_ABOUT_RIGHT = (
 BUILT_IN = HEDONIC | INTENT | JUST_ABOUT_RIGHT
 
 
+_NUMBERED = re.compile(r"(\d+)\W+(\D+?)\W*|(\D+?)\W+(\d+)\W*")
+
+
+def numbered_liking(texts: Iterable[str]) -> dict[str, tuple[int, int]]:
+    """For each cell such as "8 - Like very much", its number and that of its words."""
+    found = {}
+    for text in texts:
+        if fit := _NUMBERED.fullmatch(text):
+            words = folded(fit[2] or fit[3])
+            if words in HEDONIC or words in ("like", "dislike"):
+                found[text] = int(fit[1] or fit[4]), HEDONIC.get(words, 7 if words == "like" else 3)
+    return found
+
+
 def recoded(
     rows: pl.DataFrame,
     columns: Iterable[str],
@@ -66,15 +82,21 @@ def recoded(
     own = {word: f"{value:.15g}" for word, value in settings.labels.items()}
     own |= dict.fromkeys(settings.missing, "NA")
     keys = pl.DataFrame({"text": list(own)}, {"text": pl.String})
-    meanings |= zip(
-        keys.select(cells.word(text.str.strip_chars()))["text"], own.values(), strict=True
-    )
+    exact = keys.select(cells.word(text.str.strip_chars()))["text"].to_list()
+    meanings |= zip(exact, own.values(), strict=True)
     columns = list(columns)
     if not (meanings and columns):
         return rows
     # Each distinct cell is looked up once.
     found = pl.concat([rows[column].unique().rename("text") for column in columns]).unique()
-    meaning = cells.word(text.fill_null("")).replace_strict(meanings, default=None)
+    # A rating in stars is no wildcard.
+    wild = [name for name in settings.labels if "*" in name and name.strip("*")]
+    fits = {t: own[name] for t, name in matches(wild, found.drop_nulls() if wild else ()).items()}
+    word = cells.word(text.fill_null(""))
+    meaning = pl.coalesce(
+        pl.when(~word.is_in(exact) & text.is_in(list(fits))).then(text.replace(fits)),
+        word.replace_strict(meanings, default=None),
+    )
     changes = found.to_frame().with_columns(
         new=pl.when(cells.number(text).is_in(numbers)).then(pl.lit("NA")).otherwise(meaning)
     )

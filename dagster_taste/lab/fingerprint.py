@@ -16,7 +16,7 @@ from dagster_taste.lab.inbox import input_files
 from dagster_taste.settings import LabSettings
 from dagster_taste.study_files import may_hold_data, unread_names
 
-READING_VERSION = "3"
+READING_VERSION = "4"
 """Raise it when the same files would be read or validated otherwise. Every study is run again."""
 
 

@@ -125,7 +125,7 @@ def with_outcome(
         remedy,
         lambda row: f" holds {cell(row[role])} in the {role} column",
     )
-    return rows.clear() if len(unknown) else rows
+    return rows.clear() if log.failed and len(unknown) else rows.drop_nulls("outcome")
 
 
 def meaning(true: tuple[str, ...], false: tuple[str, ...]) -> dict[str, bool]:

@@ -36,7 +36,6 @@ AFTER_FITTING = [
     "duplicates_differ",
     "not_in_history",
     "divided_rankings",
-    "no_liking",
     "unknown_scale",
     "poor_fit",
     "attribute_not_fitted",

@@ -1,5 +1,8 @@
 from itertools import combinations
 
+import polars as pl
+
+import dagster_taste as taste
 from dagster_taste import kinds
 from dagster_taste.analysis import reporting
 from dagster_taste.study import Finding
@@ -56,3 +59,14 @@ def test_a_preference_names_the_winner_only_when_there_is_one():
 def test_a_finding_says_where_once():
     assert str(Finding("r", "error", "Too high.", "a.csv", 9)) == "a.csv, row 9: Too high."
     assert str(Finding("r", "error", "a.csv, row 9: x", "a.csv", 9)) == "a.csv, row 9: x"
+
+
+def test_a_remedy_keeps_its_lines_so_that_it_can_be_pasted():
+    rows = pl.DataFrame(
+        {"Consumer": who, "Product": product, "Liking": 1 + (who + len(product)) % 5}
+        for who in range(12)
+        for product in ("Fig", "Plum", "Ideal")
+    )
+    tables = {name: rows.drop("study") for name, rows in taste.analyse(rows).tables.items()}
+    (line,) = [line for line in reporting.summary(tables) if "ideal =" in line]
+    assert line.strip() == 'ideal = ""'

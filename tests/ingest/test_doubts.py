@@ -185,3 +185,17 @@ def test_an_attribute_that_is_named_like_a_product(follow):
         {f"{name}.csv": own.write_csv() for (name,), own in rows.items()}, "missing_role"
     )
     assert (study.rows["product"].n_unique(), "Cheese" in study.rows["attribute"]) == (4, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "rule"),
+    [
+        (CLEAN.write_csv() + "001,1,2\n", "ragged_row"),
+        (CLEAN.write_csv().replace("\n001", '\n"001', 1), "broken_quotes"),
+        ("007,1,1,Fig,1.5,2.5,3.5\n" + CLEAN.write_csv(), "rows_above_header"),
+        (CLEAN.write_csv().replace("Bitter", "Sweet", 1), "repeated_header"),
+    ],
+    ids=lambda given: given[:17],
+)
+def test_a_fault_in_the_export_has_a_way_out_in_the_settings(follow, text, rule):
+    assert len(follow(text, rule).rows) == 144

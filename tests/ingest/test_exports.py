@@ -1,5 +1,6 @@
 """What real exports and hand-kept workbooks hold besides the scores."""
 
+import io
 import zipfile
 from pathlib import Path
 
@@ -244,3 +245,12 @@ def test_valid_utf8_is_utf8_whatever_the_code_page(read):
         {"a.csv": text, "b.csv": text.replace("1", "2").encode("cp1251")}, 'encoding = "cp1251"'
     )
     assert study.rows.select("panelist", "product").unique().rows() == [("Яна", "Fizz®")]
+
+
+def test_an_xls_with_a_theme_inside_keeps_its_formats(read):
+    plain = (Path(__file__).parent / "formatted.xls").read_bytes()
+    theme = io.BytesIO()
+    with zipfile.ZipFile(theme, "w") as archive:
+        archive.writestr("theme/theme1.xml", "<theme/>")
+    assert zipfile.is_zipfile(io.BytesIO(themed := plain + theme.getvalue()))
+    assert read({"s.xls": themed}).rows.equals(read({"s.xls": plain}).rows)

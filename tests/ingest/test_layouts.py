@@ -192,7 +192,9 @@ def test_a_study_or_a_lab_within_the_folder_is_not_read(read, clean):
 @pytest.mark.parametrize("footer", ["Average,4,4.5,5\nSD,1,1,2", "\n,4,4.5,5"])
 def test_a_row_per_person_with_a_summary_and_products_named_like_details(read, footer):
     text = "Name,Control,Test,Value\nA,3,4,7\nB,5,5,3\nC,4,6,4\nD,4,3,6\n" + footer
-    rows = read(text, '[layout]\nheaders = "{product}"\n[columns]\npanelist = "(row)"').rows
+    rows = read(
+        text, 'kind = "profile"\n[layout]\nheaders = "{product}"\n[columns]\npanelist = "(row)"'
+    ).rows
     assert (len(rows), set(rows["product"])) == (12, {"Control", "Test", "Value"})
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from dagster_taste.ingest import cells, names
-from dagster_taste.ingest.wordings import HEDONIC, INTENT, JUST_ABOUT_RIGHT
+from dagster_taste.ingest.wordings import HEDONIC, INTENT, JUST_ABOUT_RIGHT, numbered_liking
 
 _LIKING = re.compile(
     r"liking|^like\b|(you|overall) (dis)?like|accept(ab|ance)|aceptab|hedonic"
@@ -64,6 +64,9 @@ def question(name: str, texts: pl.Series) -> Question:
     word, value = pl.col("word"), pl.col("value")
     if mostly(word.is_in(list(HEDONIC))):
         return Question("liking", "its answers are the hedonic scale", (1, 9))
+    if numbered := numbered_liking(uses["text"]):
+        usual = all(number == meant for number, meant in numbered.values())
+        return Question("liking", "its answers speak of liking", (1, 9) if usual else None)
     if mostly(word.is_in(list(INTENT))):
         return Question("rating", "its answers say whether people would buy it", (1, 5))
     if mostly(word.is_in(list(JUST_ABOUT_RIGHT))) or _says_just_right(uses):

@@ -14,14 +14,20 @@ from dagster_taste.ingest.directions import (
     turned_round,
 )
 from dagster_taste.ingest.entries import Entries, RowFormat
-from dagster_taste.ingest.log import Log, Unreadable, advice, quoted
+from dagster_taste.ingest.log import Log, advice, quoted
 from dagster_taste.ingest.scores import SCORED, tidy_scores
-from dagster_taste.ingest.wordings import recoded
+from dagster_taste.ingest.wordings import numbered_liking, recoded
 from dagster_taste.spelling import folded, matches, new_names
 from dagster_taste.study import listed
 from dagster_taste.study_files import SETTINGS_FILE
+from .doubts import (
+    opposed_likings,
+    refuse_coded_ticks,
+    refuse_ranks_as_positions,
+    refuse_unnamed_jars,
+)
 from .just_about_right import middle_of_words, word_numbers
-from .questions import Question, overall_likings, question
+from .questions import Question, is_general, overall_likings, question
 from .recognition import consumer_claim
 from .scales import Scale, jar_scales, numbers_in, stated_scale, usual_liking_scale
 from .settings import ConsumerSettings, Questions
@@ -61,6 +67,16 @@ def _tidy(entries: Entries, settings: ConsumerSettings, log: Log) -> pl.DataFram
     entries = _numbered(
         entries, {n: word_numbers(n, columns[n], settings, log) for n in worded}, settings
     )
+    numbered = {
+        n: numbered_liking(own.drop_nulls().unique())
+        for n, own in columns.items()
+        if found[n].type == "liking"
+    }
+    entries = _numbered(
+        entries,
+        {n: {text: str(x) for text, (x, _) in own.items()} for n, own in numbered.items() if own},
+        settings,
+    )
     scales = _scales(found, worded, entries, settings, log)
     scaled = settings.model_copy(update={"scales": settings.scales | scales})
     entries = _skipped_as_missing(with_ticks(entries, ticks, settings, log), found, settings)
@@ -93,9 +109,21 @@ def _tidy(entries: Entries, settings: ConsumerSettings, log: Log) -> pl.DataFram
     log.settled |= {"questions": Questions(**types), "scales": scaled.scales}
     log.settled["overall"] = _overall(types["liking"], settings, log)
     _explain(read, entries, scaled, log)
-    _refuse_coded_ticks(scores, types["rating"], settings, log)
-    scores = _the_usual_way(scores, read, entries, scaled, log)
-    _refuse_ranks_as_positions(scores, types["liking"], entries, settings)
+    refuse_coded_ticks(scores, types["rating"], settings, log)
+    # As in "1 - Like extremely".
+    backwards = {
+        n for n, own in numbered.items() if any(x <= 2 and meant > 5 for x, meant in own.values())
+    }
+    backwards |= opposed_likings(scores, types["liking"], settings)
+    scores = _the_usual_way(scores, read, backwards, entries, scaled, log)
+    refuse_unnamed_jars(scores, types["rating"], log.settled["overall"], settings, log)
+    if not types["liking"]:
+        message = (
+            "No question asks for liking, so no product wins and nothing has a cost. Name it under "
+            "[questions]."
+        )
+        log.add("no_liking", "note", message)
+    refuse_ranks_as_positions(scores, types["liking"], entries, settings)
     if ideals := settings.ideals(scores["product"].unique().to_list()):
         message = (
             f"{listed(ideals)} is taken for an imagined product. It is shown beside the others, "
@@ -185,6 +213,7 @@ def _overall(likings: list[str], settings: ConsumerSettings, log: Log) -> str | 
 def _the_usual_way(
     scores: pl.DataFrame,
     questions: dict[str, Question],
+    suspects: set[str],
     entries: Entries,
     settings: ConsumerSettings,
     log: Log,
@@ -192,6 +221,8 @@ def _the_usual_way(
     """With the questions that `reversed` names turned round, so that higher is better."""
 
     def best_is_low(name: str, headers: list[str]) -> bool | None:
+        if name in suspects:
+            return True
         if questions[name].scale and not settings.labels:
             return False
         if ends := set().union(*map(best_ends, headers)):
@@ -234,25 +265,6 @@ def _numbered(
     return replace(entries, rows=rows)
 
 
-def _refuse_coded_ticks(
-    scores: pl.DataFrame, ratings: list[str], settings: ConsumerSettings, log: Log
-) -> None:
-    """Survey programs write yes as 1 and no as 2, which as a rating is upside down."""
-    given = settings.questions.types_of(ratings)
-    if coded := [
-        a for a in ratings if a not in given and set(scores.filter(attribute=a)["score"]) == {1, 2}
-    ]:
-        message = (
-            f"{listed(map(quoted, coded))} holds only 1 and 2. If they are yes and no, write them "
-            "as 1 and 0."
-        )
-        log.add(
-            "ambiguous_answer",
-            "error",
-            message + advice(("If they are ratings", {"questions": {"rating": coded}})),
-        )
-
-
 def _answers(entries: Entries, settings: ConsumerSettings) -> dict[str, pl.Series]:
     """Each question's cells, by the name that it will have."""
     wide = {
@@ -283,13 +295,9 @@ def _questions(columns: dict[str, pl.Series], settings: ConsumerSettings) -> dic
             values = set(numbers_in(columns[name], settings))
             if {-1, 0, 1} <= values <= set(range(-4, 5)):
                 found[name] = Question("jar", "it runs either side of 0")
-    for name in found if liked else ():
-        if found[name].type == "rating" and folded(name) in (
-            "overall",
-            "overall impression",
-            "global",
-        ):
-            found[name] = Question("liking", "it is the overall question, beside likings")
+    for name, each in found.items():
+        if each.type == "rating" and is_general(name) and re.search("(?i)overall|global", name):
+            found[name] = Question("liking", "it is the overall question")
     given = settings.questions.types_of(list(columns))
     exact = {folded(name) for _, own in settings.questions for name in own}
     for name, own in given.items():
@@ -333,27 +341,3 @@ def _explain(
             "trained panel's, set `kind` in study.toml."
         )
         log.add("taken_for_consumers", "note", message)
-
-
-def _refuse_ranks_as_positions(
-    scores: pl.DataFrame, liking: list[str], entries: Entries, settings: ConsumerSettings
-) -> None:
-    """A column called Rank may be the serving order, or the order of liking."""
-    headers = entries.headers.get("position", [])
-    if not (liking and headers) or settings.columns.position or "ran" not in names.key(headers[0]):
-        return
-    own = scores.filter(attribute=liking[0]).drop_nulls("position")
-    within = (pl.col(name) - pl.col(name).mean().over("panelist") for name in ("score", "position"))
-    if abs(own.select(pl.corr(*within).fill_nan(0)).item() or 0) > 0.5:
-        message = (
-            f"The column {quoted(headers[0])} follows liking closely, so it may be a ranking and "
-            "not the serving order."
-        )
-        message += advice(
-            (
-                "If it is a ranking, which is a study of its own",
-                {"ignore": [*settings.ignore, *headers]},
-            ),
-            ("If it is the serving order", {"columns": {"position": headers[0]}}),
-        )
-        raise Unreadable("ambiguous_column", message)

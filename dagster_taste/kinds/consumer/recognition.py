@@ -6,7 +6,9 @@ from dagster_taste.ingest import names
 from dagster_taste.ingest.contents import Claim, Contents
 from .questions import question
 
-_MANY_PEOPLE, _FEWEST_SERVINGS = 30, 12
+_FEWEST_SERVINGS = 12
+# Trained panels are smaller: with a question or two, with many, and with replicates.
+_SOME_PEOPLE, _MANY_PEOPLE, _CROWD = 20, 30, 100
 
 
 def consumer_claim(contents: Contents) -> Claim:
@@ -32,15 +34,17 @@ def consumer_claim(contents: Contents) -> Claim:
     )
     own = 0 if few else sum(each not in ("rating", "text") for each in types)
     hedonic, ratings = {"liking", "jar"} & set(types), types.count("rating")
-    replicated = sample.n_unique(["panelist", "product", "attribute"]) < 0.8 * len(sample)
-    block = contents.fullest
-    people = contents.roles.offered(block.headers)["panelist"]
-    consumers = names.key(block.headers[people[0]]).startswith("consum")
-    many = block.rows.n_unique(people) >= _MANY_PEOPLE
+    servings, block = contents.servings, contents.fullest
+    replicated = servings.n_unique() < 0.8 * len(servings)
+    header = block.headers[contents.roles.offered(block.headers)["panelist"][0]]
+    consumers, people = names.key(header).startswith("consum"), servings["panelist"].n_unique()
     if hedonic and not ratings:
         return Claim.CERTAIN
     if replicated:
-        return Claim.CLEAR if consumers else Claim.NONE
-    if consumers or ((hedonic or own > ratings) and many) or "jar" in types:
+        return Claim.CLEAR if consumers or people >= _CROWD else Claim.NONE
+    if consumers or ((hedonic or own > ratings) and people >= _MANY_PEOPLE) or "jar" in types:
         return Claim.CERTAIN
-    return Claim.CLEAR if hedonic or own > ratings else Claim.NONE
+    profile = contents.settings_of("profile")
+    quality = profile.target or profile.controls(servings["product"].drop_nulls().unique())
+    untrained = people >= (_SOME_PEOPLE if ratings <= 2 else _MANY_PEOPLE) and not quality
+    return Claim.CLEAR if hedonic or untrained or 2 * own > ratings else Claim.NONE

@@ -74,10 +74,12 @@ def with_ticks(entries: Entries, ticks: set[str], settings: ConsumerSettings, lo
     means_no = (empties > _MOSTLY * noes) | (settings.blank == 0)
     # A few skipped answers change little, whatever they mean.
     unclear = ~means_no & (_MOSTLY * empties > noes) & (20 * empties > pl.len().over(name))
+    # Survey programs write yes as 1 and no as 2.
+    coded_no = (word == "2") & (word.is_in(["1", "2"]) | cells.is_missing(text)).all().over(name)
     number = (
         pl.when(word.is_in(TICKED) | (cells.folded(text) == cells.folded(name)))
         .then(pl.lit("1"))
-        .when(word.is_in(UNTICKED) | (text.is_null() & means_no))
+        .when(word.is_in(UNTICKED) | (text.is_null() & means_no) | coded_no)
         .then(pl.lit("0"))
         .otherwise(text)
     )

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from dagster_taste.ingest import cells, names
 from dagster_taste.ingest.contents import Claim, Contents
 from dagster_taste.ingest.entries import Entries, RowFormat
 from dagster_taste.ingest.log import Log, Unreadable, advice
@@ -11,13 +12,25 @@ from dagster_taste.ingest.scores import SCORED, tidy_scores
 from dagster_taste.quality.controls import check_controls
 from dagster_taste.quality.margins import check_margin
 from dagster_taste.study import listed
-from .control import controls_of
+from .control import controls_of, usual_controls
 from .settings import DifferenceSettings
 
 
 def claim(contents: Contents) -> Claim:
-    """Its files look like a profile's, so study.toml has to name it."""
-    return Claim.NONE
+    """It may be one where there is one score, and a product called Control gets low ones."""
+    sample, profile = contents.sample, contents.settings_of("profile")
+    scores = sample.with_columns(score=cells.number(pl.col("text"))).drop_nulls(
+        ["score", "product"]
+    )
+    told = profile.target or profile.spikes or profile.control or "time" in contents.offered
+    headers = contents.fullest.headers.values()
+    more = any(names.is_bookkeeping(x) and names.may_be_attribute(x) and " " in x for x in headers)
+    more |= any(map(names.is_unnamed, list(headers)[1:]))
+    if told or more or scores["attribute"].n_unique() != 1:
+        return Claim.NONE
+    means = scores.group_by("product").agg(pl.mean("score"))
+    lowest = means.filter(pl.col("score") <= pl.median("score"))["product"]
+    return Claim.CLEAR if usual_controls(lowest) else Claim.NONE
 
 
 def row_format(contents: Contents) -> RowFormat:

@@ -7,7 +7,7 @@ import polars as pl
 
 from dagster_taste.ingest import cells
 from dagster_taste.ingest.entries import Entries
-from dagster_taste.ingest.log import Log, cell
+from dagster_taste.ingest.log import Log, cell, quoted
 from dagster_taste.spelling import folded
 
 UNNAMED = "Rank"
@@ -22,7 +22,7 @@ def as_ranks(entries: Entries, headers: list[str], log: Log) -> Entries:
     ).drop_nulls("product")
     pairs = _criteria(entries)
     frames = []
-    for criterion, (best, worst) in pairs.items():
+    for criterion, (best, worst) in list(pairs.items()):
         top, bottom = (_is_chosen(column, headers) for column in (best, worst))
         given = [
             pl.col(column).is_not_null() & ~cells.is_missing(pl.col(column))
@@ -30,6 +30,14 @@ def as_ranks(entries: Entries, headers: list[str], log: Log) -> Entries:
             if column
         ]
         own = rows.filter(pl.any_horizontal(given)).with_columns(top=top, bottom=bottom)
+        naming = own.select((pl.col("top") | pl.col("bottom")).any().over(_ROW).mean()).item()
+        if len(pairs) > 1 and (naming or 0) < 0.25:
+            message = (
+                f"The best and the worst of {quoted(criterion)} name no items, so are not read."
+            )
+            log.add("column_left_out", "note", message)
+            del pairs[criterion]
+            continue
         lost = pl.any_horizontal(
             ~cells.is_missing(pl.col(column)) & (pl.sum(side).over(_ROW) != 1)
             for column, side in ((best, "top"), (worst, "bottom"))

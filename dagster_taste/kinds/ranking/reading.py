@@ -48,9 +48,12 @@ def claim(contents: Contents) -> Claim:
     own = (
         values.unique()
         .group_by("attribute", "panelist")
-        .agg(ranks=places & once, apart=value.n_unique() > 1, n=pl.len())
+        .agg(ranks=places & once, apart=value.n_unique() > 1, levels=value.n_unique(), n=pl.len())
     )
     people = own["ranks"]
+    # Many products on a short scale use every number from 1 up, too.
+    if own.select(((pl.col("n") >= 8) & (2 * pl.col("levels") <= pl.col("n"))).mean()).item() > 0.5:
+        return Claim.NONE
     # On a scale of 1 and 2, or with all products alike, few answers can look like ranks by chance.
     if 2 * own["apart"].sum() < len(own) or (
         own["n"].le(2).all()

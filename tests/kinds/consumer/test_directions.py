@@ -73,7 +73,9 @@ def test_words_take_their_side_from_the_question(name, less, more):
 @pytest.mark.parametrize("whole", ["Overall", "How much do you like this sample?"])
 def test_the_whole_product_decides(whole):
     assert "Good is liked best" in str(
-        taste.analyse(ballots(**{"Overall aroma liking": 10 - LIKING, whole: LIKING}))
+        taste.analyse(
+            ballots(**{"Overall aroma liking": 10 - LIKING, whole: LIKING}), {"reversed": []}
+        )
     )
 
 

@@ -37,7 +37,7 @@ NINE, FIVE, TICK = range(1, 10), range(1, 6), (0, 1)
         (ballots(Liking=NINE, Sweet=NINE), None),
         (ballots(Jammy=TICK, Tart=TICK), None),
         (ballots(replicates=2, Liking=NINE, Sweet=NINE), "profile"),
-        (ballots(60, Sweet=NINE, **{"Wine-like": NINE}), "profile"),
+        (ballots(Sweet=NINE, **{"Wine-like": NINE}), "profile"),
     ],
 )
 def test_it_is_taken_for_one_only_where_that_is_plain(rows, kind):

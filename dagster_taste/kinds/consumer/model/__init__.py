@@ -95,16 +95,10 @@ def analyse(study: Study[ConsumerSettings]) -> Results:
     ):
         tables[table.name] = pl.concat([table.frame(), *parts])
     unscaled = [a for a in likings if not settings.scale_of(a)]
-    return Results(tables, tuple(_findings(overall, unscaled)), draws=draws)
+    return Results(tables, tuple(_findings(unscaled)), draws=draws)
 
 
-def _findings(overall: str | None, unscaled: list[str]) -> Iterator[Finding]:
-    if overall is None:
-        message = (
-            "No question asks for liking, so no product wins and nothing has a cost. Name it under "
-            "[questions]."
-        )
-        yield Finding("no_liking", "note", message)
+def _findings(unscaled: list[str]) -> Iterator[Finding]:
     if unscaled:
         message = f"The scale of {listed(unscaled)} is not known, so top answers are not counted."
         options = ("If it runs from 1 to 9", {"scale": [1, 9]})

@@ -1,0 +1,281 @@
+"""Where the roles may be, in files whose headers do not say. It goes by the files' structure."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import permutations
+
+import polars as pl
+
+from dagster_taste.ingest import cells, names, patterns
+from dagster_taste.ingest.contents import Contents
+from dagster_taste.ingest.log import Lines, cell, quoted
+from dagster_taste.ingest.servings import telling_apart
+from dagster_taste.study import listed
+
+_ROWS = 20_000
+_FORMS = ["{} [{}]", "{} ({})", *(f"{{}}{m}{{}}" for m in (": ", " - ", " | ", "__", *"_.-:/ "))]
+_MARKS = (*names.YES, *names.NO, *names.RIGHT, *names.WRONG)
+# How each role's labels, or the header over them, tend to be written.
+_SOUNDS = {
+    "attribute": "sweet|sour|bitter|salt|acid|aroma|odou?r|flavou?r|taste|textur|colou?r|lik"
+    "|overall|intens|fruit|crisp|firm|astring|appear|prefer|attribute|descriptor",
+    "panelist": r"^([pjtc]\W?|0)\d+$|name$|nick|user|panel+ist|judge|assess|taster|consumer"
+    r"|subject|person|particip|respond|(^|[\W_])id$",
+    "product": r"^[1-9]\d\d$|product|sample|stimul|treatment|brand|variety|recipe|control",
+    "session": r"day|date|week|visit|round|trial|sess|^rep|block|\d{4}-\d\d",
+    "correct": r"^\d+$|try|trial|test|round|triangle|set\b|correct|right|result|hit|outcome",
+    "choice": "prefer|choice|chose|favou?rite|better|pick",
+}
+
+
+@dataclass(frozen=True)
+class Guess:
+    lines: Lines
+    sure: bool = True
+    """Whether the files bear it out."""
+    meaning: str = ""
+    """What the user would have to confirm, if they do not."""
+
+
+class Shape:
+    """The largest table's columns, by what they could hold."""
+
+    def __init__(self, contents: Contents) -> None:
+        self.contents, roles = contents, contents.roles
+        block = max(contents.blocks, key=lambda block: len(block.rows) * len(block.headers))
+        self.headers, self.rows = block.headers, block.rows.head(_ROWS)
+        wanted = ("panelist", "product", "session", "replicate", "position", "attribute")
+        self.known = {r: own for r, own in roles.offered(block.headers).items() if r in wanted}
+        taken = {column for own in self.known.values() for column in own}
+        self.free = [c for c in block.headers if c not in taken and self.rows[c].count()]
+        text, word = pl.col("value"), cells.word(pl.col("value"))
+        about = (
+            self.rows.head(500)
+            .unpivot(self.free or ["source_row"])
+            .filter(~cells.is_missing(text := text.cast(pl.String)))
+            .group_by("variable")
+            .agg(marks=word.is_in(_MARKS).all(), top=cells.number(text).abs().median())
+        )
+        asked = [c for c in self.free if not _is_detail(self.headers[c])]
+        self.marks = [c for c in asked if c in about.filter("marks")["variable"]]
+        numbers = about.filter(~pl.col("marks"), pl.col("top") <= 200)["variable"]
+        self.scores = [c for c in asked if c in numbers and not self.is_even(c)]
+        self.labels = [c for c in self.free if c not in self.scores and self.levels(c) > 1]
+        self.absent = [role for role in ("panelist", "product") if role not in self.known]
+
+    def levels(self, column: str) -> int:
+        return self.rows[column].drop_nulls().n_unique()
+
+    def is_even(self, column: str) -> bool:
+        """Whether its values come equally often, as a design's do."""
+        uses = self.rows[column].unique_counts()
+        return len(uses) > 1 and uses.n_unique() == 1 and uses[0] > 2
+
+    def sounds(self, role: str, column: str) -> bool:
+        return likeness(role, [self.headers[column]]) + likeness(role, self.values(column)) > 0.5
+
+    def values(self, column: str) -> list[str]:
+        return self.rows[column].drop_nulls().unique(maintain_order=True).head(50).to_list()
+
+    def names_of(self, columns: Collection[str]) -> str | list[str]:
+        texts = [self.headers[column] for column in columns]
+        return texts[0] if len(texts) == 1 else texts
+
+    def with_person(self, lines: Lines) -> Lines:
+        """For a table with a row for each person, which may have no column for them."""
+        if "panelist" in self.known:
+            return lines
+        ids = [c for c in self.labels if self.levels(c) == len(self.rows)]
+        ids = [self.headers[c] for c in ids if self.sounds("panelist", c)] or [names.EACH_ROW]
+        return lines | {"columns": {"panelist": ids[0]} | lines.get("columns", {})}
+
+    def candidates(self) -> str:
+        """The columns that could hold a role, with their first values."""
+        shown = (
+            f"{quoted(self.headers[c][:60])} ({', '.join(map(cell, self.values(c)[:3]))})"
+            for c in self.labels
+            if c not in self.marks
+        )
+        return listed(shown, 8)
+
+
+def likeness(role: str, labels: Collection[str]) -> float:
+    """From 0 to 1. A few sensory words make a list of attributes, but codes must be the rule."""
+    share = sum(bool(re.search(_SOUNDS[role], x, re.IGNORECASE)) for x in labels) / len(labels)
+    return float(share > 0) if role == "attribute" else share
+
+
+def guesses(shape: Shape, kind: str | None) -> Iterator[Guess]:
+    """The likeliest first."""
+    yield from _compared_items(shape)
+    if not shape.scores:
+        yield from _trial_answers(shape, kind)
+    elif shape.absent:
+        yield from _label_columns(shape)
+        yield from _paths(shape)
+        yield from _headers(shape)
+
+
+def _is_detail(header: str) -> bool:
+    placed = re.search(r"(?i)(?<![a-z])(position|order)(?![a-z])", header)
+    return names.is_bookkeeping(header) or names.describes_person(header) or bool(placed)
+
+
+def _compared_items(shape: Shape) -> Iterator[Guess]:
+    """Columns that name the same things, but never the same one in a row, are what was served."""
+    worded = [c for c in shape.labels if c not in shape.marks and shape.levels(c) < len(shape.rows)]
+    stems = {
+        c: re.sub(r"[\W_]*(\d+|(?<![a-z])[a-z])$", "", shape.headers[c].lower()) for c in worded
+    }
+    for stem in dict.fromkeys(stems.values()):
+        items = [c for c in worded if stems[c] == stem]
+        distinct = pl.concat_list(items).list.n_unique() == len(items)
+        if len(items) < 2 or shape.rows.select(distinct.mean()).item() < 0.9:
+            continue
+        rest = [shape.headers[c] for c in shape.free if c not in items]
+        chosen = [header for header in rest if likeness("choice", [header])]
+        if len(items) > 2 and any(re.search("(?i)best|worst|pos$|neg$", x) for x in rest):
+            yield Guess(shape.with_person({"columns": {"products": shape.names_of(items)}}))
+        elif len(items) == 2 and len(chosen) == 1 and not shape.scores:
+            served = dict(zip(("product_a", "product_b"), shape.names_of(items), strict=True))
+            yield Guess(shape.with_person({"columns": served | {"choice": chosen[0]}}))
+
+
+def _trial_answers(shape: Shape, kind: str | None) -> Iterator[Guess]:
+    chosen = [c for c in shape.labels if shape.levels(c) <= 3 and shape.sounds("choice", c)]
+    if len(chosen) == 1 and kind in (None, "preference"):
+        yield Guess(shape.with_person({"columns": {"choice": shape.headers[chosen[0]]}}))
+    if shape.marks and (kind or all(likeness("correct", [shape.headers[c]]) for c in shape.marks)):
+        lines = {"kind": kind or shape.contents.protocol or "triangle"}
+        yield Guess(
+            shape.with_person(lines | {"columns": {"correct": shape.names_of(shape.marks)}})
+        )
+
+
+def _label_columns(shape: Shape) -> Iterator[Guess]:
+    """A row for each serving, under headers of the lab's own."""
+    found, named = dict(shape.known), {}
+    if "panelist" not in found:
+        people = [c for c in shape.labels if 2 < shape.levels(c) <= len(shape.rows) / 2]
+        people = [
+            c for c in people if shape.sounds("panelist", c) and not shape.sounds("session", c)
+        ]
+        if not people:
+            return
+        found["panelist"] = named["panelist"] = [max(people, key=shape.levels)]
+    base = [c for role, own in found.items() if role != "position" for c in own]
+    factors = [c for c in shape.labels if c not in base and shape.levels(c) <= len(shape.rows) / 3]
+    factors.sort(key=lambda c: not shape.sounds("product", c))
+    for column in telling_apart(shape.rows, base, factors):
+        role = next((r for r in ("product", "session") if shape.sounds(r, column)), "product")
+        if role == "product" and len(shape.scores) == 1 and shape.sounds("attribute", column):
+            role, named["score"] = "attribute", shape.scores
+        found[role] = named[role] = [*found.get(role, []), column]
+    if named and "product" in found:
+        yield Guess({"columns": {role: shape.names_of(own) for role, own in named.items()}})
+
+
+def _paths(shape: Shape) -> Iterator[Guess]:
+    grids = [block.grid for block in shape.contents.blocks]
+    sheets = len({grid.place for grid in grids}) < len({grid.source for grid in grids})
+    paths = {
+        f"{g.place.with_suffix('')}/{g.sheet}" if sheets else f"{g.place.with_suffix('')}"
+        for g in grids
+    }
+    labels = [c for own in shape.known.values() for c in own]
+    # Each file must be one person's, or one product's, or both.
+    if len(paths) < 2 or (shape.rows.n_unique(labels) if labels else 1) < len(shape.rows):
+        return
+    parts = [set(part) for part in zip(*(path.split("/") for path in paths), strict=False)]
+    shared = "*/" if len(parts[0]) == 1 else ""
+    pair = shape.absent if len(shape.absent) == 2 else [*shape.absent, "session"]
+    readings = _split(pair, paths, shared)
+    if len(shape.absent) == 1 and not any(reading.crossed for reading in readings):
+        readings.append(_Reading(f"{shared}{{{pair[0]}}}", {pair[0]: sorted(paths)}, True))
+    yield from _best_first([(reading, {}) for reading in readings], "paths", True)
+
+
+def _headers(shape: Shape) -> Iterator[Guess]:
+    """Each row is a person, with products in the headers, or the other way round."""
+    first, header = next(iter(shape.headers.items()))
+    rows_are = {"product": shape.with_person({}), "panelist": {}}
+    if len(shape.absent) == 2:
+        named = first in shape.labels and shape.levels(first) == len(shape.rows)
+        if named and not shape.sounds("panelist", first):
+            rows_are["panelist"] = {"columns": {"product": header}}
+        else:
+            del rows_are["panelist"]
+    else:
+        rows_are = {role: rows_are[role] for role in shape.absent}
+    scored = [shape.headers[c] for c in shape.scores]
+    others = [shape.headers[c] for c in shape.free if c not in shape.scores]
+    # Rows that a design repeats are servings, whatever the headers look like.
+    plain = len(shape.absent) == 1 or not any(map(shape.is_even, shape.labels))
+    readings = [
+        (reading, lines)
+        for role, lines in rows_are.items()
+        for reading in _split(["attribute", role], scored, others=others)
+    ]
+    whole = len(scored) > 1 and not likeness("attribute", scored)
+    if whole and not any(reading.crossed for reading, _ in readings):
+        for role, lines in rows_are.items():
+            tall = len(rows_are) == 1 or len(shape.rows) > 2 * len(scored)
+            known = (role == "product" and tall) or likeness(role, scored) > 0.5
+            readings.append((_Reading(f"{{{role}}}", {role: scored}, known), lines))
+    yield from _best_first(readings, "headers", plain)
+
+
+@dataclass(frozen=True)
+class _Reading:
+    pattern: str
+    labels: Mapping[str, Collection[str]]
+    crossed: bool
+    """Whether its roles' labels come in nearly all combinations."""
+
+    @property
+    def fit(self) -> float:
+        """Labels sound like their role, attributes are words, and people outnumber products."""
+        own = self.labels.get("attribute", ())
+        words = sum(bool(re.search("[a-z]{2}", x)) and not x[-1].isdigit() for x in own)
+        crowd = len(self.labels.get("panelist", ())) > len(self.labels.get("product", ())) > 0
+        sounds = sum(likeness(*each) for each in self.labels.items())
+        return sounds + words / max(len(own), 1) + (0.25 if crowd else 0)
+
+
+def _split(
+    roles: list[str],
+    texts: Collection[str],
+    prefix: str | None = None,
+    others: Collection[str] = (),
+) -> list[_Reading]:
+    """The ways in which nearly all the texts have two parts. Paths have a `prefix`."""
+    readings: list[_Reading] = []
+    for form in _FORMS:
+        for order in permutations(roles):
+            pattern = (prefix or "") + form.format(*(f"{{{role}}}" for role in order))
+            try:
+                found = patterns.split_all(pattern, texts, "\0" if prefix is None else "/").values()
+                beside = patterns.split_all(pattern, others).values()
+            except patterns.AmbiguousSplitError:
+                continue
+            labels = {role: sorted({each[role] for each in found}) for role in roles}
+            one, other = map(len, labels.values())
+            if len(found) >= 0.9 * len(texts) and other > 1 and (prefix is None or one > 1):
+                # As in Sample 1 beside Sweet 1.
+                if any(names.key(x["attribute"]) in names.ROLE_NAMES["product"] for x in beside):
+                    return [_Reading(pattern.replace("product", "position"), labels, True)]
+                readings.append(_Reading(pattern, labels, len(found) >= 0.8 * one * other))
+        if crossed := [each for each in readings if each.crossed]:
+            return crossed
+    return readings
+
+
+def _best_first(readings: list[tuple[_Reading, Lines]], key: str, plain: bool) -> Iterator[Guess]:
+    """The first is sure only where no other fits nearly as well."""
+    readings.sort(key=lambda each: (not each[0].crossed, -each[0].fit))
+    fits = [reading.fit for reading, _ in readings if reading.crossed]
+    sure = plain and (len(fits) == 1 or (len(fits) > 1 and fits[0] - fits[1] >= 0.5))
+    for place, (reading, lines) in enumerate(readings[:3]):
+        meaning = listed(f"{listed(own, 3)} are {role}s" for role, own in reading.labels.items())
+        yield Guess(lines | {"layout": {key: reading.pattern}}, sure and not place, meaning)
