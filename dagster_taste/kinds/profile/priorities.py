@@ -8,7 +8,7 @@ import polars as pl
 from dagster_taste.quality.settings import Limits
 from dagster_taste.study import listed
 from .tables import PRACTICE, TRAINING_PRIORITIES
-from .verdicts import causes
+from .verdicts import LOST, causes, is_poor
 
 _PANEL_SHARE = 1 / 3
 _SLOPE, _ERROR, _PROBLEM = pl.col("scale_use"), pl.col("error"), pl.col("problem")
@@ -25,28 +25,30 @@ def from_the_model(
     series: pl.DataFrame, performance: pl.DataFrame, split: Collection[str], limits: Limits
 ) -> Iterator[Row]:
     """`series` comes from `series_table`, and `split` names the attributes with two camps."""
-    gains = _gains(series.join(performance.select("panelist", "verdict"), on="panelist"))
-    gains = gains.with_columns(shared=_shared(_PROBLEM.is_in(["misses", "reversed"])))
+    gains = _gains(series)
+    gains = gains.with_columns(shared=_shared(_PROBLEM.is_in(LOST)))
     yield from _missed_by_the_panel(gains.filter(~pl.col("attribute").is_in(split)))
     for name in split:
         # It shows nothing as it is, and could show as much as any other.
         yield _item(None, name, "split", 1 / gains["attribute"].n_unique())
-    poor = performance.filter(
-        pl.col("verdict").is_in(["flag", "watch"]), pl.col("discrimination") < limits.discrimination
+    own = gains.sort(_PROBLEM.is_null(), -pl.col("gain"), "attribute").rows_by_key(
+        "panelist", named=True
     )
-    # Whoever is poor overall has one item for all, but a reversal is mended in another way.
-    apart = _PROBLEM.is_not_null() & (
-        ~pl.col("panelist").is_in(poor["panelist"].to_list())
-        | ((_PROBLEM == "reversed") & (_SLOPE.mean().over("panelist") > 0))
-    )
-    own = gains.filter(~pl.col("shared"), pl.col("verdict") != "unknown")
-    for item in own.filter(apart).select("panelist", "attribute", "problem", "gain").rows():
-        yield _item(*item)
-    rest = own.filter(~apart).sort(-pl.col("gain"), "attribute")
-    for row in poor.to_dicts():
-        theirs = rest.filter(panelist=row["panelist"])
-        problem, gain = causes(row, limits)[0], float(theirs["gain"].sum())
-        yield _item(row["panelist"], None, problem, gain, theirs["attribute"][:1])
+    for person in performance.to_dicts():
+        who, rows = person["panelist"], own.get(person["panelist"], [])
+        cause = causes(person, rows, limits)[0] if is_poor(person, limits) else "some"
+        rows = [row for row in rows if not row["shared"]]
+        # Whoever is poor overall has one item for all, but a reversal is mended in another way.
+        apart = [
+            row
+            for row in rows
+            if row["problem"] and (cause == "some" or row["problem"] == "reversed" != cause)
+        ]
+        yield from (_item(who, row["attribute"], row["problem"], row["gain"]) for row in apart)
+        if cause != "some":
+            rest = [row for row in rows if row not in apart]
+            first = [row["attribute"] for row in rest[:1]]
+            yield _item(who, None, cause, sum(row["gain"] for row in rest), first)
 
 
 def from_known_answers(
@@ -86,7 +88,12 @@ def _missed_by_the_panel(gains: pl.DataFrame) -> Iterator[Row]:
     for (name,), rows in gains.group_by("attribute"):
         if len(missed := rows.filter("shared")):
             item = _item(None, name, "misses", float(missed["gain"].sum()))
-            yield item | {"advice": f"{len(missed)} of {len(rows)} miss it. {item['advice']}"}
+            how = (
+                "miss or reverse"
+                if "reversed" in missed.get_column("problem", default=[])
+                else "miss"
+            )
+            yield item | {"advice": f"{len(missed)} of {len(rows)} {how} it. {item['advice']}"}
 
 
 def _gains(series: pl.DataFrame) -> pl.DataFrame:

@@ -5,7 +5,7 @@ import polars as pl
 from dagster_taste.study import Finding, Severity
 
 # In sds of the score's error. A score that would fit with its digits swapped needs less.
-_FAR, _FAR_IF_SWAPPED = 6.0, 3.5
+_FAR, _FAR_IF_SWAPPED = 6.0, 3.25
 # Somebody who does it more often than once in so many scores is noisy.
 _ONE_IN = 150
 _MOST_SHOWN = 10
@@ -27,6 +27,9 @@ def with_slips_mended(scores: pl.DataFrame, steps: dict[str, float]) -> pl.DataF
     # Somebody who misses a taint is far from the panel, but not from themselves.
     own = _SCORE - pl.coalesce(_others(_SCORE, *_SERIES, "product"), _others(_SCORE, *_SERIES))
     size = pl.min_horizontal(error.abs(), 1.5 * own * error.sign()) / sd
+    span = _SCORE.max() - _SCORE.min()
+    fits = (_swapped() - expected).abs() < pl.min_horizontal(2 * sd, span / 4)
+    matters = (_swapped() - _SCORE).abs() > span / 3
     bar = pl.when(pl.col("meant").is_null()).then(_FAR).otherwise(_FAR_IF_SWAPPED)
     # Where next to nothing is usual, a lone high score is how noticing something looks.
     floor = _SCORE.min().over("attribute")
@@ -45,8 +48,8 @@ def with_slips_mended(scores: pl.DataFrame, steps: dict[str, float]) -> pl.DataF
         .with_columns(error=_SCORE - expected)
         .with_columns(sd=usual)
         .with_columns(sd=pl.max_horizontal(personal, in_series))
-        .with_columns(meant=pl.when((_swapped() - expected).abs() < 2 * sd).then(_swapped()))
-        .with_columns(far=(graded & (pl.len().over(_SERIES) >= 4) & (size > bar)).fill_null(False))
+        .with_columns(meant=pl.when(fits & matters).then(_swapped()))
+        .with_columns(far=(graded & (pl.len().over(_SERIES) >= 3) & (size > bar)).fill_null(False))
         .sort("place")
         .select(
             *scores.columns,

@@ -11,8 +11,8 @@ from scipy import linalg, stats
 
 from dagster_taste.kinds.profile.model.consensus import (
     Means,
+    camps,
     consensus,
-    panel_is_split,
     unpooled_reach,
 )
 from dagster_taste.kinds.profile.model.contrasts import reduce_scores
@@ -75,7 +75,8 @@ def test_a_split_panel_is_told_from_a_few_reversed_panelists(backwards, split):
         variation=Variation(product=2.5),
         faults=("reversed",) * backwards,
     )
-    assert panel_is_split(reduced(simulated).attributes[0], 6) is split
+    found, few = camps(reduced(simulated).attributes[0], 6)
+    assert (found, len(few)) == (split, 0 if split else backwards)
 
 
 def test_levels_recover_their_simulated_truth():

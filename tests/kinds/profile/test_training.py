@@ -89,3 +89,18 @@ def test_faults_are_not_taken_for_slips(seed):
 def test_noticing_a_rare_note_is_no_slip():
     rows = simulate_profile(sized_design(12, 6, 2), ["a"], 0).rows
     assert slips(rows.with_columns(score=6.1 * (pl.int_range(pl.len()) == 7)), 0.1).is_empty()
+
+
+@pytest.mark.parametrize(("people", "backwards"), [(12, 4), (4, 1), (6, 1)])
+def test_a_reversal_that_cancels_the_panels_means_is_still_named(people, backwards):
+    effects = np.random.default_rng(0).normal(0, 1.5, (6, 6))
+    effects[:, 0] = np.linspace(-3.5, 3.5, 6)
+    design, faults = sized_design(people, 6, 2), ("reversed",) * backwards
+    simulated = simulate_profile(design, numbered("A", 6), 0, effects=effects, faults=faults)
+    tables = fit(simulated.study()).tables
+    named = tables["panelist_attributes"].filter(problem="reversed", attribute="A1")
+    assert set(named["panelist"]) == set(
+        simulated.truth["panelists"].drop_nulls("fault")["panelist"]
+    )
+    assert named["scale_use"].is_between(-1.5, -0.5).all()
+    assert tables["training_priorities"]["attribute"][0] == "A1"

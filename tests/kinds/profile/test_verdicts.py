@@ -24,11 +24,11 @@ def evidence(
 
 
 def missing(*attributes):
-    return [{"attribute": name, "problem": "misses", "p_reversed": 0} for name in attributes]
+    return [{"attribute": name, "problem": "misses", "scale_use": 0} for name in attributes]
 
 
 def backwards(p):
-    return [{"attribute": "Sweet", "problem": "reversed", "p_reversed": p}]
+    return [{"attribute": "Sweet", "problem": "reversed", "p_reversed": p, "scale_use": -1}]
 
 
 @pytest.mark.parametrize(
@@ -44,8 +44,8 @@ def backwards(p):
         (evidence(problems=backwards(0.99)), "flag", "Scores Sweet backwards"),
         (evidence(problems=backwards(0.6)), "watch", "Possibly scores Sweet"),
         (evidence(scale_use=0.1, comparisons=3), "unknown", "too few scores"),
-        (evidence(information=1), "unknown", "differ too little"),
-        (evidence(scale_use=0.3, information=1), "unknown", "differ too little"),
+        (evidence(information=1), "unknown", "too few differences"),
+        (evidence(scale_use=0.3, information=1), "unknown", "too few differences"),
         (evidence(noise=3, information=1), "flag", "scatters 3.00 times"),
     ],
 )

@@ -46,6 +46,8 @@ class Consensus:
     linked: np.ndarray
     """A mask of the products that can be compared on it."""
     split: bool
+    backwards: list[int]
+    """The few panelists who plainly rank the products the other way from most."""
     unit: float
     noise: float
     disagreement: float
@@ -92,7 +94,7 @@ def consensus(
         information + np.diag(np.where(is_product, 1.0, 1e-3)), projection, ~is_product, 1
     )
 
-    split, patterns = panel_is_split(attribute, products), {}
+    (split, backwards), patterns = camps(attribute, products), {}
     prior = np.diag(np.where(is_product, error2 / product.sd**2, _ORDER_SD**-2))
     for i, one in enumerate(series):
         own, ys = weighted[who == i].T, y[who == i]
@@ -102,7 +104,9 @@ def consensus(
         patterns[one] = stretch * one.basis.design @ others * (not split)
     linked = linked_products(series, products)
     spreads = unit, np.sqrt(noise2), np.sqrt(tau2)
-    return Consensus(attribute, linked, split, *spreads, product, order, freedom, patterns)
+    return Consensus(
+        attribute, linked, split, backwards, *spreads, product, order, freedom, patterns
+    )
 
 
 def _variances(
@@ -133,10 +137,9 @@ def _means(
     return Means(basis.T @ axes, estimate, np.sqrt(error2 * variance))
 
 
-def panel_is_split(attribute: Attribute, products: int) -> bool:
-    """Whether two camps of like size rank the products in opposite ways.
-
-    Then there is no consensus, and nobody can be said to score backwards.
+def camps(attribute: Attribute, products: int) -> tuple[bool, list[int]]:
+    """Whether two camps of like size rank the products in opposite ways, or else who is in the
+    smaller one. A split panel has no consensus, so nobody can be said to score backwards.
     """
     series = attribute.varying
     designs = [one.basis.design[:, :products] for one in series]
@@ -147,10 +150,13 @@ def panel_is_split(attribute: Attribute, products: int) -> bool:
     freedom = sum(len(one.y) - 1 for one in series) - (products - 2)
     left = sum(one.y @ one.y for one in series) - along @ along
     if freedom < 1:
-        return False
+        return False, []
     clear = 2.5 * np.sqrt(max(left / freedom, attribute.step**2 / 12))
-    camps = np.sum(along > clear), np.sum(along < -clear)
-    return bool(sum(camps) >= len(series) / 2 and min(camps) >= max(2, 0.35 * sum(camps)))
+    few, many = sorted((np.flatnonzero(side * along > clear) for side in (-1, 1)), key=len)
+    both = len(few) + len(many)
+    if 2 * both >= len(series) and len(few) >= max(2, 0.35 * both):
+        return True, []
+    return False, [series[i].panelist for i in few if 2 * len(many) > len(series)]
 
 
 def leave_one_out(

@@ -22,7 +22,7 @@ def series_table(
     telling = [
         each.fit.attribute.name
         for each in posterior.attributes
-        if _has_telling_gap(differences, each.fit.attribute)
+        if each.fit.backwards or _has_telling_gap(differences, each.fit.attribute)
     ]
     is_telling = pl.col("attribute").is_in(telling)
     first_that_holds = (
@@ -81,16 +81,23 @@ def panelist_tables(
         .sort(keys)
     )
     level = dict(levels.group_by("panelist").agg(pl.mean("level")).rows())
-    problems = (
-        series.drop_nulls("problem")
-        .sort("weight", descending=True)
-        .rows_by_key("panelist", named=True)
-    )
+    attributes = series.sort("weight", descending=True).rows_by_key("panelist", named=True)
+    at_floor = own.total(
+        np.array(
+            [
+                np.mean(s.scores == f.attribute.ends[0])
+                for f in problem.attributes
+                for s in f.attribute.compared
+            ]
+        )
+    ) / np.maximum(own.total(np.ones(len(own.slope))), 1)
     comparisons = _comparisons(problem)
     information, performance = own.total(own.weight), []
     for j, panelist in enumerate(panel.panelists):
         measures = {name: draws[:, j] for name, draws in posterior.people.overall.items()}
-        evidence = Evidence(measures, problems.get(panelist, []), comparisons[j], information[j])
+        evidence = Evidence(
+            measures, attributes.get(panelist, []), comparisons[j], information[j], at_floor[j]
+        )
         row = dict(zip(("verdict", "reasons"), verdict(evidence, limits), strict=True))
         figures = {k: x for name in measures for k, x in summarised(measures[name], name).items()}
         performance.append({"panelist": panelist, "level": level.get(panelist)} | row | figures)

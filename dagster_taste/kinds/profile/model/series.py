@@ -62,7 +62,8 @@ class SeriesSums:
         (who, attribute), (varies, slope, signal, repeats) = columns[:2].astype(int), columns[2:6]
         squares, freedom, typical = columns[6:].reshape(3, 2, -1)
         # The panel's mean slope is 1 by definition, whatever pooling has done to the pattern.
-        gain = _mean(slope, signal / typical[1], attribute).clip(0.3)
+        follows = [j not in fits[a].backwards for j, a in zip(who, attribute, strict=True)]
+        gain = _mean(slope, follows * signal / typical[1], attribute).clip(0.3)
         # For someone with a wide range, the others' pattern is weaker than the whole panel's.
         gain *= 1 + (_mean(slope / gain, signal / typical[1], who) - 1).clip(-1, 1) / len(set(who))
         slope, signal = slope / gain, signal * gain**2

@@ -1,7 +1,7 @@
 """The data block of profiling.stan."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -44,7 +44,15 @@ class Problem:
         plain = [consensus(a, products, panel.replicated, equal) for a in usable]
         weights, stretch = say_in_means(plain, len(equal))
         fits = [consensus(a, products, panel.replicated, weights, stretch) for a in usable]
-        return cls(panel, fits, weights, SeriesSums.of(panel, fits))
+        followed = []
+        for fit in fits:
+            # A few who score backwards can cancel the very pattern that would show it.
+            rest = np.where(np.isin(np.arange(len(weights)), fit.backwards), 0, weights)
+            if fit.backwards:
+                patterns = consensus(fit.attribute, products, panel.replicated, rest).patterns
+                fit = replace(fit, patterns=patterns)
+            followed.append(fit)
+        return cls(panel, fits, weights, SeriesSums.of(panel, followed))
 
     @cached_property
     def product_shapes(self) -> list[Shapes]:

@@ -18,7 +18,7 @@ from dagster_taste.report.cells import number, ranged
 from dagster_taste.report.page import TONES, Answer, Listing, Page, Published, Section, Tone
 from dagster_taste.study import listed
 from ..tables import PRACTICE
-from ..verdicts import causes
+from ..verdicts import causes, is_poor
 from .known_answers import known_answers
 from .panel_charts import profile_rows
 from .private_charts import MOST_ATTRIBUTES, against_panel, by_attribute, over_time, rates_over_time
@@ -29,7 +29,7 @@ _HEADLINES = {
     "ok": "You tell the products apart well enough.",
     "watch": "Something may be worth a look.",
     "flag": "Some practice would help.",
-    "unknown": "There are too few scores to tell.",
+    "unknown": "This study cannot tell.",
 }
 
 
@@ -116,8 +116,7 @@ def _practice(
 ) -> Answer:
     """Advice on all attributes at once is only for someone whose verdict gives cause."""
     concerned = row["verdict"] in ("flag", "watch")
-    poor = concerned and (row["discrimination"] or 0) < limits.discrimination
-    overall = causes(row, limits) if poor else []
+    overall = causes(row, attributes.to_dicts(), limits) if is_poor(row, limits) else []
     advice, having = [], attributes.select("problem", "attribute").rows_by_key("problem")
     for problem, text in PRACTICE.items():
         names = listed([name for (name,) in having.get(problem, [])], MOST_ATTRIBUTES)
