@@ -11,6 +11,7 @@ from dagster_taste.ingest import cells, names, patterns
 from dagster_taste.ingest.contents import Contents
 from dagster_taste.ingest.log import Lines, cell, quoted
 from dagster_taste.ingest.servings import telling_apart
+from dagster_taste.spelling import natural
 from dagster_taste.study import listed
 
 _ROWS = 20_000
@@ -52,8 +53,9 @@ class Shape:
         text, word = pl.col("value"), cells.word(pl.col("value"))
         about = (
             self.rows.head(500)
-            .unpivot(self.free or ["source_row"])
-            .filter(~cells.is_missing(text := text.cast(pl.String)))
+            .select(self.free or pl.lit("").alias("none"))
+            .unpivot()
+            .filter(~cells.is_missing(text))
             .group_by("variable")
             .agg(marks=word.is_in(_MARKS).all(), top=cells.number(text).abs().median())
         )
@@ -129,7 +131,9 @@ def _compared_items(shape: Shape) -> Iterator[Guess]:
         c: re.sub(r"[\W_]*(\d+|(?<![a-z])[a-z])$", "", shape.headers[c].lower()) for c in worded
     }
     for stem in dict.fromkeys(stems.values()):
-        items = [c for c in worded if stems[c] == stem]
+        items = sorted(
+            (c for c in worded if stems[c] == stem), key=lambda c: natural(shape.headers[c])
+        )
         distinct = pl.concat_list(items).list.n_unique() == len(items)
         if len(items) < 2 or shape.rows.select(distinct.mean()).item() < 0.9:
             continue

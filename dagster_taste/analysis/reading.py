@@ -170,13 +170,13 @@ def _recognised(contents: Contents) -> str:
     place = block.grid.source, block.header_row
     if strongest == Claim.NONE:
         raise MissingRole("missing_kind", message, *place)
-    # A profile grades people, so it is never the one to offer.
-    rivals = [name for name in tied if name != "profile"]
-    likeliest = rivals[0] if len(rivals) == 1 and "profile" in tied else contents.protocol
+    # To grade people who were never trained does harm, so such a kind is never the one offered.
+    rivals = [name for name in tied if not kinds.named(name).grades_people]
+    likeliest = rivals[0] if len(rivals) == 1 else contents.protocol
     tied.sort(key=lambda name: name != likeliest)
     message += f" Choose kind = {' or '.join(map(quoted, tied))}."
-    if "profile" in tied:
-        message += " Only a profile grades its people, so choose that only for a trained panel."
+    if grading := [quoted(name) for name in tied if name not in rivals]:
+        message += f" Choose {listed(grading)} only for a trained panel, since it grades people."
     message += advice(*((f"If it is {quoted(name)}", {"kind": name}) for name in tied[:2]))
     offer = {"kind": likeliest} if likeliest in tied else None
     raise Unreadable("missing_kind", message, *place, offer)

@@ -203,7 +203,8 @@ def _advice_on(
 def _likely_value(text: str) -> float | None:
     """The number in `7 - strong`, or the middle of `5-6`."""
     number = r"\d+(?:[.,]\d+)?"
-    found = re.fullmatch(rf"({number})\s*(?:-|–|to)\s*({number})|\D*?(-?{number})\D*", text)
+    span, words = rf"({number})\s*(?:-|–|to)\s*({number})", r"[^\W\d]\D*?"
+    found = re.fullmatch(rf"{span}|(-?{number})\W+{words}|{words}[(=:-] ?({number})\)?", text)
     values = [float(each.replace(",", ".")) for each in found.groups() if each] if found else []
     return sum(values) / len(values) if values else None
 

@@ -39,6 +39,8 @@ class Kind:
     """Further usual headers for shared roles, once a study is known to be of this kind."""
     answer_column: str | None = None
     """The column whose answers `taste check` tallies."""
+    grades_people: bool = False
+    """Whether it compares people with one another, as suits only a trained panel."""
 
     def stage(self, name: str) -> Any:
         """Its module `reading`, `checks`, `model` or `report`. Some take seconds to import."""

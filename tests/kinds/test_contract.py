@@ -99,7 +99,7 @@ def test_a_toy_kind_runs_from_file_to_report_in_an_existing_lab(tmp_path, reques
 def test_a_tie_or_no_claim_asks_for_the_kind(toy):
     both = pl.DataFrame({"panelist": ["A"], "product": ["Cola"], "bubbles": [3]})
     ((rule, message),) = dagster_taste.check(both).findings.select("rule", "message").rows()
-    assert (rule, 'kind = "profile" or "bubbles".' in message) == ("missing_kind", True)
+    assert (rule, 'kind = "bubbles" or "profile".' in message) == ("missing_kind", True)
     assert dagster_taste.check(both, {"kind": "bubbles"}).rows["score"].to_list() == [3]
     unknown = dagster_taste.check(pl.DataFrame({"Wer": ["A"], "Was": ["Cola"], "Süß": [3]}))
     assert (unknown.kind, "Wer, Was and Süß" in unknown.findings["message"][0]) == (None, True)

@@ -20,4 +20,5 @@ KIND = Kind(
     answers=answers,
     tables=declared_in(tables),
     settings=ProfileSettings,
+    grades_people=True,
 )

@@ -108,11 +108,13 @@ def _is_chosen(column: str | None, headers: list[str]) -> pl.Expr:
     said, place = cells.word(pl.col(column)), pl.col("place")
     by_name = said == cells.word(pl.col("product"))
     ends = [folded(re.split(r"[\W_]+", header)[-1]) for header in headers]
+    letters = [chr(ord("a") + n) for n in range(len(ends))]
+    numbers = [str(n + 1) for n in range(len(ends))]
     spellings = (
         ends,
         list(map(folded, headers)),
-        [chr(97 + n) for n in range(len(ends))],
-        [str(n + 1) for n in range(len(ends))],
+        # The headers' own letters or numbers count, in whatever order their columns stand.
+        *(own for own in (letters, numbers) if set(own) != set(ends)),
     )
     by_place = pl.any_horizontal(
         said == place.replace_strict(dict(enumerate(own))) for own in spellings

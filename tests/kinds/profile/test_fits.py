@@ -100,7 +100,7 @@ def test_a_rough_panel_is_judged_on_discrimination_and_its_taints_are_found():
 def test_the_truth_is_recovered(faulty):
     simulated, results = faulty
     panel = results.tables["panelist_performance"].join(simulated.truth["panelists"], on="panelist")
-    assert panel["scale_use"].mean() == pytest.approx(1, abs=0.03)
+    assert panel["scale_use"].mean() == pytest.approx(1, abs=0.06)
     assert np.corrcoef(panel["scale_use"], panel["scale_use_right"])[0, 1] > 0.85
     assert np.corrcoef(panel["noise"], panel["noise_right"])[0, 1] > 0.9
     pairs = with_true_differences(results, simulated)

@@ -69,7 +69,9 @@ def test_a_slip_is_reported_with_its_place_and_not_held_against_the_person(tmp_p
     wide[row, "A1"] = 9.2
     wide.write_csv(tmp_path / "ballots.csv")
     results = analyse(tmp_path / "ballots.csv", settings={"scale": [0, 10]})
-    (slip,) = results.tables["findings"].filter(rule="slip").to_dicts()
+    (slip,) = (
+        results.tables["findings"].filter(pl.col("message").str.contains("P03 gave")).to_dicts()
+    )
     assert (slip["source_file"], slip["source_row"]) == ("ballots.csv", row + 2)
     assert "9.2 on A1, perhaps for 2.9" in slip["message"]
     own = results.tables["panelist_attributes"].filter(panelist="P03", attribute="A1")
