@@ -100,7 +100,10 @@ def healthy_verdicts(panelists: pl.DataFrame) -> list[tuple[str, str]]:
     wrongly = pl.col("missed").list.set_difference("unperceived").list.len() > 0
     return [
         ("Healthy panelists with `flag`", share(healthy, VERDICT == "flag")),
-        ("Healthy panelists with `flag` or `watch`", share(healthy, VERDICT != "ok")),
+        (
+            "Healthy panelists with `flag` or `watch`",
+            share(healthy, VERDICT.is_in(["flag", "watch"])),
+        ),
         ("Healthy panelists said to miss an attribute that they perceive", share(healthy, wrongly)),
     ]
 
@@ -159,7 +162,7 @@ def figures(name: str, panelists: pl.DataFrame, pairs: pl.DataFrame) -> list[tup
         rows = recovery(panelists, pairs)
     for fault in SCENARIOS[name].get("faults", ()):
         own = panelists.filter(fault=fault)
-        shares = f"{share(own, VERDICT == 'flag')}; {share(own, VERDICT != 'ok')}"
+        shares = f"{share(own, VERDICT == 'flag')}; {share(own, VERDICT.is_in(['flag', 'watch']))}"
         rows.append((f"Flagged; flagged or watched: {fault}", shares))
     if (blind := panelists.filter(fault="blind")).height:
         named = pl.col("missed").list.contains(pl.col("blind"))

@@ -7,6 +7,7 @@ from itertools import permutations
 
 import polars as pl
 
+from dagster_taste import kinds
 from dagster_taste.ingest import cells, names, patterns
 from dagster_taste.ingest.contents import Contents
 from dagster_taste.ingest.log import Lines, cell, quoted
@@ -148,10 +149,12 @@ def _compared_items(shape: Shape) -> Iterator[Guess]:
 
 def _trial_answers(shape: Shape, kind: str | None) -> Iterator[Guess]:
     chosen = [c for c in shape.labels if shape.levels(c) <= 3 and shape.sounds("choice", c)]
-    if len(chosen) == 1 and kind in (None, "preference"):
+    if len(chosen) == 1 and (kind is None or kinds.named(kind).answer_column == "choice"):
         yield Guess(shape.with_person({"columns": {"choice": shape.headers[chosen[0]]}}))
     if shape.marks and (kind or all(likeness("correct", [shape.headers[c]]) for c in shape.marks)):
-        lines = {"kind": kind or shape.contents.protocol or "triangle"}
+        # Right and wrong answers fit several protocols, of which the first is the commonest.
+        protocols = next(each.names for each in kinds.registered() if len(each.names) > 1)
+        lines = {"kind": kind or shape.contents.mentioned(protocols) or protocols[0]}
         yield Guess(
             shape.with_person(lines | {"columns": {"correct": shape.names_of(shape.marks)}})
         )

@@ -1,6 +1,6 @@
 """What a study's files hold before its kind is known, and how well that fits a kind."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -14,9 +14,6 @@ from dagster_taste.ingest.roles import Roles
 from dagster_taste.spelling import matches
 
 _SAMPLE_CELLS = 40_000
-_PROTOCOLS = {"triangle": "triang"} | {
-    name: names.key(name) for name in ("duo-trio", "tetrad", "2-afc", "3-afc")
-}
 
 Claim = IntEnum("Claim", "NONE FAINT POSSIBLE LIKELY CLEAR CERTAIN")
 """How surely files are of a kind. The kind with the strongest claim reads them."""
@@ -40,11 +37,10 @@ class Contents:
         """The roles that its columns could fill."""
         return set(self.roles.offered(self.fullest.headers))
 
-    @cached_property
-    def protocol(self) -> str | None:
-        """The forced-choice test that the file's name or a header speaks of."""
+    def mentioned(self, kinds: Iterable[str]) -> str | None:
+        """The first of the kinds that the file's name or a header speaks of."""
         said = names.key(" ".join([self.fullest.grid.source, *self.fullest.headers.values()]))
-        return next((name for name, stem in _PROTOCOLS.items() if stem in said), None)
+        return next((name for name in kinds if names.key(name)[:7] in said), None)
 
     @cached_property
     def servings(self) -> pl.DataFrame:
