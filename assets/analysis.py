@@ -11,11 +11,14 @@ from dagster_taste.assets import metadata
 from dagster_taste.assets.resource import TasteLab
 from dagster_taste.assets.steps import asset_spec, check_spec, step_options, study_step
 from dagster_taste.ingest.forgotten import redacted
+from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.forgotten_people import ForgottenPeople
 from dagster_taste.lab.inbox import input_files
 from dagster_taste.lab.staging import StagedStudy
 from dagster_taste.pipeline import steps
+from dagster_taste.study import listed
 from dagster_taste.validation.suites import CHECKS, by_check, expectations
+from dagster_taste.warehouse.store import study_states
 
 
 def design_assets(lab: TasteLab) -> dg.AssetsDefinition:
@@ -77,11 +80,21 @@ def convergence_check(lab: TasteLab) -> dg.AssetsDefinition:
     @dg.multi_asset_check(specs=[spec], **step_options(lab, "convergence_gate"))
     def gate(context: dg.AssetCheckExecutionContext) -> Iterator[dg.AssetCheckResult]:
         with study_step(lab, context) as (folder, study):
+            if not study:
+                yield _every_fit_converged(folder)
+                return
             staged = steps.gate(folder, study)
         failure, shown = staged.results.failure, _diagnostics(staged)
         yield dg.AssetCheckResult(passed=not failure, description=failure, metadata=shown)
 
     return gate
+
+
+def _every_fit_converged(lab: Lab) -> dg.AssetCheckResult:
+    """For "Execute" in the UI, which names no study."""
+    failed = [study for study, state in study_states(lab).items() if state.status == "failed"]
+    about = f"The analysis failed for {listed(failed)}." if failed else "No study has failed."
+    return dg.AssetCheckResult(passed=not failed, description=about)
 
 
 def _diagnostics(staged: StagedStudy) -> dict[str, Any]:

@@ -23,6 +23,10 @@ CELERY_SETTINGS = {
 
 
 class Results(RedisBackend):
+    def claim(self, task_id: str) -> bool:
+        """Whether no worker has begun this task before."""
+        return bool(self.client.set(f"taste-begun-{task_id}", 1, nx=True, ex=7 * _DAY))
+
     @contextmanager
     def beating(self, task_id: str) -> Iterator[None]:
         stop = threading.Event()

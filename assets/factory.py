@@ -13,6 +13,7 @@ from dagster_taste.assets.reports import digest_asset, report_asset
 from dagster_taste.assets.resource import TableIOManager, TasteLab
 from dagster_taste.assets.results import result_assets
 from dagster_taste.assets.runs import failure_sensor
+from dagster_taste.assets.verdict_checks import VERDICT_CHECKS
 from dagster_taste.errors import UsageError
 
 
@@ -38,11 +39,10 @@ def build_definitions(
         # Checks by partition are in preview, which is ours to track, not the user's.
         warnings.simplefilter("ignore", dg.PreviewWarning)
         assets = [build(lab) for build in (design_assets, fit_asset, result_assets, report_asset)]
-        gate = convergence_check(lab)
+        gate, verdicts = convergence_check(lab), [each.spec(lab).key for each in VERDICT_CHECKS]
     about = "Validates, fits, publishes and reports one study."
-    job = dg.define_asset_job(
-        lab.prefixed("panel_qa"), dg.AssetSelection.assets(*assets), description=about
-    )
+    chosen = dg.AssetSelection.assets(*assets) - dg.AssetSelection.checks(*verdicts)
+    job = dg.define_asset_job(lab.prefixed("panel_qa"), chosen, description=about)
 
     state = "RUNNING" if lab.options.autostart else "STOPPED"
     status = dg.DefaultSensorStatus[state]

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from dagster_taste import kinds
 from dagster_taste.analysis.settings import load_lab_settings
+from dagster_taste.assets.mirror import mirror
 from dagster_taste.assets.naming import partition_key, run_request
 from dagster_taste.assets.resource import TasteLab
 from dagster_taste.assets.runs import in_flight
@@ -25,6 +26,7 @@ class _Cursor(BaseModel):
     """Dagster stores it with every tick, so it holds nothing about the studies at rest."""
 
     seen: str = ""
+    mirrored: str = ""
     # Each study's signature, and when it was first seen. Our own clock, as a share's may be off.
     waiting: dict[str, tuple[str, float]] = {}
 
@@ -52,8 +54,14 @@ def _tick(lab: Lab, resource: TasteLab, context: dg.SensorEvaluationContext) -> 
     running = in_flight(resource, context.instance)
     # A run that ends may leave work, if its files changed meanwhile.
     after = _Cursor(seen=checksum([signatures, sorted(running), signature([lab.results])]))
+    results = checksum([signature([lab.results])])
+    if results == before.mirrored or (
+        lab.results.exists() and mirror(resource, lab, context.instance, running)
+    ):
+        after.mirrored = results
     if not studies or (after.seen == before.seen and not before.waiting):
-        return dg.SensorResult(skip_reason="Nothing in the inbox has changed.")
+        cursor = after.model_dump_json() if after.mirrored != before.mirrored else None
+        return dg.SensorResult(skip_reason="Nothing in the inbox has changed.", cursor=cursor)
 
     due = backlog(lab, list(before.waiting) if after.seen == before.seen else None)
     states, now, requests = study_states(lab) if due else {}, time.time(), []

@@ -94,10 +94,9 @@ def design_check(
 
 
 def flags(tables: Tables) -> dict[str, Any]:
-    """The outcome of the check on flags and alerts, or nothing if the study rates nobody."""
+    """The outcome of the check on flags and alerts."""
     performance = tables["panelist_performance"]
-    if performance.is_empty():
-        return {}
+
     flagged = performance.filter(verdict="flag").select("panelist", "reasons")
     alerts = tables["panelist_history"].select("panelist", "alert").drop_nulls()
     found = {key: rows for key, rows in (("flagged", flagged), ("alerts", alerts)) if rows.height}
@@ -111,10 +110,9 @@ def flags(tables: Tables) -> dict[str, Any]:
 
 
 def rejections(tables: Tables) -> dict[str, Any]:
-    """The outcome of the check on lots, or nothing if the study has none."""
+    """The outcome of the check on lots."""
     lots = tables["lot_decisions"].select("product", "decision", "reasons")
-    if lots.is_empty():
-        return {}
+
     rejected, retests = (lots.filter(decision=each).height for each in ("reject", "retest"))
     return {
         "passed": not rejected,

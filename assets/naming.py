@@ -8,8 +8,10 @@ import dagster as dg
 
 from dagster_taste.lab.activity import checksum
 
-DEFAULT_NAME = "taste"
+DEFAULT_NAME = LOCATION = "taste"
 PARTITION_TAG = "dagster/partition"
+COMMAND_TAG = "taste/command"
+"""It marks the runs that `taste run` makes in its own process."""
 
 # The assets that are no tables: each one's group, what it follows, its kinds and its description.
 STEPS: dict[str, tuple[str, list[str], str, str]] = {

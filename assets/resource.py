@@ -2,15 +2,15 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 from urllib.parse import quote, unquote
 
 import dagster as dg
 import polars as pl
-from pydantic import PrivateAttr
+from pydantic import PrivateAttr, TypeAdapter
 
 from dagster_taste import kinds
 from dagster_taste.assets.naming import DEFAULT_NAME, STEPS, default_name
@@ -29,12 +29,34 @@ class Options:
     retry_policy: dg.RetryPolicy | None = None
     autostart: bool = True
 
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> Self:
+        """From a variable, `owners` are separated by commas, and `retry_policy` is a number."""
+        options = {name: _resolved(value) for name, value in given.items()}
+        if isinstance(owners := options.get("owners"), str):
+            owners = [owner.strip() for owner in owners.split(",")]
+        if owners:
+            options["owners"] = [*map(_resolved, owners)]
+        if isinstance(retries := options.get("retry_policy"), str | int):
+            options["retry_policy"] = dg.RetryPolicy(int(retries))
+        options["autostart"] = TypeAdapter(bool).validate_python(options.get("autostart", True))
+        return cls(**options)
+
+
+def _resolved(given: Any) -> Any:
+    """The value of an `EnvVar`, which must be set by now. Anything else as it is."""
+    if not hasattr(given, "env_var_name"):
+        return given
+    if (value := given.get_value()) in (None, ""):
+        raise UsageError(f"The variable {given.env_var_name} must be set.")
+    return value
+
 
 class TasteLab(dg.ConfigurableResource):
     """A lab folder as a Dagster resource, which also names the lab's assets.
 
     Args:
-        lab: The folder, or an `EnvVar` that holds it.
+        lab: The folder. This and every other argument may be an `EnvVar`.
         name: The prefix of everything that the lab defines. By default it is `taste` for an
             `EnvVar` or a folder called lab, and `taste_north` for a folder called north.
         reports_url: Where your web server shows the lab's `reports/`, so that the UI links there.
@@ -62,13 +84,14 @@ class TasteLab(dg.ConfigurableResource):
         **options: Any,
     ) -> None:
         from_variable = isinstance(lab, dg.EnvVar)
+        name = _resolved(name)
         if name is None:
             name = DEFAULT_NAME if from_variable else default_name(lab)
         if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name):
             raise UsageError(f"name={name!r} takes a letter, then letters, digits or _.")
         folder = lab if from_variable else str(Lab.at(lab).root)
         super().__init__(lab=folder, name=name, reports_url=reports_url)  # type: ignore[call-arg]
-        self._options = Options(**options)
+        self._options = Options.of(options)
 
     @property
     def options(self) -> Options:
@@ -116,8 +139,9 @@ class TasteLab(dg.ConfigurableResource):
 
     def location(self, lab: Lab, page: Path) -> dict[str, dg.MetadataValue]:
         """Metadata that says where one of the lab's pages is."""
-        url = f"{self.reports_url}/{quote(str(page.relative_to(lab.reports)))}"
-        link = {"url": dg.MetadataValue.url(url)} if self.reports_url else {}
+        base = _resolved(self.reports_url)
+        url = f"{base}/{quote(str(page.relative_to(lab.reports)))}"
+        link = {"url": dg.MetadataValue.url(url)} if base else {}
         return {**link, "path": dg.MetadataValue.path(page)}
 
 
@@ -138,5 +162,8 @@ class TableIOManager(dg.ConfigurableIOManager):
                 f"Name the input {context.name} after a table, or name the table in its AssetIn, "
                 "as in metadata={'table': 'order_effects'}."
             )
-        studies = [self.lab.study(key) for key in context.asset_partition_keys]
+        # This instance's partitions may be fewer than the lab's studies.
+        by_study = context.step_context.entity_partitions_def == self.lab.partitions_def
+        by_study |= context.step_context.assets_def is None and context.has_partition_key
+        studies = [*map(self.lab.study, context.asset_partition_keys)] if by_study else None
         return published_rows(Lab(self.lab.folder), table, studies)

@@ -8,9 +8,11 @@ from filelock import FileLock
 
 from dagster_taste import kinds
 from dagster_taste.assets import metadata
+from dagster_taste.assets.mirror import PUBLISHED_AT
 from dagster_taste.assets.naming import partition_key
 from dagster_taste.assets.resource import TasteLab
-from dagster_taste.assets.steps import asset_spec, check_spec, step_options, study_step
+from dagster_taste.assets.steps import asset_spec, step_options, study_step
+from dagster_taste.assets.verdict_checks import VERDICT_CHECKS, verdict_results
 from dagster_taste.lab.folder import Lab
 from dagster_taste.pipeline import steps
 from dagster_taste.warehouse.store import study_tables
@@ -27,45 +29,31 @@ def result_assets(lab: TasteLab) -> dg.AssetsDefinition:
     specs.append(
         asset_spec(lab, "results_database", deps=sorted({*tables} - {_HISTORY}), metadata=shown)
     )
-    flags = "Warns of a flag, or of an alert in the panel's history. Only rated panels are checked."
-    lots = "Warns of a rejected lot. Only studies with a control are checked."
-    checks = [
-        (
-            check_spec(lab, "panelist_performance", "no_panelist_flagged", description=flags),
-            metadata.flags,
-        ),
-        (
-            check_spec(lab, "lot_decisions", "no_lot_rejected", description=lots),
-            metadata.rejections,
-        ),
-    ]
 
     @dg.multi_asset(
         specs=[spec.with_io_manager_key(lab.prefixed("tables")) for spec in specs],
-        check_specs=[check for check, _ in checks],
+        check_specs=[check.spec(lab) for check in VERDICT_CHECKS],
         can_subset=True,
         **step_options(lab, "publish"),
     )
     def publish(context: dg.AssetExecutionContext) -> Iterator[Any]:
         with study_step(lab, context) as (folder, study):
-            show_histories(lab, folder, context.instance, steps.publish(folder, study))
+            if context.selected_asset_keys:
+                show_histories(lab, folder, context.instance, steps.publish(folder, study))
             stored = study_tables(folder, study)
         # Other kinds' tables count too, with no rows, or the UI would call the study missing.
         contents = {name: metadata.table_contents(name, stored) for name in tables}
         counts = {name: rows.height for name, rows in stored.items() if rows.height}
         contents["results_database"] = {
             "path": dg.MetadataValue.path(folder.results),
+            PUBLISHED_AT: "".join(map(str, stored["studies"]["published_at"].drop_nulls())),
             "dagster/row_count": sum(counts.values()),
             "preview": metadata.markdown_table(["table", "rows"], counts.items()),
         }
         for name, shown in contents.items():
             if lab.asset_key(name) in context.selected_asset_keys:
                 yield dg.MaterializeResult(asset_key=lab.asset_key(name), metadata=shown)
-        for check, outcome_of in checks:
-            if check.key in context.selected_asset_check_keys and (outcome := outcome_of(stored)):
-                yield dg.AssetCheckResult(
-                    asset_key=check.asset_key, check_name=check.name, **outcome
-                )
+        yield from verdict_results(lab, folder, context, study, stored)
         # Another run may have rebuilt the history meanwhile.
         if not study_tables(folder, study, _HISTORY)[_HISTORY].equals(stored[_HISTORY]):
             show_histories(lab, folder, context.instance, [study])

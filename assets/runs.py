@@ -9,7 +9,7 @@ from typing import Any
 import dagster as dg
 from filelock import FileLock, Timeout
 
-from dagster_taste.assets.naming import PARTITION_TAG, STEPS
+from dagster_taste.assets.naming import COMMAND_TAG, PARTITION_TAG, STEPS
 from dagster_taste.assets.resource import TasteLab
 from dagster_taste.assets.steps import using
 from dagster_taste.lab.folder import Lab
@@ -26,7 +26,7 @@ def in_flight(lab: TasteLab, instance: dg.DagsterInstance) -> set[str]:
         study
         for run in instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED))
         # `taste run` starts its runs itself, and its lock says whether it is still alive.
-        if run.status != _Status.STARTED or run.remote_job_origin
+        if run.status != _Status.STARTED or (run.remote_job_origin and COMMAND_TAG not in run.tags)
         if (study := _study(lab, run))
     }
 
@@ -34,7 +34,7 @@ def in_flight(lab: TasteLab, instance: dg.DagsterInstance) -> set[str]:
 def failure_sensor(lab: TasteLab, **options: Any) -> dg.SensorDefinition:
     def failed(context: dg.RunStatusSensorContext) -> None:
         run = context.dagster_run
-        if study := _study(lab, run):
+        if (study := _study(lab, run)) and COMMAND_TAG not in run.tags:
             with using(lab, context) as folder:
                 # A later run has the last word.
                 same = dg.RunsFilter(tags={PARTITION_TAG: run.tags[PARTITION_TAG]})

@@ -25,6 +25,7 @@ from typing import Any
 import dagster as dg
 import psutil
 import redis
+from dagster_celery.make_app import make_app
 from polars.testing import assert_frame_equal
 
 from dagster_taste.kinds.same_different.simulator import simulate_same_different
@@ -96,7 +97,25 @@ def kill_a_worker(lab: Lab, url: str, workers: list[subprocess.Popen]) -> None:
         assert time.monotonic() < killed + 300, "The study neither finished nor failed."
         time.sleep(2)
     print(f"{time.monotonic() - killed:.0f} s after the kill it is {state.status}: {state.message}")
-    forget(lab, "killed")
+
+
+def redeliver(lab: Lab, broker: str) -> None:
+    """Hands the unanswered step to another worker now, as Redis would after an hour."""
+
+    with lab_instance(lab) as instance:
+        run = instance.get_runs(limit=1)[0]
+        events = len(instance.all_logs(run.run_id))
+        with make_app({"broker": broker}).connection() as connection:
+            channel = connection.default_channel
+            tags = channel.client.zrange(channel.unacked_index_key, 0, -1)
+            assert len(tags) == 1, "The killed worker left no step behind."
+            channel.qos.restore_by_tag(tags[0])
+            time.sleep(30)
+            assert not (
+                channel.client.llen("taste_fits") or channel.client.hlen(channel.unacked_key)
+            )
+        assert run.is_failure and len(instance.all_logs(run.run_id)) == events
+    print("The killed step was delivered again, and did nothing.")
 
 
 def graphql(url: str, query: str, **variables: Any) -> dict[str, Any]:
@@ -172,6 +191,8 @@ def main(folder: Path) -> None:
         left = redis.Redis.from_url(shared["TASTE_BROKER"]).keys("celery-task-meta-*")
         print(f"Results left in Redis: {len(left)}", flush=True)
         kill_a_worker(spread, url, started)
+        redeliver(spread, shared["TASTE_BROKER"])
+        forget(spread, "killed")
     for step, counts in workers.items():
         print(f"{step}: {dict(counts)}")
     assert set(workers.pop("taste__fit")) == {"fits1", "fits2"}

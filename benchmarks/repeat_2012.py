@@ -12,6 +12,7 @@ from dagster_taste.kinds.profile.model.posterior import fit_profile
 from dagster_taste.kinds.profile.model.stan_data import Problem
 from dagster_taste.kinds.profile.simulator import Variation, simulate_profile
 from dagster_taste.planning.simulated import numbered
+from dagster_taste.quality.settings import Limits
 
 MEANS = np.array([6.98, 6.60, 4.84, 6.36, 6.66, 6.48])
 INPUTS = {
@@ -45,19 +46,20 @@ def recovered(attributes: int, seed: int) -> list[float]:
         scale=(MEANS.mean() - 5, MEANS.mean() + 5),
         effects=np.tile(MEANS[:, None], attributes),
     )
-    fit = fit_profile(Problem.of(reduce_scores(simulated.rows, simulated.settings)), seed)
+    problem = Problem.of(reduce_scores(simulated.rows, simulated.settings))
+    fit = fit_profile(problem, Limits(), dict.fromkeys(simulated.rows["attribute"], 0.5), seed)
     if fit.failure:
         raise RuntimeError(fit.failure)
-    panel, each = fit.posterior.panel, fit.posterior.attributes
+    panel, each = fit.posterior.people.overall, fit.posterior.attributes
     true_scale_use = simulated.truth["panelists"]["scale_use"]
     return [
         np.mean([one.levels.level_sd for one in each]),
         np.mean([one.order_effect.std(axis=1, ddof=1) for one in each]),
         np.mean([one.levels.sitting_sd for one in each]),
-        np.mean([np.log(one.series.noise).mean() for one in each]),
-        np.log(panel.noise).std(axis=1, ddof=1).mean(),
-        panel.scale_use.std(axis=1, ddof=1).mean(),
-        np.corrcoef(panel.scale_use.mean(axis=0), true_scale_use)[0, 1],
+        fit.posterior.people.series["noise"].log().mean(),
+        np.log(panel["noise"]).std(axis=1, ddof=1).mean(),
+        panel["scale_use"].std(axis=1, ddof=1).mean(),
+        np.corrcoef(panel["scale_use"].mean(axis=0), true_scale_use)[0, 1],
         *np.mean([one.levels.grand_mean[:, None] + one.product_effect for one in each], (0, 1)),
     ]
 

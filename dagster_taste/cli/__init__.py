@@ -13,6 +13,7 @@ from dagster_taste.cli.lab import export, ui
 from dagster_taste.cli.options import lab_option
 from dagster_taste.cli.planning import design, power, simulate
 from dagster_taste.cli.run import run
+from dagster_taste.cli.setup import setup
 from dagster_taste.cli.sql import sql
 from dagster_taste.cli.terminal import plain
 from dagster_taste.errors import TasteError, UsageError
@@ -33,7 +34,7 @@ class _Taste(click.Group):
 
 
 @click.group(
-    cls=_Taste, commands=[run, check, sql, demo, ui, export, forget, design, power, simulate]
+    cls=_Taste, commands=[run, check, sql, demo, ui, setup, export, forget, design, power, simulate]
 )
 @lab_option
 @click.version_option(package_name="dagster-taste")

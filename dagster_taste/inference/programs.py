@@ -47,6 +47,13 @@ def compiled(program: str, toolchain: Toolchain) -> Path:
     return executable
 
 
+def compile_all(toolchain: Toolchain) -> list[Path]:
+    names = (file.name for file in (files("dagster_taste") / "stan").iterdir())
+    return [
+        compiled(n.removesuffix(".stan"), toolchain) for n in sorted(names) if n.endswith(".stan")
+    ]
+
+
 def _sources(name: str) -> dict[str, str]:
     """A file, and what it includes from its own folder."""
     folder, path = files("dagster_taste") / "stan", PurePosixPath(name)

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 import filelock
@@ -98,7 +99,9 @@ def _install(prefix: Path) -> None:
     channel = os.environ.get("TASTE_CONDA_CHANNEL", "conda-forge")
     log.info("Installing CmdStan %s and its compiler into %s (once)", CMDSTAN_VERSION, prefix)
     try:
-        asyncio.run(_download(channel, prefix))
+        # On a thread of its own, since a notebook's already runs an event loop.
+        with ThreadPool(1) as thread:
+            thread.apply(asyncio.run, [_download(channel, prefix)])
     except Exception as error:  # rattler's errors share no base class.
         raise ToolchainError(
             f"CmdStan could not be installed from {channel}: {str(error).strip()}\n"

@@ -195,13 +195,13 @@ def _offered(block: Block, pattern: str, settings: StudySettings, roles: Roles) 
             elif values.n_unique() < len(values) or len(values) < 10:
                 doubtful.append(text)
     why = "varies like scores, but is named like a detail"
-    if not doubtful and len(numbers) >= 20 and len(plain) > 2 and settings.kind != "ranking":
+    if not doubtful and len(numbers) >= 20 and len(plain) > 2:
         # Among twenty people, somebody scores even a poor product above the middle.
         tops = {text: numbers[c].abs().quantile(1) or 0 for c, text in plain.items()}
         usual = statistics.median(tops.values())
-        doubtful = [
-            t for t, x in tops.items() if t not in forced and x and not usual / 2 < x < 2 * usual
-        ]
+        unlike = [t for t, x in tops.items() if x and not usual / 2 < x < 2 * usual]
+        # In a ranking, the favourite has only low numbers.
+        doubtful = [text for text in unlike if text not in forced and usual > len(plain)]
         why = "seems to be on another scale than the columns beside it"
     if doubtful:
         message = f"In {block.grid.source}, {listed(doubtful)} {why}."

@@ -5,9 +5,16 @@ import warnings
 from functools import lru_cache
 
 import dagster as dg
+from dagster._core.definitions.job_base import InMemoryJob
+from dagster._core.execution.api import execute_run
+from dagster._core.remote_origin import (
+    RegisteredCodeLocationOrigin,
+    RemoteJobOrigin,
+    RemoteRepositoryOrigin,
+)
 
 from dagster_taste.assets.factory import build_definitions
-from dagster_taste.assets.naming import partition_key
+from dagster_taste.assets.naming import COMMAND_TAG, LOCATION, PARTITION_TAG, partition_key
 from dagster_taste.assets.runs import close_abandoned_runs, record_failed_run
 from dagster_taste.lab.folder import Lab
 from dagster_taste.orchestration.instance import kept_open, lab_instance, lab_resource
@@ -22,7 +29,10 @@ def panel_qa_job(lab: Lab) -> dg.JobDefinition:
     resource = lab_resource(lab)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", dg.PreviewWarning)
-        return build_definitions(resource).resolve_job_def(resource.prefixed("panel_qa"))
+        here = dg.Definitions(executor=dg.in_process_executor)
+        return dg.Definitions.merge(build_definitions(resource), here).resolve_job_def(
+            resource.prefixed("panel_qa")
+        )
 
 
 def run_study(lab: Lab, study: str) -> None:
@@ -42,9 +52,17 @@ def materialise(lab: Lab, study: str, run_id: str | None = None) -> None:
     key, run_id = partition_key(study), run_id or str(uuid.uuid4())
     with lab_instance(lab) as instance, kept_open(instance, run_id):
         instance.add_dynamic_partitions(lab_resource(lab).prefixed("studies"), [key])
-        result = panel_qa_job(lab).execute_in_process(
-            _QUIET, instance=instance, partition_key=key, raise_on_error=False, run_id=run_id
+        job = panel_qa_job(lab)
+        # Not `execute_in_process`, whose runs have no origin, and so are on no job's page.
+        location = RemoteRepositoryOrigin(RegisteredCodeLocationOrigin(LOCATION), "__repository__")
+        run = instance.create_run_for_job(
+            job,
+            run_id=run_id,
+            run_config=_QUIET,
+            tags={PARTITION_TAG: key, COMMAND_TAG: "run"},
+            remote_job_origin=RemoteJobOrigin(location, job.name),
         )
+        result = execute_run(InMemoryJob(job), run, instance)
     if result.success:
         return
     failures = result.get_step_failure_events()

@@ -13,6 +13,7 @@ from importlib import resources
 
 import psutil
 
+from dagster_taste.assets.naming import LOCATION
 from dagster_taste.errors import TasteError, UsageError
 from dagster_taste.lab.folder import Lab
 from dagster_taste.orchestration.gateway import HOST, REPORTS_URL, gateway
@@ -24,7 +25,7 @@ _SECONDS_TO_STOP = 15
 def workspace() -> dict:
     """The project's workspace.yaml, for the installed copy of its file."""
     file = str(resources.files("dagster_taste.assets") / "definitions.py")
-    location = {"relative_path": file, "attribute": "defs", "location_name": "taste"}
+    location = {"relative_path": file, "attribute": "defs", "location_name": LOCATION}
     return {"load_from": [{"python_file": location}]}
 
 

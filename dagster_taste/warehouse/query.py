@@ -41,13 +41,26 @@ def query(lab: Lab, sql: str) -> QueryResult:
             raise UsageError(str(error)) from error
 
 
-def published_rows(lab: Lab, table: str, studies: list[str]) -> pl.DataFrame:
-    """A declared table's rows of these studies, with the `study` column."""
-    with connect(lab.results) as connection:
+def published_rows(lab: Lab, table: str, studies: list[str] | None) -> pl.DataFrame:
+    """A declared table's rows of these studies, or of all, with the `study` column."""
+    with connect(results_file(lab)) as connection:
         check_format(connection)
-        return connection.sql(
-            f"FROM main.{table} WHERE study = ANY(?::VARCHAR[])", params=[studies]
-        ).pl()
+        query = f"FROM main.{table} WHERE $1::VARCHAR[] IS NULL OR study = ANY($1::VARCHAR[])"
+        return connection.sql(query, params=[studies]).pl()
+
+
+def publication_times(lab: Lab) -> dict[str, str]:
+    """When each study that has results was published."""
+    with reading(lab) as connection:
+        rows = connection.sql("SELECT study, published_at FROM studies").fetchall()
+    return {study: str(when) for study, when in rows if when}
+
+
+def latest_study_with(lab: Lab, table: str) -> str | None:
+    """Of those with rows in a declared table, the one that was published last."""
+    with reading(lab) as connection:
+        query = f"SELECT arg_max(study, published_at) FROM studies SEMI JOIN {table} USING (study)"
+        return connection.sql(query).fetchall()[0][0]
 
 
 _QUERY = """

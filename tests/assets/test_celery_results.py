@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 
+import dagster as dg
 import pytest
 
 from tests.inference.test_chains import soon
@@ -48,6 +49,8 @@ def test_a_result_is_not_kept_and_a_killed_worker_fails_its_task(tmp_path, monke
         done = app.send_task("wait", [0], queue="taste_fits")
         soon(done.ready, 90)
         assert (done.get(), store.keys("celery-task-meta-*")) == ("a preview", [])
+        # The same task again, as Redis delivers it after an hour, would hold up the worker.
+        app.send_task("wait", [600], queue="taste_fits", task_id=done.id, ignore_result=True)
         cut = app.send_task("wait", [600], queue="taste_fits")
         soon(lambda: store.exists(f"taste-alive-{cut.id}"), 30)
         assert not cut.ready()
@@ -63,3 +66,25 @@ def test_a_result_is_not_kept_and_a_killed_worker_fails_its_task(tmp_path, monke
         for process in (worker, redis):
             process.kill()
             process.wait()
+
+
+def test_a_step_of_a_run_that_has_ended_does_nothing(monkeypatch):
+    from celery.exceptions import Ignore
+    from dagster._core.origin import JobPythonOrigin, RepositoryPythonOrigin
+    from dagster._grpc.types import ExecuteStepArgs
+    from dagster._serdes import pack_value
+
+    monkeypatch.setenv("TASTE_BROKER", "redis://127.0.0.1:1/0")
+    from dagster_taste.orchestration.celery_app import app
+
+    pointer = dg._core.code_pointer.ModuleCodePointer(
+        "dagster_taste.assets.definitions", "defs", None
+    )
+    origin = JobPythonOrigin("taste_panel_qa", RepositoryPythonOrigin(sys.executable, pointer))
+    with dg.instance_for_test() as instance:
+        run = instance.add_run(dg.DagsterRun("taste_panel_qa"))
+        instance.report_run_failed(run)
+        step = ExecuteStepArgs(origin, run.run_id, ["taste__fit"], instance.get_ref())
+        with pytest.raises(Ignore):
+            app.tasks["execute_plan"](execute_step_args_packed=pack_value(step), executable_dict={})
+        assert len(instance.all_logs(run.run_id)) == 1
