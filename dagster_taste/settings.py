@@ -6,6 +6,7 @@ import difflib
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
@@ -138,6 +139,19 @@ class Exclusion(BaseModel):
         return self
 
 
+def _one_label_each(given: Any) -> Any:
+    """An exclusion that lists several panelists, or the like, stands for one of each."""
+    if not isinstance(given, list) or not all(isinstance(each, dict) for each in given):
+        return given
+    spread = []
+    for each in given:
+        lists = {
+            k: v for k, v in each.items() if isinstance(v, list) and k in Exclusion.model_fields
+        }
+        spread += [each | dict(zip(lists, one, strict=True)) for one in product(*lists.values())]
+    return spread
+
+
 class Columns(SettingsTable):
     """The header that fills each role, where the usual names do not apply."""
 
@@ -211,7 +225,7 @@ class StudySettings(SettingsTable):
     columns: Columns = Columns()
     layout: Layout = Layout()
     rename: Rename = Rename()
-    exclude: Annotated[list[Exclusion], STUDY_ONLY] = []
+    exclude: Annotated[list[Exclusion], BeforeValidator(_one_label_each), STUDY_ONLY] = []
     _origin: Origin = PrivateAttr(default_factory=Origin)
 
     @property

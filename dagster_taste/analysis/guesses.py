@@ -11,7 +11,8 @@ from dagster_taste import kinds
 from dagster_taste.ingest import cells, names, patterns
 from dagster_taste.ingest.contents import Contents
 from dagster_taste.ingest.log import Lines, cell, quoted
-from dagster_taste.ingest.servings import telling_apart
+from dagster_taste.ingest.servings import may_count_repeats, telling_apart
+from dagster_taste.ingest.wordings import BUILT_IN
 from dagster_taste.spelling import natural
 from dagster_taste.study import listed
 
@@ -20,15 +21,15 @@ _FORMS = ["{} [{}]", "{} ({})", *(f"{{}}{m}{{}}" for m in (": ", " - ", " | ", "
 _MARKS = (*names.YES, *names.NO, *names.RIGHT, *names.WRONG)
 # How each role's labels, or the header over them, tend to be written.
 _SOUNDS = {
-    "attribute": "sweet|sour|bitter|salt|acid|aroma|odou?r|flavou?r|taste|textur|colou?r|lik"
-    "|overall|intens|fruit|crisp|firm|astring|appear|prefer|attribute|descriptor",
-    "panelist": r"^([pjtc]\W?|0)\d+$|name$|nick|user|panel+ist|judge|assess|taster|consumer"
-    r"|subject|person|particip|respond|(^|[\W_])id$",
+    "person": r"^j\W?\d+$|nick|user|panel+ist|judge|assess|taster|consumer|subject|person|particip",
     "product": r"^[1-9]\d\d$|product|sample|stimul|treatment|brand|variety|recipe|control",
-    "session": r"day|date|week|visit|round|trial|sess|^rep|block|\d{4}-\d\d",
-    "correct": r"^\d+$|try|trial|test|round|triangle|set\b|correct|right|result|hit|outcome",
-    "choice": "prefer|choice|chose|favou?rite|better|pick",
+    "session": r"day|date|week|visit|round|trial|sess|^r(ep\w*)?\W?\d*$|block|\d{4}-\d\d",
+    "correct": r"(?<![a-z])(try|trial|test|triangle|correct|right|result|hit|outcome)(?![a-z])",
+    "choice": "prefer|choice|chose|better",
 }
+# These may be a product's too.
+_SOUNDS["panelist"] = _SOUNDS["person"] + r"|^([ptc]\W?|0)\d+$|name$|(^|[\W_])id$"
+_CODE = re.compile(r"(?!Q\d)[A-Z][A-Z\d_ -]*")
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,12 @@ class Shape:
             .unpivot()
             .filter(~cells.is_missing(text))
             .group_by("variable")
-            .agg(marks=word.is_in(_MARKS).all(), top=cells.number(text).abs().median())
+            .agg(
+                marks=word.is_in(_MARKS).all(),
+                top=pl.coalesce(cells.number(text), word.replace_strict(BUILT_IN, default=None))
+                .abs()
+                .median(),
+            )
         )
         asked = [c for c in self.free if not _is_detail(self.headers[c])]
         self.marks = [c for c in asked if c in about.filter("marks")["variable"]]
@@ -97,16 +103,16 @@ class Shape:
         """The columns that could hold a role, with their first values."""
         shown = (
             f"{quoted(self.headers[c][:60])} ({', '.join(map(cell, self.values(c)[:3]))})"
-            for c in self.labels
-            if c not in self.marks
+            for c in [c for c in self.labels if c not in self.marks] or self.scores[:3]
         )
         return listed(shown, 8)
 
 
 def likeness(role: str, labels: Collection[str]) -> float:
     """From 0 to 1. A few sensory words make a list of attributes, but codes must be the rule."""
-    share = sum(bool(re.search(_SOUNDS[role], x, re.IGNORECASE)) for x in labels) / len(labels)
-    return float(share > 0) if role == "attribute" else share
+    if role == "attribute":
+        return float(any(map(names.sounds_sensory, labels)))
+    return sum(bool(re.search(_SOUNDS[role], x, re.IGNORECASE)) for x in labels) / len(labels)
 
 
 def guesses(shape: Shape, kind: str | None) -> Iterator[Guess]:
@@ -148,26 +154,28 @@ def _compared_items(shape: Shape) -> Iterator[Guess]:
 
 
 def _trial_answers(shape: Shape, kind: str | None) -> Iterator[Guess]:
-    chosen = [c for c in shape.labels if shape.levels(c) <= 3 and shape.sounds("choice", c)]
+    """They must be all that people were asked."""
+    asked = [c for c in shape.labels if not _is_detail(shape.headers[c]) and shape.levels(c) <= 12]
+    chosen = [c for c in asked if shape.levels(c) <= 3 and shape.sounds("choice", c)]
     if len(chosen) == 1 and (kind is None or kinds.named(kind).answer_column == "choice"):
-        yield Guess(shape.with_person({"columns": {"choice": shape.headers[chosen[0]]}}))
+        lines = shape.with_person({"columns": {"choice": shape.headers[chosen[0]]}})
+        yield Guess(lines, asked == chosen, f"{shape.headers[chosen[0]]} is the product chosen")
     if shape.marks and (kind or all(likeness("correct", [shape.headers[c]]) for c in shape.marks)):
-        # Right and wrong answers fit several protocols, of which the first is the commonest.
         protocols = next(each.names for each in kinds.registered() if len(each.names) > 1)
-        lines = {"kind": kind or shape.contents.mentioned(protocols) or protocols[0]}
-        yield Guess(
-            shape.with_person(lines | {"columns": {"correct": shape.names_of(shape.marks)}})
-        )
+        named = kind or shape.contents.mentioned(protocols)
+        # Repeated tries with no word of a protocol are nearly always the first, and commonest.
+        lines = {"kind": named or protocols[0], "columns": {"correct": shape.names_of(shape.marks)}}
+        sure = bool(named) or (len(shape.marks) > 1 and set(asked) <= set(shape.marks))
+        yield Guess(shape.with_person(lines), sure, f"it is a {protocols[0]} test")
 
 
 def _label_columns(shape: Shape) -> Iterator[Guess]:
     """A row for each serving, under headers of the lab's own."""
-    found, named = dict(shape.known), {}
+    found, named = dict(shape.known), dict[str, list[str]]()
     if "panelist" not in found:
+        who = "panelist" if "product" in found else "person"
         people = [c for c in shape.labels if 2 < shape.levels(c) <= len(shape.rows) / 2]
-        people = [
-            c for c in people if shape.sounds("panelist", c) and not shape.sounds("session", c)
-        ]
+        people = [c for c in people if shape.sounds(who, c) and not shape.sounds("session", c)]
         if not people:
             return
         found["panelist"] = named["panelist"] = [max(people, key=shape.levels)]
@@ -175,12 +183,26 @@ def _label_columns(shape: Shape) -> Iterator[Guess]:
     factors = [c for c in shape.labels if c not in base and shape.levels(c) <= len(shape.rows) / 3]
     factors.sort(key=lambda c: not shape.sounds("product", c))
     for column in telling_apart(shape.rows, base, factors):
-        role = next((r for r in ("product", "session") if shape.sounds(r, column)), "product")
-        if role == "product" and len(shape.scores) == 1 and shape.sounds("attribute", column):
-            role, named["score"] = "attribute", shape.scores
+        role = next(
+            (r for r in ("product", "session", "attribute") if shape.sounds(r, column)), "product"
+        )
         found[role] = named[role] = [*found.get(role, []), column]
+    lines: Lines = {"columns": {role: shape.names_of(own) for role, own in named.items()}}
+    if "attribute" in named and len(shape.scores) == 1:
+        lines["columns"]["score"] = shape.names_of(shape.scores)
+    elif "attribute" in named and "product" not in found:
+        found["product"], lines["layout"] = [], {"headers": "{product}"}
     if named and "product" in found:
-        yield Guess({"columns": {role: shape.names_of(own) for role, own in named.items()}})
+        parts = found["product"]
+        sure = len(parts) < 2 or not may_count_repeats(shape.rows, parts[0], parts)
+        # Blinding codes stand beside a name that several of them share.
+        sure &= "product" not in named or all(
+            shape.rows.n_unique([*parts, c]) > shape.rows.n_unique(parts)
+            or shape.levels(c) == shape.rows.n_unique(parts)
+            for c in factors
+            if c not in parts
+        )
+        yield Guess(lines, sure, f"{listed(shape.headers[c] for c in parts)} name the product")
 
 
 def _paths(shape: Shape) -> Iterator[Guess]:
@@ -198,8 +220,17 @@ def _paths(shape: Shape) -> Iterator[Guess]:
     shared = "*/" if len(parts[0]) == 1 else ""
     pair = shape.absent if len(shape.absent) == 2 else [*shape.absent, "session"]
     readings = _split(pair, paths, shared)
+    ends, scored = sorted(path.rpartition("/")[2] for path in paths), shape.names_of(shape.scores)
     if len(shape.absent) == 1 and not any(reading.crossed for reading in readings):
-        readings.append(_Reading(f"{shared}{{{pair[0]}}}", {pair[0]: sorted(paths)}, True))
+        if likeness("attribute", ends) and not likeness("attribute", [str(scored)]):
+            layout = {"paths": f"{shared}{{attribute}}", "headers": f"{{{pair[0]}}}"}
+            yield Guess(
+                {"layout": layout}, pair[0] == "product", f"{listed(ends, 3)} are attributes"
+            )
+            return
+        ballots = len({tuple(block.headers.values()) for block in shape.contents.blocks}) == 1
+        known = ballots and likeness("session", ends) < 0.5
+        readings.append(_Reading(f"{shared}{{{pair[0]}}}", {pair[0]: ends}, known))
     yield from _best_first([(reading, {}) for reading in readings], "paths", True)
 
 
@@ -208,14 +239,14 @@ def _headers(shape: Shape) -> Iterator[Guess]:
     first, header = next(iter(shape.headers.items()))
     rows_are = {"product": shape.with_person({}), "panelist": {}}
     if len(shape.absent) == 2:
-        named = first in shape.labels and shape.levels(first) == len(shape.rows)
-        if named and not shape.sounds("panelist", first):
+        named = (first in shape.labels and not _is_detail(header)) or names.is_unnamed(header)
+        if named and shape.levels(first) == len(shape.rows) and not shape.sounds("person", first):
             rows_are["panelist"] = {"columns": {"product": header}}
         else:
             del rows_are["panelist"]
     else:
         rows_are = {role: rows_are[role] for role in shape.absent}
-    scored = [shape.headers[c] for c in shape.scores]
+    scored = [shape.headers[c] for c in shape.scores if not names.is_unnamed(shape.headers[c])]
     others = [shape.headers[c] for c in shape.free if c not in shape.scores]
     # Rows that a design repeats are servings, whatever the headers look like.
     plain = len(shape.absent) == 1 or not any(map(shape.is_even, shape.labels))
@@ -226,10 +257,19 @@ def _headers(shape: Shape) -> Iterator[Guess]:
     ]
     whole = len(scored) > 1 and not likeness("attribute", scored)
     if whole and not any(reading.crossed for reading, _ in readings):
+        # Words may as well be attributes in another language, or a survey's questions.
+        coded = all(_CODE.fullmatch(x) or likeness("product", [x]) for x in scored)
+        either, told = len(shape.absent) == 2, "attribute" in shape.known
+        row = pl.concat_list(cells.number(pl.col(shape.scores))).list.sort()
+        ranks = shape.rows.select((row == [*range(1, len(scored) + 1)]).mean()).item() > 0.8
+        known = {
+            "product": (coded or told or ranks)
+            and not (either and likeness("panelist", scored) > 0.5),
+            "panelist": (told and not either)
+            or likeness("person" if either else "panelist", scored) > 0.5,
+        }
         for role, lines in rows_are.items():
-            tall = len(rows_are) == 1 or len(shape.rows) > 2 * len(scored)
-            known = (role == "product" and tall) or likeness(role, scored) > 0.5
-            readings.append((_Reading(f"{{{role}}}", {role: scored}, known), lines))
+            readings.append((_Reading(f"{{{role}}}", {role: scored}, known[role]), lines))
     yield from _best_first(readings, "headers", plain)
 
 
@@ -243,7 +283,8 @@ class _Reading:
     @property
     def fit(self) -> float:
         """Labels sound like their role, attributes are words, and people outnumber products."""
-        own = self.labels.get("attribute", ())
+        # Products are words too, and then their attributes may be codes.
+        own = self.labels.get("attribute", ()) if "panelist" in self.labels else ()
         words = sum(bool(re.search("[a-z]{2}", x)) and not x[-1].isdigit() for x in own)
         crowd = len(self.labels.get("panelist", ())) > len(self.labels.get("product", ())) > 0
         sounds = sum(likeness(*each) for each in self.labels.items())
@@ -272,9 +313,18 @@ def _split(
                 # As in Sample 1 beside Sweet 1.
                 if any(names.key(x["attribute"]) in names.ROLE_NAMES["product"] for x in beside):
                     return [_Reading(pattern.replace("product", "position"), labels, True)]
-                readings.append(_Reading(pattern, labels, len(found) >= 0.8 * one * other))
-        if crossed := [each for each in readings if each.crossed]:
-            return crossed
+                crossed = len(found) >= 0.8 * one * other
+                unlikely = any(
+                    likeness("session", labels[r]) > 0.5 for r in roles if r != "session"
+                )
+                # Neither nose and palate nor Rank 1 and Rank 2 are people or products.
+                unlikely |= all(x.isalpha() and x.islower() for x in labels.get("panelist", "A"))
+                unlikely |= any(
+                    names.key(x) in ("rank", "place") for x in labels.get("attribute", ())
+                )
+                readings.append(_Reading(pattern, labels, crossed and not unlikely))
+        if fitting := [each for each in readings if each.crossed]:
+            return fitting
     return readings
 
 

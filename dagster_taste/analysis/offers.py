@@ -35,14 +35,14 @@ def with_advice(
     absent = absent or shape.absent
     question = f" Which column holds the {' and the '.join(absent)}?"
     if candidates := shape.candidates():
-        question += f" These hold labels: {candidates}."
+        question += f" It could be {candidates}."
     if "panelist" in absent:
         question += (
             f" Write {quoted(names.FILE_NAME)} if each file or sheet is one person's, or "
             f"{quoted(names.EACH_ROW)} if each row is."
         )
     options = [
-        *((f"If {guess.meaning}", guess.lines) for guess in found if not guess.sure),
+        *((f"If {guess.meaning}", guess.lines) for guess in found if guess.meaning),
         ("With the header in place of the dots", {"columns": dict.fromkeys(absent, "...")}),
     ]
     return replace(finding, message=finding.message + question + advice(*options))

@@ -173,11 +173,11 @@ def _recognised(contents: Contents) -> str:
     # To grade people who were never trained does harm, so such a kind is never the one offered.
     rivals = [name for name in tied if not kinds.named(name).grades_people]
     likeliest = rivals[0] if len(rivals) == 1 else contents.mentioned(rivals)
-    tied.sort(key=lambda name: name != likeliest)
+    tied.sort(key=lambda name: (name != likeliest, name not in rivals))
     message += f" Choose kind = {' or '.join(map(quoted, tied))}."
     if grading := [quoted(name) for name in tied if name not in rivals]:
         message += f" Choose {listed(grading)} only for a trained panel, since it grades people."
-    message += advice(*((f"If it is {quoted(name)}", {"kind": name}) for name in tied[:2]))
+    message += advice(*((f"If it is {quoted(name)}", {"kind": name}) for name in tied[:3]))
     offer = {"kind": likeliest} if likeliest else None
     raise Unreadable("missing_kind", message, *place, offer)
 

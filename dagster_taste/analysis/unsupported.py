@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 import polars as pl
 
@@ -21,12 +22,11 @@ _VOTES = {
     ],
     "an A/not-A test": [("a", f"{no}a") for no in ("not ", "not-", "not", "not_", "non-")],
 }
-_PILE = re.compile(r"(?i)(?<![a-z])(groups?|groupe|gruppe|piles?|clusters?|sort(ing)?)(?![a-z])")
-_AXIS = re.compile(
-    r"(?i)^((pos|coord)\w*?[\W_]*)?([xy])([\W_].*|\d*|pos\w*|coord\w*)$|[\W_]([xy])$"
-)
-_SECOND = re.compile(r"(?i)^((time|sec)\w*?[\W_]*\d[\d.,]*\w{0,3}|t?[\W_]*\d[\d.,]*\s*(s|sec|ms))$")
-_CLOCK = re.compile(r"^(time|t|sec|secs|seconds?|elapsed(time)?|time(s|sec|ms|seconds|point))$")
+_PILE = re.compile(r"(group|groupe|gruppe|pile|cluster|sort|sorting)(number|no|nr|id)?")
+_AXIS = re.compile(r"(?i)((?:pos|coord)\w*?[\W_]*)?([xy])([\W_].*|\d*|pos\w*|coord\w*)")
+_SECOND = re.compile(r"(?i)(time|sec\w*|t)?[\W_]*(\d+(?:\.\d+)?)\s*(s|sec|ms)?")
+_CLOCK = re.compile(r"time|secs?|seconds?|elapsed(time)?|time(s|sec|ms|seconds|point)")
+_TEMPORAL = "a temporal test, such as TDS or TCATA"
 
 
 def refuse_unsupported(contents: Contents) -> None:
@@ -50,21 +50,34 @@ def _signs(contents: Contents) -> Iterator[tuple[str, str]]:
         c: x for c, x in block.headers.items() if c not in labels and not names.is_bookkeeping(x)
     }
     asked = {c: x for c, x in asked.items() if not names.is_unnamed(x)}
-    if len(seconds := list(filter(_SECOND.match, asked.values()))) >= 4:
-        yield "a temporal test, such as TDS or TCATA", f"it has columns for {listed(seconds, 3)}"
+    served = {"panelist", "product"} <= set(offered)
+    moments = [fit for text in asked.values() if (fit := _SECOND.fullmatch(text))]
+    steps = {round(float(b[2]) - float(a[2]), 6) for a, b in pairwise(moments)}
+    # Attributes may be numbered too, but from 1.
+    timed = any(len(x[1] or "") > 1 or (served and (x[3] or not float(x[2]))) for x in moments)
+    if len(moments) >= 4 and len(steps) == 1 and timed:
+        yield _TEMPORAL, f"it has columns for {listed((fit[0] for fit in moments), 3)}"
     for column, text in block.headers.items():
-        if _CLOCK.match(names.key(text)) and text not in contents.roles.given.get("time", ()):
+        if served and _CLOCK.fullmatch(names.key(text)) and "time" not in contents.roles.given:
             ticks = cells.number(pl.col(column)).drop_nulls().n_unique()
-            each = block.rows.group_by(labels or [pl.lit(0)]).agg(ticks=ticks)["ticks"]
-            if {"panelist", "product"} <= set(offered) and 2 * each.ge(5).sum() > len(each):
-                yield "a temporal test, such as TDS or TCATA", f"each serving has many of {text}"
+            each = block.rows.group_by(labels).agg(ticks=ticks)["ticks"]
+            if 2 * each.ge(8).sum() > len(each):
+                yield _TEMPORAL, f"each serving has many of {text}"
     questions = contents.sample["attribute"].unique().to_list() or list(asked.values())
-    axes = [(fit[3] or fit[5]).lower() for name in questions if (fit := _AXIS.search(name))]
-    if len(axes) == len(questions) == 2 * axes.count("x") > 0:
-        yield "napping, or projective mapping", f"{listed(sorted(questions), 4)} are places"
-    if len(questions) == 1 and _PILE.search(f"{questions[0]} {block.grid.place.stem}"):
-        yield "a sorting task", f"{quoted(questions[0])} numbers each person's piles"
-    elif len(questions) == 1 and _numbers_piles(contents.sample):
+    axes = {name: fit[2].lower() for name in questions if (fit := _AXIS.fullmatch(name))}
+    paired = len(axes) == 2 * [*axes.values()].count("x") >= max(2, len(questions) / 2)
+    if paired and (served or (len(axes) > 4 and "panelist" not in offered)):
+        yield "napping, or projective mapping", f"{listed(sorted(axes), 4)} are places"
+    for name in (name for name in questions if served and _PILE.fullmatch(names.key(name))):
+        own = contents.sample.filter(attribute=name)
+        # People's own groups, unlike those of a design, differ within a person and a product.
+        if all(
+            own.n_unique([by, "text"]) > 1.5 * own[by].n_unique() for by in ("panelist", "product")
+        ):
+            yield "a sorting task", f"{quoted(name)} numbers each person's piles"
+    if re.search(r"(?i)sorting", block.grid.source):
+        yield "a sorting task", "its name says so"
+    if len(questions) == 1 and _numbers_piles(contents.sample):
         yield "a sorting task", "each person numbers the products from 1 up, in their own piles"
     if len(asked) > 10:
         return
@@ -88,7 +101,7 @@ def _numbers_piles(sample: pl.DataFrame) -> bool:
     values = sample.with_columns(value=cells.number(pl.col("text"))).drop_nulls("value")
     people = values.group_by("panelist").agg(
         piles=(value == value.rank("dense")).all() & (3 * value.max() <= 2 * pl.len()),
-        first=value.first() == 1,
+        first=(value.first() == 1) & (value.diff() < 0).any() & (value.cum_max().diff() < 2).all(),
         top=value.max(),
         n=pl.len(),
     )

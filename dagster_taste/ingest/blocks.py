@@ -90,7 +90,7 @@ def find_blocks(grid: Grid, roles: Roles, log: Log) -> list[Block]:
         body = grid.cells[start + 1 : end]
         if end is not None and len(preamble):
             body = _before_next_preamble(body, preamble)
-        header, width = _with_row_names(header, width, body)
+        header, width = _with_row_names(header, width, body, roles)
         named = headers.texts(header)
         if questions := headers.question_rows(header, body):
             body = body[questions:]
@@ -127,9 +127,13 @@ def scored_namesakes(blocks: list[Block]) -> list[str]:
     return found
 
 
-def _with_row_names(header: headers.Row, width: int, body: pl.DataFrame) -> tuple[headers.Row, int]:
+def _with_row_names(
+    header: headers.Row, width: int, body: pl.DataFrame, roles: Roles
+) -> tuple[headers.Row, int]:
     """R writes no header over its rows' names, so the header is one cell short."""
-    last = pl.col(body.columns[-1])
+    # Otherwise it may be the last column, of comments, that lacks a header.
+    scored = cells.number(pl.col(body.columns[-1])).is_not_null().mean() > 0.8
+    scored &= not roles.knows(header["c0"] or "")
     named = (pl.col("width") == width + 1).all() & (
         pl.col("c0").drop_nulls().n_unique() == pl.len()
     )
@@ -137,7 +141,7 @@ def _with_row_names(header: headers.Row, width: int, body: pl.DataFrame) -> tupl
     numbered = (cells.number(pl.col("c0")).diff() > 0).all() & cells.number(
         pl.col("c0")
     ).is_not_null().all()
-    if len(body) > 2 and body.select(named & (numbered | last.is_not_null().any())).item():
+    if len(body) > 2 and body.select(named & (numbered | scored)).item():
         return dict(zip(header, [None, *header.values()], strict=False)), width + 1
     return header, width
 
@@ -223,10 +227,12 @@ def _refuse_data_above(preamble: pl.DataFrame, block: Block, log: Log) -> None:
     """A row above the header is data if it has numbers and words where the table's rows do."""
     if preamble.is_empty() or len(block.rows) < 2 or len(block.headers) < 3:
         return
+    numbers = block.rows.head(50).select(cells.number(pl.col(list(block.headers))).count())
+    labels = [column.name for column in numbers if not column[0]]
     shape = pl.concat_str(
         pl.when(pl.col(column).is_null())
         .then(0)
-        .when(cells.number(pl.col(column)).is_null())
+        .when(cells.number(pl.col(column)).is_null() | (column in labels))
         .then(1)
         .otherwise(2)
         for column in block.headers

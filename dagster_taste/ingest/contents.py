@@ -38,8 +38,10 @@ class Contents:
         return set(self.roles.offered(self.fullest.headers))
 
     def mentioned(self, kinds: Iterable[str]) -> str | None:
-        """The first of the kinds that the file's name or a header speaks of."""
-        said = names.key(" ".join([self.fullest.grid.source, *self.fullest.headers.values()]))
+        """The first of the kinds that the file's name, a header or the first row speaks of."""
+        block = self.fullest
+        first = (cell for row in block.rows.head(1).rows() for cell in row)
+        said = names.key(" ".join(map(str, [block.grid.source, *block.headers.values(), *first])))
         return next((name for name in kinds if names.key(name)[:7] in said), None)
 
     @cached_property

@@ -163,20 +163,16 @@ def _other_columns(
     final = {text: renamed.get(name) or renamed.get(text, name) for text, name in short.items()}
     ignored = matches(settings.ignore, [*short, *short.values(), *final.values()])
     repeats = Counter(map(folded, headers.values()))
-    marking = {folded(header) for each in settings.exclude for header in each.cells}
+
     others = {}
     for column, text in headers.items():
         other = OtherColumn(text, without_domains(final[text]), is_detail=column in block.details)
         other.ignored = any(name in ignored for name in (text, short[text], final[text]))
-        numeric = (repeats[folded(text)] > 1 or folded(text) in marking) and block.rows.select(
-            cells.number(pl.col(column)).count()
-        ).item()
-        other.ignored |= folded(text) in marking and not numeric
-        if (
-            numeric
-            and repeats[folded(text)] > 1
-            and not (other.ignored or other.is_detail or names.is_bookkeeping(text))
-        ):
+        numeric = (
+            repeats[folded(text)] > 1
+            and block.rows.select(cells.number(pl.col(column)).count()).item()
+        )
+        if numeric and not (other.ignored or other.is_detail or names.is_bookkeeping(text)):
             raise block.repeated_header(text, settings)
         others[column] = other
     return others

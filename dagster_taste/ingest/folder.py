@@ -67,14 +67,19 @@ def study_grids(
 
 
 def _without_skipped_rows(grids: list[Grid], skip: dict[str, list[int]], log: Log) -> list[Grid]:
-    named, kept = matches(skip, [grid.source for grid in grids]), []
+    named, kept = matches(skip, [name for grid in grids for name in (grid.source, grid.file)]), []
     log.skipped_rows = skip
+    if absent := [quoted(name) for name in skip if name not in named.values()]:
+        message = f"`skip_rows` names {listed(absent)}, which is no file here."
+        log.add("unused_setting", "warning", message, SETTINGS_FILE)
     for grid in grids:
-        if rows := skip.get(named.get(grid.source, "")):
+        if rows := skip.get(named.get(grid.source) or named.get(grid.file, "")):
             message = f"As study.toml says, {grid.source} is read without row {listed(rows, 30)}."
             log.add("excluded", "note", message, grid.source)
             grid = replace(grid, cells=grid.cells.filter(~pl.col("source_row").is_in(rows)))
         kept.append(grid)
+    if all(grid.cells.is_empty() for grid in kept):
+        raise Unreadable("no_data", "`skip_rows` leaves no rows.", SETTINGS_FILE)
     return kept
 
 

@@ -181,6 +181,10 @@ def _offered(block: Block, pattern: str, settings: StudySettings, roles: Roles) 
         if text in forced or not (names.is_bookkeeping(text) or names.describes_person(text))
     }
     numbers = block.rows.select(cells.number(pl.col(column)) for column in free)
+    # Beside columns of numbers, one of other words tells of the person.
+    worded = [c for c in plain if block.rows[c].count() and not numbers[c].count()]
+    if len(plain) - len(worded) > 1 and not settings.labels:
+        plain = {c: text for c, text in plain.items() if c not in worded or text in forced}
     top = max((numbers[c].abs().quantile(0.95) or 0 for c in plain), default=0) or 100
     doubtful = []
     for column, text in free.items():

@@ -94,7 +94,7 @@ class Log:
         """The way out that any few rows have, where the export cannot be put right."""
         places = rows.select("source_file", "source_row").unique().sort(pl.all())
         if len(places) > _MOST_SKIPPED:
-            return ""
+            return " To do without them, list them under [layout.skip_rows] in study.toml."
         skip = {
             file: [*self.skipped_rows.get(file, []), *own["source_row"]]
             for (file,), own in places.group_by("source_file", maintain_order=True)

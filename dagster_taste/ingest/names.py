@@ -24,14 +24,16 @@ _NUMBERED = "- number no nr num id code"
 ROLE_NAMES: dict[str, tuple[str, ...]] = {
     "panelist": each(
         "panelist panellist assessor judge subject taster participant respondent consumer "
-        "evaluator rater person juge sujet paneliste panelista prufer pruefer catador",
+        "evaluator rater person juge sujet paneliste panelista prufer pruefer catador "
+        "tester cupper provador julgador juez giudice degustateur",
         "code id - s number no nr name",
     ),
     "product": each("product sample produit produkt producto probe muestra", "name - s")
     + each("product sample", "code id number no nr"),
     "session": each("session sitting seance sitzung sesion", f"{_NUMBERED} name"),
     "replicate": each("replicate replica replication rep repeat repetition", _NUMBERED)
-    + words("replicates replications reps repeats repetitions wiederholung repeticion"),
+    + words("replicates replications reps repeats repetitions wiederholung repeticion")
+    + words("repeticao ripetizione herhaling"),
     "position": each("serving sample presentation tasting", "position order sequence")
     + words("position rank sequence order pos rang ordre reihenfolge"),
     "attribute": each("attribute descriptor attribut descripteur variable", "name - code id"),
@@ -119,6 +121,10 @@ FILE_NAME, EACH_ROW = "(file)", "(row)"
 _CODED = re.compile(
     "(id|code|timestamp|no|nr|(cup|tray|booth|plate|seat|glass|bottle|jar|serving|run)number)$"
 )
+_SENSORY = re.compile(
+    r"(?i)(sweet|sour|bitter|salt|acid|fruit|crisp|firm)(i?ness|y|ity|ic)?(?![a-z\d])|aroma|odou?r"
+    r"|flavou?r|taste|textur|colou?r|liking|overall|intens|astring|appear|prefer|attribute|descript"
+)
 _PERSONAL = re.compile(
     r"^(age|age\W*years\W*|age group|gender|sex)$|frequency|how often|consumption|income|education"
 )
@@ -144,6 +150,10 @@ def is_bookkeeping(header: str) -> bool:
     parts = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))
     ends_so = bool(parts) and parts[-1].lower() in NOT_ATTRIBUTE_ENDINGS
     return ends_so or key(header) in NOT_ATTRIBUTES or "email" in key(header)
+
+
+def sounds_sensory(name: str) -> bool:
+    return _SENSORY.search(name) is not None
 
 
 def describes_person(header: str) -> bool:

@@ -1,5 +1,6 @@
 """Rows that cannot be told apart as servings, and what would tell them apart."""
 
+from collections.abc import Iterable
 from itertools import combinations
 
 import polars as pl
@@ -40,7 +41,12 @@ def refuse_unnamed_factors(rows: pl.DataFrame, entries: Entries) -> None:
     factors = list(filter(is_factor, entries.others))
     if keys := telling_apart(again, ["serving"], factors):
         numeric = again.select(age(pl.col(keys[0])).is_not_null().all()).item()
-        raise _explained(again, [entries.others[key].header for key in keys], numeric, entries)
+        headers = [entries.others[key].header for key in keys]
+        plain = (
+            not may_count_repeats(again, "product", keys)
+            and names.key(headers[0]) not in names.ROLE_NAMES["attribute"]
+        )
+        raise _explained(again, headers, numeric, plain, entries)
 
 
 def telling_apart(rows: pl.DataFrame, labels: list[str], factors: list[str]) -> tuple[str, ...]:
@@ -58,8 +64,19 @@ def telling_apart(rows: pl.DataFrame, labels: list[str], factors: list[str]) -> 
     return ()
 
 
+def may_count_repeats(rows: pl.DataFrame, product: str, factors: Iterable[str]) -> bool:
+    """Whether a factor runs 1, 2, 3 or A, B, C, or gives each product codes of its own."""
+    for factor in factors:
+        levels = sorted(set(rows[factor].drop_nulls().str.to_lowercase()))
+        counts = "".join(levels) in ("123456789"[: len(levels)], "abcdefghi"[: len(levels)])
+        own_codes = factor != product and rows.n_unique([factor, product]) == len(levels)
+        if counts or own_codes or "first" in levels:
+            return True
+    return False
+
+
 def _explained(
-    again: pl.DataFrame, headers: list[str], numeric: bool, entries: Entries
+    again: pl.DataFrame, headers: list[str], numeric: bool, plain: bool, entries: Entries
 ) -> Unreadable:
     def joining(role: str, more: list[str]) -> dict[str, object]:
         columns = [*entries.headers.get(role, []), *more]
@@ -90,7 +107,7 @@ def _explained(
     if len(headers) == 1 and numeric:
         options.append(("If it is the samples' age", {"columns": {"time": headers[0]}}))
     # A lone number could be a dose, an age or a count of sittings.
-    offer = None if len(headers) == 1 and numeric and not timed else options[0][1]
+    offer = options[0][1] if plain and not (len(headers) == 1 and numeric) else None
     return Unreadable("unnamed_factor", message + advice(*options), source, row, offer)
 
 

@@ -85,20 +85,40 @@ def _without_side_tables(blocks: list[Block], roles: Roles, log: Log) -> list[Bl
         log.add("no_table", "note", f"{message} It is not read.", source)
     blocks = [block for block in blocks if not any(block is side for side, _ in left)]
     _refuse_two_tests(blocks, roles)
+    _refuse_attribute_sheets(blocks, roles)
     return blocks
 
 
 def _refuse_two_tests(blocks: list[Block], roles: Roles) -> None:
     """The same people may have done another test, on other products and other attributes."""
     _, left = _apart(blocks, ("product", "attribute"), roles)
-    if others := [block for block, _ in left if _measured(block, roles)]:
+    if others := [block for block, _ in left if block.grid.sheet and _measured(block, roles)]:
         source = others[0].grid.source
         message = (
-            f"{source} shares no product and no attribute with the other sheets or files, so it "
+            f"{source} shares no product and no attribute with the other sheets, so it "
             "is another test. Analyse each as a study of its own."
         )
         message += advice(("To leave it out", leaving_out(others[0], blocks)))
         raise Unreadable("ambiguous_table", message, source)
+
+
+def _refuse_attribute_sheets(blocks: list[Block], roles: Roles) -> None:
+    """Sheets called Sweet and Sour, each with one score, would pass for sessions."""
+    sheets = [block.grid.sheet for block in blocks if block.grid.sheet]
+    lone = {*(name for block in blocks for name in _measured(block, roles))}
+    told = "session" in roles.given or "attribute" in roles.offered(blocks[0].headers)
+    if (
+        len(lone) == 1
+        and len(set(sheets)) > 1
+        and not told
+        and any(map(names.sounds_sensory, sheets))
+    ):
+        lines = {"layout": {"paths": "*/{attribute}"}, "columns": {"score": lone.pop()}}
+        message = f"The sheets {listed(sheets)} are named like attributes." + advice(
+            ("If they are", lines),
+            ("If they are sessions", {"columns": {"session": names.FILE_NAME}}),
+        )
+        raise Unreadable("ambiguous_table", message, blocks[0].grid.file, offer=lines)
 
 
 def _apart(

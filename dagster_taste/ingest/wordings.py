@@ -94,7 +94,9 @@ def recoded(
     fits = {t: own[name] for t, name in matches(wild, found.drop_nulls() if wild else ()).items()}
     word = cells.word(text.fill_null(""))
     meaning = pl.coalesce(
-        pl.when(~word.is_in(exact) & text.is_in(list(fits))).then(text.replace(fits)),
+        pl.when(~word.is_in(exact) & ~cells.is_missing(text) & text.is_in(list(fits))).then(
+            text.replace(fits)
+        ),
         word.replace_strict(meanings, default=None),
     )
     changes = found.to_frame().with_columns(

@@ -169,3 +169,28 @@ def test_too_many_attributes_are_refused_before_they_are_studied(monkeypatch):
     monkeypatch.delattr("dagster_taste.ingest.scores.choose_attributes")
     checked = taste.check(ballots(4, **{f"A{n}": range(9) for n in range(501)}))
     assert checked.findings["rule"].to_list() == ["too_large"]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"Drinks white wine": ["yes", "no"]},
+        {"Favourite meal": ["lunch", "dinner"]},
+        {"Liking": ["Like slightly", "Like very much"], "Which do you prefer?": ["Fig", "Plum"]},
+        dict.fromkeys(("Geruch", "Geschmack", "Farbe"), range(1, 10)),
+    ],
+)
+def test_a_row_for_each_person_is_no_test_without_a_sign_of_one(columns):
+    assert taste.check(ballots(24, ["Fig"], **columns).drop("Product")).offers == []
+
+
+def test_a_count_of_repeats_is_not_offered_as_part_of_the_product():
+    rows = CLEAN.rename({"Session": "NR"}).drop("Position")
+    checked = taste.check(rows)
+    assert (checked.blocked, checked.offers) == (True, [])
+
+
+def test_a_last_column_with_no_header_shifts_nothing(tmp_path):
+    lines = [f"P{n},{('Fig', 'Plum')[n % 2]},crisper" for n in range(9)]
+    (tmp_path / "s.csv").write_text("\n".join(["Panelist,Choice", *lines]))
+    assert "ragged_row" in taste.check(tmp_path).findings["rule"]

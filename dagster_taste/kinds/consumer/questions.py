@@ -11,6 +11,7 @@ from dagster_taste.ingest.wordings import HEDONIC, INTENT, JUST_ABOUT_RIGHT, num
 _LIKING = re.compile(
     r"liking|^like\b|(you|overall) (dis)?like|accept(ab|ance)|aceptab|hedonic"
     r"|^(overall )?preference$|^(ol|oal)$|how (nice|good)|enjoy|overall opinion"
+    r"|\d ?(pt|point) overall|overall \d ?(pt|point)"
 )
 _SIDE = re.compile(
     r"(?i)appear|look|aroma|smell|odou?r|flavou?r|taste|textur|mouth|colou?r|sweet|pack|label|"

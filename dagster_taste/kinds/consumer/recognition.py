@@ -7,8 +7,8 @@ from dagster_taste.ingest.contents import Claim, Contents
 from .questions import question
 
 _FEWEST_SERVINGS = 12
-# Trained panels are smaller: with a question or two, with many, and with replicates.
-_SOME_PEOPLE, _MANY_PEOPLE, _CROWD = 20, 30, 100
+# Trained panels are smaller: with a few questions, with many, and with replicates.
+_SOME_PEOPLE, _MANY_PEOPLE, _CROWD = 20, 30, 50
 
 
 def consumer_claim(contents: Contents) -> Claim:
@@ -46,5 +46,5 @@ def consumer_claim(contents: Contents) -> Claim:
         return Claim.CERTAIN
     profile = contents.settings_of("profile")
     quality = profile.target or profile.controls(servings["product"].drop_nulls().unique())
-    untrained = people >= (_SOME_PEOPLE if ratings <= 2 else _MANY_PEOPLE) and not quality
+    untrained = people >= (_SOME_PEOPLE if ratings <= 5 else _MANY_PEOPLE) and not quality
     return Claim.CLEAR if hedonic or untrained or 2 * own > ratings else Claim.NONE

@@ -28,8 +28,11 @@ def claim(contents: Contents) -> Claim:
     more |= any(map(names.is_unnamed, list(headers)[1:]))
     if told or more or scores["attribute"].n_unique() != 1:
         return Claim.NONE
-    means = scores.group_by("product").agg(pl.mean("score"))
-    lowest = means.filter(pl.col("score") <= pl.median("score"))["product"]
+    if names.sounds_sensory(name := scores["attribute"][0]) and "differ" not in name.lower():
+        return Claim.NONE
+    score = pl.col("score")
+    low = score.mean().over("product") <= pl.min_horizontal(score.mean(), 0.4 * score.max())
+    lowest = scores.filter(low)["product"].unique()
     return Claim.CLEAR if usual_controls(lowest) else Claim.NONE
 
 
