@@ -71,5 +71,4 @@ def verdict_results(
             outcome["description"] = f"In the latest study, {latest}. {outcome['description']}"
         yield dg.AssetCheckResult(asset_key=key.asset_key, check_name=check.name, **outcome)  # type: ignore[arg-type]
         if latest and study:
-            repeated = check.evaluation(lab, latest, study_tables(folder, latest))
-            context.instance.report_runless_asset_event(repeated)
+            context.log_event(check.evaluation(lab, latest, study_tables(folder, latest)))

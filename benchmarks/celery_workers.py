@@ -148,7 +148,7 @@ def backfill(lab: Lab, url: str) -> dict[str, Counter[str]]:
             time.sleep(1)
         workers: dict[str, Counter[str]] = defaultdict(Counter)
         for run in instance.get_runs():
-            assert run.is_success, f"{run.tags} ended as {run.status}"
+            assert run.is_success, instance.all_logs(run.run_id, dg.DagsterEventType.STEP_FAILURE)
             for entry in instance.all_logs(run.run_id, dg.DagsterEventType.ENGINE_EVENT):
                 event = entry.get_dagster_event()
                 if worker := event.engine_event_data.metadata.get("Celery worker"):

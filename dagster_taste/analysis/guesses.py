@@ -262,6 +262,8 @@ def _headers(shape: Shape) -> Iterator[Guess]:
         either, told = len(shape.absent) == 2, "attribute" in shape.known
         row = pl.concat_list(cells.number(pl.col(shape.scores))).list.sort()
         ranks = shape.rows.select((row == [*range(1, len(scored) + 1)]).mean()).item() > 0.8
+        # Under Rank 1 or 1st, the numbers are the products.
+        ranks &= not any(re.search(r"(?<!\d)1(?!\d)", text) for text in scored)
         known = {
             "product": (coded or told or ranks)
             and not (either and likeness("panelist", scored) > 0.5),

@@ -129,11 +129,12 @@ def test_a_study_without_lots_leaves_a_rejection_in_view(lab):
         assert latest() == ("lots", False)
         # As "Materialize" does, which selects the check.
         everything = build_definitions(lab.root).resolve_implicit_global_asset_job_def()
-        result = everything.execute_in_process(
-            instance=instance, partition_key="tea", asset_selection=[LOTS.asset_key]
-        )
-        assert [each.passed for each in result.get_asset_check_evaluations()] == [True]
-        assert latest() == ("lots", False)
+        for _ in range(2):
+            result = everything.execute_in_process(
+                instance=instance, partition_key="tea", asset_selection=[LOTS.asset_key]
+            )
+            found = {each.partition: each.passed for each in result.get_asset_check_evaluations()}
+            assert (found, latest()) == ({"tea": True, "lots": False}, ("lots", False))
 
 
 def test_executing_the_checks_with_no_study_checks_the_lab(lab, instance):
