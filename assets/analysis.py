@@ -77,11 +77,12 @@ def convergence_check(lab: TasteLab) -> dg.AssetsDefinition:
     about = "The sampler finished and converged. Otherwise nothing is published."
     spec = check_spec(lab, "fit", "converged", description=about, blocking=True)
 
-    @dg.multi_asset_check(specs=[spec], **step_options(lab, "convergence_gate"))
+    @dg.multi_asset_check(specs=[spec], can_subset=True, **step_options(lab, "convergence_gate"))
     def gate(context: dg.AssetCheckExecutionContext) -> Iterator[dg.AssetCheckResult]:
         with study_step(lab, context) as (folder, study):
             if not study:
-                yield _every_fit_converged(folder)
+                step: Any = context.op_execution_context
+                step.log_event(_every_fit_converged(folder, spec))
                 return
             staged = steps.gate(folder, study)
         failure, shown = staged.results.failure, _diagnostics(staged)
@@ -90,11 +91,11 @@ def convergence_check(lab: TasteLab) -> dg.AssetsDefinition:
     return gate
 
 
-def _every_fit_converged(lab: Lab) -> dg.AssetCheckResult:
+def _every_fit_converged(lab: Lab, spec: dg.AssetCheckSpec) -> dg.AssetCheckEvaluation:
     """For "Execute" in the UI, which names no study."""
     failed = [study for study, state in study_states(lab).items() if state.status == "failed"]
     about = f"The analysis failed for {listed(failed)}." if failed else "No study has failed."
-    return dg.AssetCheckResult(passed=not failed, description=about)
+    return dg.AssetCheckEvaluation(spec.asset_key, spec.name, not failed, description=about)
 
 
 def _diagnostics(staged: StagedStudy) -> dict[str, Any]:

@@ -54,7 +54,8 @@ def verdict_results(
 ) -> Iterator[dg.AssetCheckResult]:
     """The lab's own job does not select these checks, since it cannot know if they apply.
 
-    A run from the UI does select them, and must then answer. With no study, the latest does.
+    A run from the UI does select them, and must then answer. With no study, the latest does,
+    as an event: for a result, Dagster would look up the partition.
     """
     for check in VERDICT_CHECKS:
         key, applies = check.spec(lab).key, not tables[check.table].is_empty()
@@ -63,12 +64,18 @@ def verdict_results(
                 context.log_event(check.evaluation(lab, study, tables))
             continue
         latest = None if applies else latest_study_with(folder, check.table)
-        outcome = {"passed": True, "description": f"There are no rows in {check.table} to check."}
+        outcome: dict[str, Any] = {
+            "passed": True,
+            "description": f"There are no rows in {check.table} to check.",
+        }
+        if not study:
+            if latest:
+                outcome = check.outcome(study_tables(folder, latest))
+                outcome["description"] = f"In the latest study, {latest}. {outcome['description']}"
+            context.log_event(dg.AssetCheckEvaluation(key.asset_key, check.name, **outcome))
+            continue
         if applies:
             outcome = check.outcome(tables)
-        elif latest and not study:
-            outcome = check.outcome(study_tables(folder, latest))
-            outcome["description"] = f"In the latest study, {latest}. {outcome['description']}"
-        yield dg.AssetCheckResult(asset_key=key.asset_key, check_name=check.name, **outcome)  # type: ignore[arg-type]
-        if latest and study:
+        yield dg.AssetCheckResult(asset_key=key.asset_key, check_name=check.name, **outcome)
+        if latest:
             context.log_event(check.evaluation(lab, latest, study_tables(folder, latest)))

@@ -137,11 +137,12 @@ def test_a_study_without_lots_leaves_a_rejection_in_view(lab):
             assert (found, latest()) == ({"tea": True, "lots": False}, ("lots", False))
 
 
-def test_executing_the_checks_with_no_study_checks_the_lab(lab, instance):
+def test_executing_the_checks_with_no_study_checks_the_lab(lab):
     converged = dg.AssetCheckKey(dg.AssetKey(["taste", "fit"]), "converged")
     job = build_definitions(lab.root).resolve_implicit_global_asset_job_def()
     checks = job.get_subset(asset_selection=set(), asset_check_selection={LOTS, converged})
-    found = checks.execute_in_process(instance=instance).get_asset_check_evaluations()
+    with lab_instance(lab) as instance:
+        found = checks.execute_in_process(instance=instance).get_asset_check_evaluations()
     assert {each.check_name: each.passed for each in found} == {LOTS.name: False, "converged": True}
 
 
