@@ -10,15 +10,15 @@ from dagster_taste import kinds
 from dagster_taste.assets import metadata
 from dagster_taste.assets.resource import TasteLab
 from dagster_taste.assets.steps import asset_spec, check_spec, step_options, study_step
-from dagster_taste.ingest.forgotten import redacted
+from dagster_taste.lab import steps
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.forgotten_people import ForgottenPeople
 from dagster_taste.lab.inbox import input_files
 from dagster_taste.lab.staging import StagedStudy
-from dagster_taste.pipeline import steps
+from dagster_taste.lab.warehouse.store import study_states
+from dagster_taste.reading.forgotten import redacted
 from dagster_taste.study import listed
 from dagster_taste.validation.suites import CHECKS, by_check, expectations
-from dagster_taste.warehouse.store import study_states
 
 
 def design_assets(lab: TasteLab) -> dg.AssetsDefinition:

@@ -7,19 +7,19 @@ import dagster as dg
 from pydantic import BaseModel
 
 from dagster_taste import kinds
-from dagster_taste.analysis.settings import load_lab_settings
 from dagster_taste.assets.mirror import mirror
 from dagster_taste.assets.naming import partition_key, run_request
 from dagster_taste.assets.resource import TasteLab
 from dagster_taste.assets.runs import in_flight
 from dagster_taste.assets.steps import using
 from dagster_taste.lab.activity import checksum, signature
+from dagster_taste.lab.backlog import backlog, held_by_command
 from dagster_taste.lab.fingerprint import fingerprint
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.inbox import inbox_studies
-from dagster_taste.pipeline.backlog import backlog, held_by_command
+from dagster_taste.lab.warehouse.store import study_states
+from dagster_taste.studies.settings import load_lab_settings
 from dagster_taste.study import listed
-from dagster_taste.warehouse.store import study_states
 
 
 class _Cursor(BaseModel):

@@ -8,9 +8,9 @@ import dagster as dg
 from dagster_taste import kinds
 from dagster_taste.assets.naming import STEPS, partition_key
 from dagster_taste.assets.resource import TasteLab
+from dagster_taste.lab.backlog import held_by_command
 from dagster_taste.lab.folder import Lab
-from dagster_taste.pipeline.backlog import held_by_command
-from dagster_taste.warehouse.query import publication_times
+from dagster_taste.lab.warehouse.query import publication_times
 
 PUBLISHED_AT = "published_at"
 """The key in the metadata of `results_database` that says which publication it is."""

@@ -7,17 +7,17 @@ from typing import Any
 
 import dagster as dg
 
-from dagster_taste.analysis.settings import load_lab_settings
 from dagster_taste.assets.naming import partition_key, run_request
 from dagster_taste.assets.resource import TasteLab
 from dagster_taste.assets.runs import close_abandoned_runs, in_flight
 from dagster_taste.assets.steps import using
 from dagster_taste.errors import SettingsError, UsageError
 from dagster_taste.lab.activity import last_change
+from dagster_taste.lab.backlog import backlog, held_by_command
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.inbox import inbox_studies
-from dagster_taste.pipeline.backlog import backlog, held_by_command
 from dagster_taste.settings import Schedule
+from dagster_taste.studies.settings import load_lab_settings
 
 
 def nightly_schedule(lab: TasteLab, **options: Any) -> dg.ScheduleDefinition:

@@ -10,10 +10,10 @@ from dagster_taste.assets.resource import TasteLab
 from dagster_taste.assets.results import show_histories
 from dagster_taste.assets.steps import asset_spec, step_options, study_step
 from dagster_taste.errors import SettingsError
-from dagster_taste.pipeline.digests import write_digest
-from dagster_taste.pipeline.reports import REPORT_VERSION, refresh_reports, write_report
+from dagster_taste.lab.digests import write_digest
+from dagster_taste.lab.reports import REPORT_VERSION, refresh_reports, write_report
+from dagster_taste.lab.warehouse.panels import refresh_histories
 from dagster_taste.report.digest_page import headline
-from dagster_taste.warehouse.panels import refresh_histories
 
 
 def report_asset(lab: TasteLab) -> dg.AssetsDefinition:

@@ -16,7 +16,7 @@ from dagster_taste import kinds
 from dagster_taste.assets.naming import DEFAULT_NAME, STEPS, default_name
 from dagster_taste.errors import TasteError, UsageError
 from dagster_taste.lab.folder import Lab
-from dagster_taste.warehouse.query import published_rows
+from dagster_taste.lab.warehouse.query import published_rows
 
 
 @dataclass(frozen=True)

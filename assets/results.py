@@ -13,9 +13,9 @@ from dagster_taste.assets.naming import partition_key
 from dagster_taste.assets.resource import TasteLab
 from dagster_taste.assets.steps import asset_spec, step_options, study_step
 from dagster_taste.assets.verdict_checks import VERDICT_CHECKS, verdict_results
+from dagster_taste.lab import steps
 from dagster_taste.lab.folder import Lab
-from dagster_taste.pipeline import steps
-from dagster_taste.warehouse.store import study_tables
+from dagster_taste.lab.warehouse.store import study_tables
 
 _HISTORY = "panelist_history"
 

@@ -12,9 +12,9 @@ from filelock import FileLock, Timeout
 from dagster_taste.assets.naming import COMMAND_TAG, PARTITION_TAG, STEPS
 from dagster_taste.assets.resource import TasteLab
 from dagster_taste.assets.steps import using
+from dagster_taste.lab.backlog import RUN_LOCK, backlog, held_by_command
 from dagster_taste.lab.folder import Lab
-from dagster_taste.pipeline.backlog import RUN_LOCK, backlog, held_by_command
-from dagster_taste.pipeline.steps import record_failure
+from dagster_taste.lab.steps import record_failure
 
 _Status = dg.DagsterRunStatus
 _UNFINISHED = [s for s in _Status if s not in (_Status.SUCCESS, _Status.FAILURE, _Status.CANCELED)]

@@ -12,7 +12,7 @@ from dagster_taste.assets.naming import STEPS
 from dagster_taste.assets.resource import TasteLab
 from dagster_taste.errors import TasteError
 from dagster_taste.lab.folder import Lab
-from dagster_taste.pipeline.steps import NotReadyError
+from dagster_taste.lab.steps import NotReadyError
 from dagster_taste.progress import relayed
 
 

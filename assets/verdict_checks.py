@@ -15,9 +15,9 @@ from dagster_taste.assets.naming import partition_key
 from dagster_taste.assets.resource import TasteLab
 from dagster_taste.assets.steps import check_spec
 from dagster_taste.lab.folder import Lab
+from dagster_taste.lab.warehouse.query import latest_study_with
+from dagster_taste.lab.warehouse.store import study_tables
 from dagster_taste.report.page import Tables
-from dagster_taste.warehouse.query import latest_study_with
-from dagster_taste.warehouse.store import study_tables
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from harness import options, over_seeds, published, share, show
 
-from dagster_taste.history.panelists import panelist_history
+from dagster_taste.analyses.history.panelists import panelist_history
 from dagster_taste.kinds.profile.simulator import REALISTIC, simulate_profile, sized_design
 from dagster_taste.planning.simulated import numbered
 

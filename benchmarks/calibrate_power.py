@@ -8,13 +8,13 @@ from calibrate_trials import forced_choice, preference
 from harness import options, over_seeds, published, share, show
 from scipy.special import logit
 
+from dagster_taste.analyses.forced_choice.model.protocols import PROTOCOLS
 from dagster_taste.kinds.forced_choice.commands import forced_choice_power
-from dagster_taste.kinds.forced_choice.model.protocols import PROTOCOLS
 from dagster_taste.kinds.preference.commands import preference_power
 from dagster_taste.kinds.profile.power import ProfileSize, Variances, chance_of_detection, planted
 from dagster_taste.kinds.profile.simulator import Breaks, simulate_profile, sized_design
 from dagster_taste.planning.simulated import numbered
-from dagster_taste.trials.plan import Trial
+from dagster_taste.planning.trial_plan import Trial
 
 # The simulator's defaults, as `Variances.of` would find them: its lognormal noise has a mean
 # square of exp(0.1), and rounding to whole numbers adds 1/12.

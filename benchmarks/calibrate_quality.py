@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 from harness import options, over_seeds, published, share, show
 
-from dagster_taste.analysis.fitting import tally
 from dagster_taste.kinds.difference_from_control.simulator import simulate_lots
 from dagster_taste.kinds.profile.quality_simulator import simulate_spikes, simulate_storage
+from dagster_taste.studies.fitting import tally
 
 OFFSETS = {"good": 0.0, "1 margin off": 1.0, "1.5 margins off": 1.5, "2 margins off": 2.0}
 DAYS = [0, 7, 14, 28, 56]

@@ -6,15 +6,15 @@ import polars as pl
 from harness import options, over_seeds, published, share, show
 from shapes import preference as sparse_preference
 
+from dagster_taste.analyses.choices import chosen_groups
+from dagster_taste.analyses.preference.model import GROUPS, fit_preference, shares
+from dagster_taste.analyses.preference.model.bradley_terry import chosen_answers, preference_model
 from dagster_taste.kinds.forced_choice.simulator import simulate_forced_choice
-from dagster_taste.kinds.preference.model import GROUPS, fit_preference, shares
-from dagster_taste.kinds.preference.model.bradley_terry import chosen_answers, preference_model
 from dagster_taste.kinds.preference.simulator import simulate_preference
 from dagster_taste.kinds.same_different.simulator import simulate_same_different
 from dagster_taste.planning.simulated import Simulated
+from dagster_taste.planning.trial_plan import Trial
 from dagster_taste.stats.shares import share_margin
-from dagster_taste.trials.choices import chosen_groups
-from dagster_taste.trials.plan import Trial
 
 BATCHES = Trial(panelists=30, answers=3)
 TASTES = Trial(10, 10, batches=1, pairs=1, panelist_sd=1.5, batch_sd=0, pair_sd=0)

@@ -30,10 +30,10 @@ from polars.testing import assert_frame_equal
 
 from dagster_taste.kinds.same_different.simulator import simulate_same_different
 from dagster_taste.lab.folder import Lab
+from dagster_taste.lab.warehouse.store import study_states, study_tables
 from dagster_taste.orchestration.forgetting import forget
 from dagster_taste.orchestration.instance import lab_instance
-from dagster_taste.trials.plan import Trial
-from dagster_taste.warehouse.store import study_states, study_tables
+from dagster_taste.planning.trial_plan import Trial
 
 ROOT = Path(__file__).parents[1]
 STUDIES = ["profile", "trial-1", "trial-2", "trial-3"]

@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 from rich.progress import track
 
-from dagster_taste.analysis.fitting import fit as analyse
+from dagster_taste.studies.fitting import fit as analyse
 from dagster_taste.study import Study
 
 

@@ -17,13 +17,13 @@ from pathlib import Path
 from unittest import mock
 
 from dagster_taste import kinds
+from dagster_taste.lab import reports
 from dagster_taste.lab.fingerprint import fingerprint
 from dagster_taste.lab.folder import Lab
-from dagster_taste.pipeline import reports
+from dagster_taste.lab.warehouse.files import writing
+from dagster_taste.lab.warehouse.panels import refresh_histories
+from dagster_taste.lab.warehouse.store import study_states
 from dagster_taste.settings import LabSettings
-from dagster_taste.warehouse.files import writing
-from dagster_taste.warehouse.panels import refresh_histories
-from dagster_taste.warehouse.store import study_states
 
 TASTE = str(Path(sys.executable).with_name("taste"))
 ORIGINAL = ("--panelists", "10", "--products", "10", "--replicates", "5", "--attributes", "10")

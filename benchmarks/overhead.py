@@ -16,7 +16,7 @@ import duckdb
 TASTE = str(Path(sys.executable).with_name("taste"))
 SMALL = ("--panelists", "8", "--products", "4", "--attributes", "5")
 NO_PAGES = """
-from dagster_taste.pipeline import reports
+from dagster_taste.lab import reports
 reports._study_pages = lambda *_: [("index.html", "")]
 """
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from harness import options, over_seeds, published, share, show
 
-from dagster_taste.analysis.reading import read_study
+from dagster_taste.studies.reading import read_study
 from dagster_taste.study import Study
 
 DATA = Path("../shared/data")

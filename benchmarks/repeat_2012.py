@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 from harness import options, over_seeds, show
 
-from dagster_taste.analysis.reading import read_study
-from dagster_taste.kinds.profile.model.contrasts import reduce_scores
-from dagster_taste.kinds.profile.model.posterior import fit_profile
-from dagster_taste.kinds.profile.model.stan_data import Problem
+from dagster_taste.analyses.profiling.model.contrasts import reduce_scores
+from dagster_taste.analyses.profiling.model.posterior import fit_profile
+from dagster_taste.analyses.profiling.model.stan_data import ModelInput
+from dagster_taste.analyses.settings import Limits
 from dagster_taste.kinds.profile.simulator import Variation, simulate_profile
 from dagster_taste.planning.simulated import numbered
-from dagster_taste.quality.settings import Limits
+from dagster_taste.studies.reading import read_study
 
 MEANS = np.array([6.98, 6.60, 4.84, 6.36, 6.66, 6.48])
 INPUTS = {
@@ -46,7 +46,7 @@ def recovered(attributes: int, seed: int) -> list[float]:
         scale=(MEANS.mean() - 5, MEANS.mean() + 5),
         effects=np.tile(MEANS[:, None], attributes),
     )
-    problem = Problem.of(reduce_scores(simulated.rows, simulated.settings))
+    problem = ModelInput.of(reduce_scores(simulated.rows, simulated.settings))
     fit = fit_profile(problem, Limits(), dict.fromkeys(simulated.rows["attribute"], 0.5), seed)
     if fit.failure:
         raise RuntimeError(fit.failure)

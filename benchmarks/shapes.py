@@ -22,7 +22,7 @@ from harness import show
 from dagster_taste.kinds.preference.simulator import simulate_preference
 from dagster_taste.kinds.profile.simulator import REALISTIC, simulate_profile, sized_design
 from dagster_taste.planning.simulated import Simulated, numbered
-from dagster_taste.trials.plan import Trial
+from dagster_taste.planning.trial_plan import Trial
 
 TASTE = Path(sys.executable).with_name("taste")
 USUAL = {

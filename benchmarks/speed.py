@@ -16,7 +16,7 @@ from pathlib import Path
 from harness import published, show
 from shapes import cost
 
-from dagster_taste.analysis.reading import read_study
+from dagster_taste.studies.reading import read_study
 from dagster_taste.study import Study
 
 

@@ -14,17 +14,17 @@ import tomlkit
 from filelock import FileLock
 
 from dagster_taste import kinds
-from dagster_taste.analysis import fitting, reporting
-from dagster_taste.analysis.reading import read_study
-from dagster_taste.analysis.settings import check_settings, read_toml
+from dagster_taste.analyses.history.tables import PANELIST_HISTORY
 from dagster_taste.errors import FitError, UsageError
 from dagster_taste.lab.delivery import deliver
 from dagster_taste.lab.folder import Lab
+from dagster_taste.reading.study_files import SETTINGS_FILE
 from dagster_taste.report.html import render
 from dagster_taste.report.page import Figure, Published
+from dagster_taste.studies import fitting, reporting
+from dagster_taste.studies.reading import read_study
+from dagster_taste.studies.settings import check_settings, read_toml
 from dagster_taste.study import Results, Study
-from dagster_taste.study_files import SETTINGS_FILE
-from dagster_taste.tables.history import PANELIST_HISTORY
 from dagster_taste.tables.records import FINDINGS
 
 
@@ -51,7 +51,7 @@ class CheckedStudy:
     offers: list[dict[str, Any]]
 
 
-class Analysis:
+class AnalysedStudy:
     """What `analyse` returns. Printing it gives the summary that `taste run` prints.
 
     Attributes:
@@ -128,7 +128,7 @@ def check(data: Any, settings: Mapping[str, Any] | None = None) -> CheckedStudy:
     )
 
 
-def analyse(data: Any, settings: Mapping[str, Any] | None = None) -> Analysis:
+def analyse(data: Any, settings: Mapping[str, Any] | None = None) -> AnalysedStudy:
     """Reads, validates and fits a study. It takes the same arguments as `check`.
 
     Raises:
@@ -141,7 +141,7 @@ def analyse(data: Any, settings: Mapping[str, Any] | None = None) -> Analysis:
     results = fitting.fit(study)
     if results.failure:
         raise FitError("\n".join([results.failure, *map(str, study.findings)]))
-    return Analysis(study, results)
+    return AnalysedStudy(study, results)
 
 
 def _validated(data: Any, settings: Mapping[str, Any] | None) -> Study:
@@ -166,8 +166,8 @@ def connect(lab: str | os.PathLike[str] | None = None) -> Any:
     Example:
         connect("lab").sql("from panelist_performance").pl()
     """
-    from dagster_taste.warehouse.connection import opened
-    from dagster_taste.warehouse.query import results_file
+    from dagster_taste.lab.warehouse.connection import opened
+    from dagster_taste.lab.warehouse.query import results_file
 
     return opened(results_file(Lab.chosen(lab)))
 

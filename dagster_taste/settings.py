@@ -19,9 +19,9 @@ from pydantic import (
     model_validator,
 )
 
-from dagster_taste.addresses import person, without_domains
-from dagster_taste.dates import readings
-from dagster_taste.spelling import matches
+from dagster_taste.text.addresses import person, without_domains
+from dagster_taste.text.dates import readings
+from dagster_taste.text.spelling import matches
 
 STUDY_ONLY = "study only"
 """Annotates a setting that lab.toml cannot give for every study."""

@@ -6,8 +6,8 @@ from typing import Any, Generic, Literal, TypeVar
 
 import polars as pl
 
-from dagster_taste.addresses import without_domains
 from dagster_taste.settings import StudySettings
+from dagster_taste.text.addresses import without_domains
 
 Severity = Literal["error", "warning", "note"]
 Settings = TypeVar("Settings", bound=StudySettings, covariant=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 import tomlkit
 
-from dagster_taste.analysis.settings import load_lab_settings, study_settings
+from dagster_taste.studies.settings import load_lab_settings, study_settings
 
 
 def settings_of(kind="profile", **keys):

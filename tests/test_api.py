@@ -16,7 +16,7 @@ import dagster_taste as taste
 from dagster_taste.cli import main
 from dagster_taste.inference import gate
 from dagster_taste.lab.folder import Lab
-from dagster_taste.warehouse.query import published_rows
+from dagster_taste.lab.warehouse.query import published_rows
 from tests.helpers import examples
 
 CLEAN = Path(__file__).parent / "cases/clean.csv"

@@ -2,8 +2,8 @@ import datetime
 
 import pytest
 
-from dagster_taste.analysis.settings import read_toml, study_settings
 from dagster_taste.errors import SettingsError
+from dagster_taste.studies.settings import read_toml, study_settings
 
 
 def dated(tmp_path, spelling):

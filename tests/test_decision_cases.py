@@ -9,9 +9,9 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from dagster_taste.analysis.fitting import fit, tally, validate
-from dagster_taste.analysis.reading import read_study
-from dagster_taste.api import Analysis
+from dagster_taste.api import AnalysedStudy
+from dagster_taste.studies.fitting import fit, tally, validate
+from dagster_taste.studies.reading import read_study
 from tests.helpers import offered, rules
 
 CASES = Path(__file__).parent / "decision-cases"
@@ -25,7 +25,7 @@ def read(case, **given):
 
 def analysed(case, **given):
     study = read(case, **given)
-    return Analysis(study, fit(study))
+    return AnalysedStudy(study, fit(study))
 
 
 def counted(case, **given):

@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from dagster_taste.analysis.fitting import fit, tally, validate
-from dagster_taste.analysis.reading import read_study
-from dagster_taste.kinds.consumer.answers import answers
+from dagster_taste.analyses.liking.headlines import answers
+from dagster_taste.studies.fitting import fit, tally, validate
+from dagster_taste.studies.reading import read_study
 
 pytestmark = pytest.mark.parametrize("seed", range(6))
 

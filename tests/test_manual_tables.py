@@ -5,14 +5,14 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from dagster_taste.analysis.fitting import fit as analyse
-from dagster_taste.analysis.reading import read_study
 from dagster_taste.cli import main
 from dagster_taste.kinds.profile.simulator import Variation, simulate_profile, sized_design
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.staging import StagedStudy
+from dagster_taste.lab.warehouse.store import publish_study, record_unpublished
+from dagster_taste.studies.fitting import fit as analyse
+from dagster_taste.studies.reading import read_study
 from dagster_taste.study import Results
-from dagster_taste.warehouse.store import publish_study, record_unpublished
 from docs.dictionary import data_dictionary
 from tests.helpers import settings_of
 

@@ -22,11 +22,11 @@ _COLOURS = {"error": "red", "warning": "yellow", "note": None}
 def check(path: Path, rows: bool) -> None:
     """Read and validate a study folder or file, without fitting it."""
     from dagster_taste import kinds
-    from dagster_taste.analysis.fitting import validate
-    from dagster_taste.analysis.reading import read_study
-    from dagster_taste.analysis.settings import load_lab_settings
     from dagster_taste.lab.forgotten_people import ForgottenPeople
     from dagster_taste.lab.inbox import study_name
+    from dagster_taste.studies.fitting import validate
+    from dagster_taste.studies.reading import read_study
+    from dagster_taste.studies.settings import load_lab_settings
 
     lab = chosen_lab()
     defaults = load_lab_settings(lab.settings_file).study_defaults

@@ -18,9 +18,9 @@ _QUERY = "select date, panelist, noise, alert from panelist_history where alert 
 def demo() -> None:
     """Simulate a small lab, run it, and say what to open next."""
     from dagster_taste.kinds.demo import write_demo
-    from dagster_taste.pipeline.reports import panel_paths
-    from dagster_taste.warehouse.files import recover
-    from dagster_taste.warehouse.panels import history_entries
+    from dagster_taste.lab.reports import panel_paths
+    from dagster_taste.lab.warehouse.files import recover
+    from dagster_taste.lab.warehouse.panels import history_entries
 
     lab = chosen_lab()
     recover(lab)

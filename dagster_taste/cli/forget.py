@@ -40,8 +40,8 @@ def forget(
 
 
 def _forget_study(lab: Lab, study: str) -> None:
+    from dagster_taste.lab.forget import remaining_files
     from dagster_taste.orchestration.forgetting import forget as remove
-    from dagster_taste.pipeline.forget import remaining_files
 
     remove(lab, study)
     click.echo(plain(f"Forgot '{study}': its rows, fit, reports and runs are gone from the lab."))
@@ -50,12 +50,12 @@ def _forget_study(lab: Lab, study: str) -> None:
 
 
 def _forget_panelist(lab: Lab, name: str, panel: str | None, everywhere: bool) -> None:
+    from dagster_taste.lab.reports import refresh_reports
+    from dagster_taste.lab.warehouse.files import recover
+    from dagster_taste.lab.warehouse.store import study_states
     from dagster_taste.orchestration.forgetting import forget_panelist
     from dagster_taste.orchestration.runner import run_backlog
-    from dagster_taste.pipeline.reports import refresh_reports
     from dagster_taste.study import counted, listed
-    from dagster_taste.warehouse.files import recover
-    from dagster_taste.warehouse.store import study_states
 
     recover(lab)
     with relayed(lambda _, text: click.echo(f"  {plain(text)}", err=True)):
@@ -75,10 +75,10 @@ def _forget_panelist(lab: Lab, name: str, panel: str | None, everywhere: bool) -
 
 
 def _readmit(lab: Lab, name: str, panel: str | None) -> None:
+    from dagster_taste.lab.forget_person import codes_of, files_naming, files_of, panels_of
     from dagster_taste.lab.forgotten_people import Code, ForgottenPeople
     from dagster_taste.lab.inbox import inbox_studies
-    from dagster_taste.pipeline.forget_person import codes_of, files_naming, files_of, panels_of
-    from dagster_taste.warehouse.store import study_states, unsettle
+    from dagster_taste.lab.warehouse.store import study_states, unsettle
 
     people, codes = ForgottenPeople(lab), codes_of(lab, name, panel)
     panels = {panel} if panel else {"", *panels_of(lab, {*study_states(lab), *inbox_studies(lab)})}

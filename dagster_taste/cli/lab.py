@@ -14,8 +14,8 @@ from dagster_taste.errors import UsageError
 @lab_option
 def ui(port: int) -> None:
     """Start the Dagster UI and daemon for the lab, on loopback."""
+    from dagster_taste.lab.warehouse.files import recover
     from dagster_taste.orchestration.server import serve
-    from dagster_taste.warehouse.files import recover
 
     lab = chosen_lab()
     recover(lab)
@@ -34,8 +34,8 @@ def export(study: str, out: Path, force: bool) -> None:
     """Write a study's tables as a workbook."""
     from dagster_taste import kinds
     from dagster_taste.atomic import replacing
+    from dagster_taste.lab.warehouse.store import stored_study
     from dagster_taste.report.workbook import is_export, workbook
-    from dagster_taste.warehouse.store import stored_study
 
     lab = chosen_lab()
     if out.suffix.lower() != ".xlsx":

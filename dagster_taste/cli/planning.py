@@ -10,7 +10,7 @@ import click
 from dagster_taste.cli.options import chosen_lab, lab_option
 from dagster_taste.cli.terminal import plain
 from dagster_taste.errors import UsageError
-from dagster_taste.study_files import SETTINGS_FILE, TRUTH_FILE
+from dagster_taste.reading.study_files import SETTINGS_FILE, TRUTH_FILE
 
 
 class ByKind(click.Command):
@@ -106,7 +106,7 @@ def _csv(plan: "pl.DataFrame") -> str:
 def power(work: Callable, kind: str, **options: Any) -> None:
     """Say what a study of a proposed size can detect, and how large it must be."""
     if options.get("like"):
-        from dagster_taste.warehouse.store import stored_study
+        from dagster_taste.lab.warehouse.store import stored_study
 
         options["like"] = stored_study(chosen_lab(), options["like"])
         if options["like"]["studies"].select("kind", "status").row(0) != (kind, "published"):
@@ -123,8 +123,8 @@ def simulate(work: Callable, kind: str, folder: Path, **options: Any) -> None:
     if folder.exists() and any(folder.iterdir()):
         raise UsageError(f"{folder} is not empty. Give a new folder, so that nothing is lost.")
     if options.get("like"):
-        from dagster_taste.analysis.reading import read_study
-        from dagster_taste.analysis.settings import load_lab_settings
+        from dagster_taste.studies.reading import read_study
+        from dagster_taste.studies.settings import load_lab_settings
 
         options["like"] = read_study(
             Path(options["like"]), load_lab_settings(chosen_lab().settings_file).study_defaults

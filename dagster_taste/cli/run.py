@@ -45,16 +45,16 @@ def run_studies(
 
     With `brief`, only the latest study of each panel is summarised in full.
     """
+    from dagster_taste.lab.backlog import backlog
     from dagster_taste.lab.delivery import deliver
     from dagster_taste.lab.inbox import inbox_studies
+    from dagster_taste.lab.reports import panel_paths, refresh_reports
+    from dagster_taste.lab.warehouse.files import recover
+    from dagster_taste.lab.warehouse.panels import history_entries
+    from dagster_taste.lab.warehouse.store import study_states
     from dagster_taste.orchestration.forgetting import finish_forgetting
     from dagster_taste.orchestration.runner import apply_aliases, run_backlog
-    from dagster_taste.pipeline.backlog import backlog
-    from dagster_taste.pipeline.reports import panel_paths, refresh_reports
     from dagster_taste.study import counted
-    from dagster_taste.warehouse.files import recover
-    from dagster_taste.warehouse.panels import history_entries
-    from dagster_taste.warehouse.store import study_states
 
     recover(lab)
     told: set[str] = set()
@@ -125,9 +125,9 @@ def run_studies(
 
 
 def _summarise(lab: Lab, study: str, unchanged: bool, reported: bool) -> None:
-    from dagster_taste.analysis.reporting import summary
-    from dagster_taste.pipeline.reports import report_paths
-    from dagster_taste.warehouse.store import study_tables
+    from dagster_taste.lab.reports import report_paths
+    from dagster_taste.lab.warehouse.store import study_tables
+    from dagster_taste.studies.reporting import summary
 
     tables = study_tables(lab, study)
     for status in tables["studies"]["status"]:

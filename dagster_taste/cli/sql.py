@@ -26,7 +26,7 @@ def sql(query: str, as_csv: bool, exact: bool) -> None:
 
     For example: taste sql "show tables"
     """
-    from dagster_taste.warehouse.query import query as ask
+    from dagster_taste.lab.warehouse.query import query as ask
 
     result = ask(chosen_lab(), query)
     if result.columns and (as_csv or exact):

@@ -2,9 +2,11 @@
 
 from importlib import import_module
 
+from dagster_taste.analyses.history import tables as history
+from dagster_taste.analyses.qualification import tables as quality
 from dagster_taste.errors import TasteError
 from dagster_taste.kinds.contract import Kind
-from dagster_taste.tables import history, quality, records, scored
+from dagster_taste.tables import records, scored
 from dagster_taste.tables.declaration import Table, declared_in
 
 PACKAGES = [

@@ -7,7 +7,7 @@ from importlib.resources.abc import Traversable
 from importlib.util import find_spec
 from typing import Any
 
-from dagster_taste.report.page import Answer, Measure, Tables
+from dagster_taste.report.page import Headline, Measure, Tables
 from dagster_taste.settings import StudySettings
 from dagster_taste.tables.declaration import Table
 
@@ -28,7 +28,7 @@ class Kind:
     suites: tuple[Traversable, ...]
     measures: tuple[Measure, ...]
     """What its rows of `product_differences` measure."""
-    answers: Callable[[Tables], Iterable[Answer]]
+    answers: Callable[[Tables], Iterable[Headline]]
     """What its report and its summary open with."""
     tables: tuple[Table, ...] = ()
     """The tables that only this kind fills."""

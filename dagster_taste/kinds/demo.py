@@ -17,7 +17,7 @@ from dagster_taste.kinds.profile.simulator import REALISTIC, complete_design, si
 from dagster_taste.kinds.ranking.simulator import simulate_rankings
 from dagster_taste.kinds.same_different.simulator import simulate_same_different
 from dagster_taste.planning.simulated import Simulated, numbered
-from dagster_taste.trials.plan import Trial
+from dagster_taste.planning.trial_plan import Trial
 
 _PANELISTS = numbered("P", 10)
 _BARS = ["Classic", "Dark 70", "Less sugar", "Milk", "New supplier"]

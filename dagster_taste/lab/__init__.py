@@ -1,1 +1,1 @@
-"""The lab folder: its layout, its inbox, and studies on their way to being published."""
+"""The lab: its folder and inbox, the steps that publish a study, and what it stores."""

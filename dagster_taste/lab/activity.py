@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from dagster_taste.study_files import is_part_of_study
+from dagster_taste.reading.study_files import is_part_of_study
 
 
 def signature(paths: Sequence[Path]) -> str:

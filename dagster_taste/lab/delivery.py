@@ -16,7 +16,7 @@ from dagster_taste.errors import UsageError
 from dagster_taste.lab.fingerprint import file_checksum
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.inbox import inbox_entries, inbox_studies, input_files, study_name
-from dagster_taste.study_files import NOT_COPIED_FILE, SUFFIXES, study_files, unread_names
+from dagster_taste.reading.study_files import NOT_COPIED_FILE, SUFFIXES, study_files, unread_names
 
 RECEIPT = "receipt.json"
 """It says which of a study's files in the inbox are copies, and of what.

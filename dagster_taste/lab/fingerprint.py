@@ -13,8 +13,8 @@ from dagster_taste.atomic import replacing
 from dagster_taste.lab.activity import checksum, signature
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.inbox import input_files
+from dagster_taste.reading.study_files import may_hold_data, unread_names
 from dagster_taste.settings import LabSettings
-from dagster_taste.study_files import may_hold_data, unread_names
 
 READING_VERSION = "4"
 """Raise it when the same files would be read or validated otherwise. Every study is run again."""

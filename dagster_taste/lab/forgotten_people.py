@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from dagster_taste.addresses import person
 from dagster_taste.lab.folder import Lab
-from dagster_taste.spelling import folded
+from dagster_taste.text.addresses import person
+from dagster_taste.text.spelling import folded
 
 
 class Code(NamedTuple):

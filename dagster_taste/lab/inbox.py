@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from dagster_taste.lab.folder import Lab
-from dagster_taste.study_files import SETTINGS_FILE, SUFFIXES, study_files
+from dagster_taste.reading.study_files import SETTINGS_FILE, SUFFIXES, study_files
 
 
 def study_name(path: Path) -> str:

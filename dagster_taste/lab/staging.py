@@ -9,9 +9,9 @@ from typing import Literal
 import polars as pl
 
 from dagster_taste import kinds
-from dagster_taste.analysis.settings import study_settings
 from dagster_taste.atomic import replacing
 from dagster_taste.lab.folder import Lab
+from dagster_taste.studies.settings import study_settings
 from dagster_taste.study import Finding, Results, Study
 
 Stage = Literal["validated", "fitted"]

@@ -21,9 +21,9 @@ from dagster._core.storage.event_log.schema import (
 )
 
 from dagster_taste.assets.naming import DEFAULT_NAME, PARTITION_TAG, partition_key
+from dagster_taste.lab.digests import digests_about
 from dagster_taste.lab.folder import Lab
 from dagster_taste.orchestration.instance import lab_instance, lab_resource
-from dagster_taste.pipeline.digests import digests_about
 
 # The values of an event's metadata.
 _SHOWN = re.compile(r'"(?:md_str|text)": ("(?:[^"\\]|\\.)*")')

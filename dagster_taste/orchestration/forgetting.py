@@ -4,16 +4,12 @@ import json
 from functools import cache, partial
 from pathlib import Path
 
-from dagster_taste.analysis.settings import load_lab_settings
 from dagster_taste.atomic import replacing
 from dagster_taste.errors import UsageError
+from dagster_taste.lab.digests import drop_study
 from dagster_taste.lab.folder import Lab
-from dagster_taste.lab.forgotten_people import Code, ForgottenPeople, is_code, plain_name
-from dagster_taste.lab.inbox import forgotten, inbox_studies
-from dagster_taste.orchestration.runner import show_histories_of
-from dagster_taste.pipeline.digests import drop_study
-from dagster_taste.pipeline.forget import forget_study
-from dagster_taste.pipeline.forget_person import (
+from dagster_taste.lab.forget import forget_study
+from dagster_taste.lab.forget_person import (
     codes_of,
     files_naming,
     files_of,
@@ -22,8 +18,12 @@ from dagster_taste.pipeline.forget_person import (
     store_without_forgotten,
     studies_of,
 )
+from dagster_taste.lab.forgotten_people import Code, ForgottenPeople, is_code, plain_name
+from dagster_taste.lab.inbox import forgotten, inbox_studies
+from dagster_taste.lab.warehouse.store import stored_people, study_states
+from dagster_taste.orchestration.runner import show_histories_of
+from dagster_taste.studies.settings import load_lab_settings
 from dagster_taste.study import listed
-from dagster_taste.warehouse.store import stored_people, study_states
 
 _PENDING = "forgetting.json"
 

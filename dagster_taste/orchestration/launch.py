@@ -16,9 +16,9 @@ from dagster._core.remote_origin import (
 from dagster_taste.assets.factory import build_definitions
 from dagster_taste.assets.naming import COMMAND_TAG, LOCATION, PARTITION_TAG, partition_key
 from dagster_taste.assets.runs import close_abandoned_runs, record_failed_run
+from dagster_taste.lab.backlog import backlog, run_lock
 from dagster_taste.lab.folder import Lab
 from dagster_taste.orchestration.instance import kept_open, lab_instance, lab_resource
-from dagster_taste.pipeline.backlog import backlog, run_lock
 
 # The event log still gets everything.
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}

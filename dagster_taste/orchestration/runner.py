@@ -12,10 +12,10 @@ from contextlib import suppress
 
 from dagster_taste.errors import TasteError
 from dagster_taste.inference.process_group import ProcessGroup
+from dagster_taste.lab.backlog import backlog
 from dagster_taste.lab.folder import Lab
-from dagster_taste.pipeline.backlog import backlog
-from dagster_taste.pipeline.steps import record_failure
-from dagster_taste.warehouse.panels import refresh_histories
+from dagster_taste.lab.steps import record_failure
+from dagster_taste.lab.warehouse.panels import refresh_histories
 
 log = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from dagster_taste.errors import UsageError
-from dagster_taste.ingest.limits import MAX_SCORES
 from dagster_taste.planning.simulated import numbered
+from dagster_taste.reading.limits import MAX_SCORES
 
 NAMES = "A number, or names separated by commas."
 COUNT, SD = click.IntRange(1), click.FloatRange(0, 1000)
@@ -49,7 +49,7 @@ def refuse_large_study(*sizes: int) -> None:
         raise UsageError(f"A study can hold at most {MAX_SCORES:,} scores or answers.")
 
 
-def say_how_many(
+def print_size_needed(
     noun: str, chance: Callable[[int], float], target: float, least: int, most: int
 ) -> None:
     def with_progress(size: int) -> float:

@@ -8,9 +8,9 @@ from pathlib import Path
 import polars as pl
 import tomlkit
 
+from dagster_taste.reading.study_files import SETTINGS_FILE, TRUTH_FILE
 from dagster_taste.settings import StudySettings
 from dagster_taste.study import Study
-from dagster_taste.study_files import SETTINGS_FILE, TRUTH_FILE
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from dagster_taste.report.page import Cell, Tone
-from dagster_taste.spelling import natural
+from dagster_taste.text.spelling import natural
 
 
 def number(value: float | None, form: str = ".2f") -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from dagster_taste.report.html import render
-from dagster_taste.report.page import Answer, Cell, Listing, Page, Section
+from dagster_taste.report.page import Cell, Headline, Listing, Page, Section
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,6 @@ def digest_page(topics: Sequence[Topic], links: Mapping[str, str], at: datetime.
         ]
         sections.append(Section(topic.title, [Listing("", "", topic.header, rows)]))
     quiet = not any(topic.rows for topic in topics)
-    answer = Answer("What needs attention?", headline(topics), "good" if quiet else "caution")
+    answer = Headline("What needs attention?", headline(topics), "good" if quiet else "caution")
     upward = [Cell("All studies", link="../index.html")] * bool(links)
     return render(Page("Digest", [f"{at:%Y-%m-%d %H:%M} UTC"], [answer], sections, upward=upward))

@@ -158,7 +158,7 @@ class Section:
 
 
 @dataclass(frozen=True)
-class Answer:
+class Headline:
     """A question that a page opens with. One with a `topic` is in the terminal's summary too."""
 
     question: str
@@ -192,7 +192,7 @@ class Measure:
 class Page:
     title: str
     facts: Sequence[str]
-    answers: Sequence[Answer] = ()
+    answers: Sequence[Headline] = ()
     sections: Sequence[Section] = field(default_factory=list)
     stale: str | None = None
     upward: Sequence[Cell] = ()

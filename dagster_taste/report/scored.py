@@ -5,9 +5,9 @@ from typing import Any
 
 import polars as pl
 
-from dagster_taste.report.answers import clipped, product_answer
 from dagster_taste.report.cells import in_order
-from dagster_taste.report.page import About, Answer, Measure, Tables, Tone
+from dagster_taste.report.headlines import clipped, product_answer
+from dagster_taste.report.page import About, Headline, Measure, Tables, Tone
 from dagster_taste.report.verdicts import higher_first
 from dagster_taste.study import counted, listed
 
@@ -16,7 +16,7 @@ SCORE_DIFFERENCE = Measure(
 )
 
 
-def panel_answers(tables: Tables) -> Iterator[Answer]:
+def panel_answers(tables: Tables) -> Iterator[Headline]:
     """Who needs attention and, if anybody has, who has changed."""
     performance = in_order(tables["panelist_performance"], "panelist")
     flagged = _named(performance.filter(verdict="flag"), "reasons")
@@ -38,7 +38,7 @@ def panel_answers(tables: Tables) -> Iterator[Answer]:
     headline = needs if flagged else f"None of {panel} is flagged."
     if unknown := len(groups["Too little data to judge"]):
         headline += f" {unknown} could not be judged."
-    yield Answer(
+    yield Headline(
         "Who needs attention?",
         headline,
         tone,
@@ -50,7 +50,7 @@ def panel_answers(tables: Tables) -> Iterator[Answer]:
     )
     if alerts := _named(in_order(tables["panelist_history"], "panelist"), "alert"):
         headline = f"{counted(len(alerts), 'panelist')} did worse than in their own past."
-        yield Answer(
+        yield Headline(
             "Has anyone changed?", headline, "bad", alerts, (), "History", "panelist_history"
         )
 
@@ -59,7 +59,7 @@ def _named(rows: pl.DataFrame, why: str) -> list[str]:
     return [About.of(j, text) for j, text in rows.select("panelist", why).drop_nulls().rows()]
 
 
-def score_answer(differences: pl.DataFrame) -> Answer:
+def score_answer(differences: pl.DataFrame) -> Headline:
     verdict = pl.col("verdict")
     different = differences.filter(verdict == "different")
     attributes = counted(differences["attribute"].n_unique(), "attribute")

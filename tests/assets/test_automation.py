@@ -10,17 +10,17 @@ import polars as pl
 import pytest
 
 from dagster_taste import build_definitions, kinds
-from dagster_taste.analysis.settings import load_lab_settings
+from dagster_taste.lab.backlog import run_lock
+from dagster_taste.lab.digests import write_digest
 from dagster_taste.lab.fingerprint import fingerprint
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.inbox import inbox_studies
 from dagster_taste.lab.staging import StagedStudy
+from dagster_taste.lab.warehouse.store import publish_study, record_unpublished
 from dagster_taste.orchestration.forgetting import forget
-from dagster_taste.pipeline.backlog import run_lock
-from dagster_taste.pipeline.digests import write_digest
 from dagster_taste.settings import StudySettings
+from dagster_taste.studies.settings import load_lab_settings
 from dagster_taste.study import Results, Study
-from dagster_taste.warehouse.store import publish_study, record_unpublished
 
 
 class Daemon:

@@ -6,10 +6,10 @@ import polars as pl
 import pytest
 
 from dagster_taste import TasteLab, build_definitions
-from dagster_taste.analysis import fitting
 from dagster_taste.lab.folder import Lab
-from dagster_taste.warehouse.query import query
-from dagster_taste.warehouse.store import study_states
+from dagster_taste.lab.warehouse.query import query
+from dagster_taste.lab.warehouse.store import study_states
+from dagster_taste.studies import fitting
 from tests.helpers import examples, trial
 
 

@@ -10,15 +10,15 @@ import dagster as dg
 import pytest
 
 from dagster_taste import build_definitions, kinds
-from dagster_taste.analysis import fitting, reading
+from dagster_taste.lab import reports, steps
+from dagster_taste.lab.backlog import backlog
 from dagster_taste.lab.folder import Lab
+from dagster_taste.lab.warehouse.query import query
 from dagster_taste.orchestration.instance import lab_instance
 from dagster_taste.orchestration.launch import materialise
 from dagster_taste.orchestration.runner import run_backlog
-from dagster_taste.pipeline import reports, steps
-from dagster_taste.pipeline.backlog import backlog
+from dagster_taste.studies import fitting, reading
 from dagster_taste.study import Results
-from dagster_taste.warehouse.query import query
 
 CLEAN = (Path(__file__).parents[1] / "cases" / "clean.csv").read_text()
 OFF_THE_SCALE = CLEAN.replace("001,1,2,B 7,6.2,", "001,1,2,B 7,77,")

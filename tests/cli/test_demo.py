@@ -11,11 +11,11 @@ import pytest
 from dagster_taste import kinds
 from dagster_taste.assets.metadata import table_contents
 from dagster_taste.lab.folder import Lab
+from dagster_taste.lab.warehouse.query import query
+from dagster_taste.lab.warehouse.store import study_states, study_tables
 from dagster_taste.orchestration.forgetting import forget
 from dagster_taste.orchestration.instance import lab_instance
 from dagster_taste.orchestration.runner import apply_aliases
-from dagster_taste.warehouse.query import query
-from dagster_taste.warehouse.store import study_states, study_tables
 
 HISTORY = dg.AssetKey(["taste", "panelist_history"])
 

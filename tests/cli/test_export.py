@@ -7,10 +7,10 @@ from click.testing import CliRunner
 from dagster_taste.cli import main
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.staging import StagedStudy
+from dagster_taste.lab.warehouse.store import publish_study
 from dagster_taste.settings import StudySettings
 from dagster_taste.study import Results, Study
 from dagster_taste.tables.records import JUDGEMENTS, PRODUCT_DIFFERENCES
-from dagster_taste.warehouse.store import publish_study
 
 NAMES = ["=1+1", "{=1+1}", "https://example.org", "012", "<r><t>&</r>", "<script>alert(1)</script>"]
 

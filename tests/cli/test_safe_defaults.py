@@ -10,12 +10,12 @@ import polars as pl
 import pytest
 
 import dagster_taste
-from dagster_taste.analysis import fitting
+from dagster_taste.lab import forget_person, steps
+from dagster_taste.lab.digests import write_digest
 from dagster_taste.lab.folder import Lab
+from dagster_taste.lab.warehouse.query import query
 from dagster_taste.orchestration import launch
-from dagster_taste.pipeline import forget_person, steps
-from dagster_taste.pipeline.digests import write_digest
-from dagster_taste.warehouse.query import query
+from dagster_taste.studies import fitting
 from tests.cli.test_unattended import answers, taste
 from tests.helpers import CLEAN_FILE, trial
 from tests.test_decision_cases import CASES

@@ -15,15 +15,15 @@ import pytest
 from click.testing import CliRunner
 
 from dagster_taste import build_definitions
-from dagster_taste.analysis import fitting
 from dagster_taste.cli import main
+from dagster_taste.lab import forget, steps
+from dagster_taste.lab.backlog import backlog
 from dagster_taste.lab.folder import Lab
+from dagster_taste.lab.warehouse import files
+from dagster_taste.lab.warehouse.query import query
 from dagster_taste.orchestration.instance import lab_instance
 from dagster_taste.orchestration.runner import run_backlog
-from dagster_taste.pipeline import forget, steps
-from dagster_taste.pipeline.backlog import backlog
-from dagster_taste.warehouse import files
-from dagster_taste.warehouse.query import query
+from dagster_taste.studies import fitting
 from tests.helpers import trial
 
 TASTE = str(Path(sys.executable).with_name("taste"))

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dagster_taste.history import history_tables
-from dagster_taste.tables.quality import PANELIST_QUALIFICATION
+from dagster_taste.analyses.history import history_tables
+from dagster_taste.analyses.qualification.tables import PANELIST_QUALIFICATION
 
 STEADY = dict.fromkeys("ABCDEF", (1.0, 1.0))
 

@@ -3,12 +3,12 @@ import pytest
 from arviz_stats.base import array_stats
 from scipy.signal import lfilter
 
-from dagster_taste.analysis.fitting import fit as analyse
+from dagster_taste.analyses import choices
 from dagster_taste.inference.gate import Mixing, mixing
 from dagster_taste.inference.sampling import Effort
 from dagster_taste.kinds.preference.simulator import simulate_preference
-from dagster_taste.trials import choices
-from dagster_taste.trials.plan import Trial
+from dagster_taste.planning.trial_plan import Trial
+from dagster_taste.studies.fitting import fit as analyse
 
 DRAWS = np.random.default_rng(0).normal(size=(2000, 3))
 STUCK = DRAWS + np.repeat([0, 0, 0, 2], 500)[:, None] * [0, 1, 0]

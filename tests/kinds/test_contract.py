@@ -10,11 +10,11 @@ from click.testing import CliRunner
 import dagster_taste
 from dagster_taste import kinds
 from dagster_taste.cli import main
+from dagster_taste.lab.backlog import backlog
 from dagster_taste.lab.folder import Lab
+from dagster_taste.lab.warehouse.query import query
 from dagster_taste.orchestration.launch import panel_qa_job
-from dagster_taste.pipeline.backlog import backlog
 from dagster_taste.validation.suites import CHECKS, expectations
-from dagster_taste.warehouse.query import query
 from tests.helpers import trial
 
 STAGES = {

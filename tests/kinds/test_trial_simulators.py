@@ -1,11 +1,11 @@
 import pytest
 from click.testing import CliRunner
 
-from dagster_taste.analysis.fitting import validate
-from dagster_taste.analysis.reading import read_study
 from dagster_taste.cli import main
 from dagster_taste.kinds.forced_choice.simulator import simulate_forced_choice
-from dagster_taste.trials.plan import Trial
+from dagster_taste.planning.trial_plan import Trial
+from dagster_taste.studies.fitting import validate
+from dagster_taste.studies.reading import read_study
 
 
 @pytest.mark.parametrize("kind", ["preference", "same-different", "tetrad"])

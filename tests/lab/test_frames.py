@@ -4,10 +4,10 @@ import polars as pl
 import pytest
 
 from dagster_taste import add_study
-from dagster_taste.analysis.reading import read_study
 from dagster_taste.errors import SettingsError, UsageError
 from dagster_taste.lab.activity import signature
 from dagster_taste.lab.folder import Lab
+from dagster_taste.studies.reading import read_study
 
 ROWS = [{"panelist": f"00{p}", "product": q, "Sweet": p + 0.5} for p in (1, 2) for q in "AB"]
 

@@ -6,12 +6,12 @@ import polars as pl
 import pytest
 from click.testing import CliRunner
 
-from dagster_taste.analysis.fitting import validate
-from dagster_taste.analysis.reading import read_study
 from dagster_taste.cli import main
 from dagster_taste.planning.scored_plan import profile_plan
 from dagster_taste.planning.serving import williams
 from dagster_taste.planning.simulated import numbered
+from dagster_taste.studies.fitting import validate
+from dagster_taste.studies.reading import read_study
 
 
 def spread(items):

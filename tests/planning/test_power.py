@@ -2,13 +2,13 @@ import pytest
 from click.testing import CliRunner
 from scipy import stats
 
+from dagster_taste.analyses.forced_choice.model.protocols import PROTOCOLS
 from dagster_taste.cli import main
 from dagster_taste.kinds.forced_choice.commands import forced_choice_power
-from dagster_taste.kinds.forced_choice.model.protocols import PROTOCOLS
 from dagster_taste.kinds.preference.commands import preference_power
 from dagster_taste.kinds.profile.power import ProfileSize, Variances, chance_of_detection
 from dagster_taste.planning.options import smallest
-from dagster_taste.trials.plan import Trial
+from dagster_taste.planning.trial_plan import Trial
 
 
 def test_among_widely_varied_products_power_is_that_of_a_z_test():

@@ -13,13 +13,13 @@ from dagster_taste.inference import sampling
 from dagster_taste.kinds.difference_from_control.simulator import simulate_lots
 from dagster_taste.kinds.identification.simulator import simulate_screening
 from dagster_taste.kinds.profile.quality_simulator import simulate_spikes
+from dagster_taste.lab import steps
+from dagster_taste.lab.digests import write_digest
 from dagster_taste.lab.folder import Lab
-from dagster_taste.pipeline import steps
-from dagster_taste.pipeline.digests import write_digest
-from dagster_taste.pipeline.forget import forget_study
-from dagster_taste.pipeline.reports import refresh_reports
-from dagster_taste.warehouse.panels import refresh_histories
-from dagster_taste.warehouse.query import query
+from dagster_taste.lab.forget import forget_study
+from dagster_taste.lab.reports import refresh_reports
+from dagster_taste.lab.warehouse.panels import refresh_histories
+from dagster_taste.lab.warehouse.query import query
 
 TASTERS = dict.fromkeys("ABCDE", (0.95, 0.05)) | {"F": (0.4, 0.05)}
 

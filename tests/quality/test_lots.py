@@ -6,9 +6,9 @@ import pytest
 from scipy import stats
 
 import dagster_taste as taste
-from dagster_taste.analysis.fitting import fit, tally
-from dagster_taste.analysis.reading import read_study
 from dagster_taste.kinds.difference_from_control.simulator import decision_chances, simulate_lots
+from dagster_taste.studies.fitting import fit, tally
+from dagster_taste.studies.reading import read_study
 
 DFC = {"kind": "difference-from-control", "margin": 1}
 GAPS = np.array([-0.4, 0.3, 0.1, -0.2, 0.5, -0.3, 0.0, 0.2, -0.1, -0.1])

@@ -4,9 +4,9 @@ import polars as pl
 import pytest
 
 import dagster_taste as taste
-from dagster_taste.analysis.fitting import tally
-from dagster_taste.analysis.reading import read_study
 from dagster_taste.kinds.profile.quality_simulator import simulate_storage
+from dagster_taste.studies.fitting import tally
+from dagster_taste.studies.reading import read_study
 from tests.helpers import offered
 
 CHANGES = {

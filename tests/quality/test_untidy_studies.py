@@ -5,9 +5,9 @@ import polars as pl
 import pytest
 
 import dagster_taste as taste
-from dagster_taste.analysis.fitting import tally
 from dagster_taste.api import _validated
-from dagster_taste.ingest.sessions import in_time_order
+from dagster_taste.reading.sessions import in_time_order
+from dagster_taste.studies.fitting import tally
 
 PEOPLE = [f"P{n:02}" for n in range(1, 11)]
 SPIKES = {

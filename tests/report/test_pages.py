@@ -14,15 +14,15 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from dagster_taste import kinds
+from dagster_taste.analyses.profiling.report.panel_charts import problem_grid
 from dagster_taste.kinds.forced_choice.simulator import simulate_forced_choice
 from dagster_taste.kinds.preference.simulator import simulate_preference
-from dagster_taste.kinds.profile.report.panel_charts import problem_grid
 from dagster_taste.kinds.same_different.simulator import simulate_same_different
+from dagster_taste.lab import reports, steps
 from dagster_taste.lab.folder import Lab
-from dagster_taste.pipeline import reports, steps
+from dagster_taste.lab.warehouse.store import publish_study
+from dagster_taste.planning.trial_plan import Trial
 from dagster_taste.report.file_names import file_names, folded
-from dagster_taste.trials.plan import Trial
-from dagster_taste.warehouse.store import publish_study
 
 SCRIPT = "<script>alert(1)</script>"
 PEOPLE = ["../x", "index.html", "Quentin", "Ysolde" * 60, "<b>Xerxes", "Wilhelmina"]

@@ -5,12 +5,12 @@ import polars as pl
 import pytest
 
 import dagster_taste as taste
-from dagster_taste.analysis.reporting import study_pages
-from dagster_taste.kinds.profile.report.maps import any_parted
+from dagster_taste.analyses.profiling.report.maps import any_parted
 from dagster_taste.report.html import render
 from dagster_taste.report.means import readable_letters
 from dagster_taste.report.page import TONES, Comparison, Figure
 from dagster_taste.stats.intervals import letters
+from dagster_taste.studies.reporting import study_pages
 
 
 @pytest.fixture(scope="module", params=["chocolates", "wine"])

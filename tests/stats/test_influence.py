@@ -3,15 +3,15 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from dagster_taste.analysis.fitting import fit as analyse
+from dagster_taste.analyses.profiling.model.consensus import leave_one_out
+from dagster_taste.analyses.profiling.model.contrasts import reduce_scores
 from dagster_taste.kinds.forced_choice.simulator import simulate_forced_choice
-from dagster_taste.kinds.profile.model.consensus import leave_one_out
-from dagster_taste.kinds.profile.model.contrasts import reduce_scores
 from dagster_taste.kinds.profile.simulator import simulate_profile, sized_design
 from dagster_taste.kinds.same_different.simulator import simulate_same_different
+from dagster_taste.planning.trial_plan import Trial
 from dagster_taste.stats.influence import difference_survival, share_survival
 from dagster_taste.stats.intervals import pair_verdict
-from dagster_taste.trials.plan import Trial
+from dagster_taste.studies.fitting import fit as analyse
 
 
 def test_shifts_are_those_of_the_plain_means_in_a_complete_design():

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from dagster_taste import kinds
-from dagster_taste.analysis.fitting import validate
-from dagster_taste.analysis.reading import read_study
+from dagster_taste.studies.fitting import validate
+from dagster_taste.studies.reading import read_study
 from dagster_taste.validation.suites import by_check
 
 CASES = Path(__file__).parents[1] / "cases"

@@ -4,10 +4,10 @@ import random
 import polars as pl
 import pytest
 
-from dagster_taste.analysis.fitting import validate
 from dagster_taste.kinds.profile import checks as profile
 from dagster_taste.kinds.profile.simulator import simulate_profile, sized_design
 from dagster_taste.planning.simulated import numbered
+from dagster_taste.studies.fitting import validate
 from dagster_taste.study import Study
 from dagster_taste.tables.records import JUDGEMENTS, SCORES
 from tests.helpers import settings_of

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from dagster_taste import kinds
-from dagster_taste.analysis.reading import read_study
-from dagster_taste.analysis.settings import study_settings
-from dagster_taste.quality.settings import Limits
+from dagster_taste.analyses.settings import Limits
 from dagster_taste.settings import Columns, Exclusion
+from dagster_taste.studies.reading import read_study
+from dagster_taste.studies.settings import study_settings
 from dagster_taste.validation.suites import AFTER_FITTING, CHECKS, expectations
 
 ROOT = Path(__file__).parents[2]

@@ -5,7 +5,7 @@ import sys
 def test_a_forked_child_exits_cleanly_after_its_parent_used_a_database(tmp_path):
     script = """
 import os, pathlib, sys
-from dagster_taste.warehouse.connection import connect
+from dagster_taste.lab.warehouse.connection import connect
 with connect(pathlib.Path(sys.argv[1]), write=True) as connection:
     connection.execute("create table t as select 1")
 if child := os.fork():

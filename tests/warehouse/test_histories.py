@@ -10,19 +10,19 @@ import polars as pl
 import pytest
 
 from dagster_taste import kinds
-from dagster_taste.kinds.profile import report as profile
-from dagster_taste.kinds.profile.report.private_page import private_pages
+from dagster_taste.analyses.profiling import report as profile
+from dagster_taste.analyses.profiling.report.private_page import private_pages
+from dagster_taste.lab.digests import write_digest
 from dagster_taste.lab.folder import Lab
+from dagster_taste.lab.reports import refresh_reports, report_paths, write_report
 from dagster_taste.lab.staging import StagedStudy
+from dagster_taste.lab.warehouse.panels import refresh_histories, standing_alerts, trends
+from dagster_taste.lab.warehouse.query import query
+from dagster_taste.lab.warehouse.store import publish_study, record_unpublished
 from dagster_taste.orchestration.forgetting import forget
-from dagster_taste.pipeline.digests import write_digest
-from dagster_taste.pipeline.reports import refresh_reports, report_paths, write_report
 from dagster_taste.report import html, page
 from dagster_taste.settings import StudySettings
 from dagster_taste.study import Results, Study
-from dagster_taste.warehouse.panels import refresh_histories, standing_alerts, trends
-from dagster_taste.warehouse.query import query
-from dagster_taste.warehouse.store import publish_study, record_unpublished
 
 PEOPLE = ("Quentin", "Ysolde", "Xerxes", "Wilhelmina")
 

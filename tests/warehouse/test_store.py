@@ -12,12 +12,12 @@ from dagster_taste import kinds
 from dagster_taste.errors import UsageError
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.staging import StagedStudy
+from dagster_taste.lab.warehouse import files
+from dagster_taste.lab.warehouse.query import query
+from dagster_taste.lab.warehouse.schema import NewerFormatError
+from dagster_taste.lab.warehouse.store import publish_study, record_unpublished, study_states
 from dagster_taste.settings import StudySettings
 from dagster_taste.study import Finding, Results, Study
-from dagster_taste.warehouse import files
-from dagster_taste.warehouse.query import query
-from dagster_taste.warehouse.schema import NewerFormatError
-from dagster_taste.warehouse.store import publish_study, record_unpublished, study_states
 
 
 def staged(name="tea", score=1.0, findings=()):
@@ -112,7 +112,7 @@ def test_an_error_within_the_transaction_changes_nothing(lab):
 def test_a_kill_between_commit_and_publication_is_finished_by_the_next_run(lab):
     script = (
         "import os, sys; from dagster_taste.lab.folder import Lab\n"
-        "from dagster_taste.warehouse import files\n"
+        "from dagster_taste.lab.warehouse import files\n"
         "with files.writing(Lab.at(sys.argv[1])) as connection:\n"
         "    connection.execute('update scores set score = 5')\n"
         "    files._publish = lambda lab: os._exit(9)\n"

@@ -1,13 +1,13 @@
 """Consumer tests: people who stand for the market say what they like, and what they notice."""
 
+from dagster_taste.analyses.liking import tables
+from dagster_taste.analyses.liking.headlines import SHARE_DIFFERENCE, answers
+from dagster_taste.analyses.liking.settings import ConsumerSettings
 from dagster_taste.kinds.contract import Kind
 from dagster_taste.report.scored import SCORE_DIFFERENCE
 from dagster_taste.tables.declaration import declared_in
 from dagster_taste.tables.records import SCORE_COLUMNS, SCORES
 from dagster_taste.validation.suites import SUITES
-from . import tables
-from .answers import SHARE_DIFFERENCE, answers
-from .settings import ConsumerSettings
 
 KIND = Kind(
     package=__name__,

@@ -2,9 +2,9 @@
 
 import polars as pl
 
+from dagster_taste.analyses.liking.settings import ConsumerSettings
 from dagster_taste.study import Study
 from dagster_taste.validation.scored import scored_frames
-from .settings import ConsumerSettings
 
 
 def frames(study: Study[ConsumerSettings]) -> dict[str, pl.DataFrame]:

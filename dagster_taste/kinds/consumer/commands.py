@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 from scipy.special import stdtrit
 
+from dagster_taste.analyses.liking.model.means import chance_of_detection
 from dagster_taste.errors import UsageError
 from dagster_taste.planning import options
 from dagster_taste.planning.options import COUNT, NAMES, SD, labels
 from dagster_taste.planning.scored_plan import empty_sheet
 from dagster_taste.planning.simulated import Simulated, numbered
 from dagster_taste.report.page import Tables
-from .model.means import chance_of_detection
 from .simulator import simulate_consumers
 
 _PEOPLE = click.option("--panelists", type=click.IntRange(3, 100_000), default=100)
@@ -59,7 +59,7 @@ def power(
     click.echo(
         f"\nChance of detecting a difference of {given['difference']:g}: {chance(panelists):.0%}"
     )
-    options.say_how_many("people", chance, target, 10, 20_000)
+    options.print_size_needed("people", chance, target, 10, 20_000)
 
 
 def _noise_of(tables: Tables) -> float:

@@ -3,11 +3,11 @@
 import numpy as np
 import polars as pl
 
-from dagster_taste.ingest import names
-from dagster_taste.ingest.entries import Entries
-from dagster_taste.ingest.log import Log, Unreadable, advice, quoted
+from dagster_taste.analyses.liking.settings import ConsumerSettings
+from dagster_taste.reading import names
+from dagster_taste.reading.entries import Entries
+from dagster_taste.reading.log import Log, Unreadable, advice, quoted
 from dagster_taste.study import listed
-from .settings import ConsumerSettings
 
 _SERVING = ["panelist", "product", "session", "replicate"]
 # In standard errors: chance passes it about once in a thousand questions.

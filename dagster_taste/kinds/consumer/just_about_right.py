@@ -4,11 +4,11 @@ import re
 
 import polars as pl
 
-from dagster_taste.ingest.log import Log, advice, quoted
-from dagster_taste.ingest.wordings import HOW_FAR, JUST_ABOUT_RIGHT, LESS, MORE
-from dagster_taste.spelling import folded
+from dagster_taste.analyses.liking.settings import ConsumerSettings
+from dagster_taste.reading.log import Log, advice, quoted
+from dagster_taste.reading.wordings import HOW_FAR, JUST_ABOUT_RIGHT, LESS, MORE
 from dagster_taste.study import listed
-from .settings import ConsumerSettings
+from dagster_taste.text.spelling import folded
 
 _TOO = re.compile(rf"({'|'.join(HOW_FAR)})too (.+)")
 _NOT_ENOUGH = re.compile(r"not (quite |nearly |)(.*?) ?enough")

@@ -5,21 +5,23 @@ from dataclasses import replace
 
 import polars as pl
 
-from dagster_taste.ingest import names
-from dagster_taste.ingest.contents import Claim, Contents
-from dagster_taste.ingest.directions import (
+from dagster_taste.analyses.liking.questions import Question, is_general, overall_likings, question
+from dagster_taste.analyses.liking.settings import ConsumerSettings, Questions
+from dagster_taste.reading import names
+from dagster_taste.reading.contents import Claim, Contents
+from dagster_taste.reading.directions import (
     best_ends,
     names_an_end,
     reversed_questions,
     turned_round,
 )
-from dagster_taste.ingest.entries import Entries, RowFormat
-from dagster_taste.ingest.log import Log, advice, quoted
-from dagster_taste.ingest.scores import SCORED, tidy_scores
-from dagster_taste.ingest.wordings import numbered_liking, recoded
-from dagster_taste.spelling import folded, matches, new_names
+from dagster_taste.reading.entries import Entries, RowFormat
+from dagster_taste.reading.log import Log, advice, quoted
+from dagster_taste.reading.scores import SCORED, tidy_scores
+from dagster_taste.reading.study_files import SETTINGS_FILE
+from dagster_taste.reading.wordings import numbered_liking, recoded
 from dagster_taste.study import listed
-from dagster_taste.study_files import SETTINGS_FILE
+from dagster_taste.text.spelling import folded, matches, new_names
 from .doubts import (
     opposed_likings,
     refuse_coded_ticks,
@@ -27,10 +29,8 @@ from .doubts import (
     refuse_unnamed_jars,
 )
 from .just_about_right import middle_of_words, word_numbers
-from .questions import Question, is_general, overall_likings, question
 from .recognition import consumer_claim
 from .scales import Scale, jar_scales, numbers_in, stated_scale, usual_liking_scale
-from .settings import ConsumerSettings, Questions
 from .ticks import with_terms, with_ticks
 
 _OPINION = re.compile(r"(?i)buy|purchas|intent|agree|recommend")

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from dagster_taste.ingest import names
-from dagster_taste.ingest.contents import Claim, Contents
-from .questions import question
+from dagster_taste.analyses.liking.questions import question
+from dagster_taste.reading import names
+from dagster_taste.reading.contents import Claim, Contents
 
 _FEWEST_SERVINGS = 12
 # Trained panels are smaller: with a few questions, with many, and with replicates.

@@ -4,11 +4,11 @@ import re
 
 import polars as pl
 
-from dagster_taste.ingest import cells
-from dagster_taste.ingest.log import Log, advice, quoted
-from dagster_taste.ingest.wordings import BUILT_IN, recoded
+from dagster_taste.analyses.liking.settings import ConsumerSettings
+from dagster_taste.reading import cells
+from dagster_taste.reading.log import Log, advice, quoted
+from dagster_taste.reading.wordings import BUILT_IN, recoded
 from dagster_taste.study import listed
-from .settings import ConsumerSettings
 
 Scale = tuple[float, float]
 NINE_POINTS, FIVE_POINTS = (1.0, 9.0), (1.0, 5.0)

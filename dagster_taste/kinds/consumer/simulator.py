@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
+from dagster_taste.analyses.liking.settings import ConsumerSettings, Questions
 from dagster_taste.planning.simulated import Simulated, numbered
 from dagster_taste.tables.records import SCORES
-from .settings import ConsumerSettings, Questions
 
 _FIRST_SERVED, _MARKET = 0.3, 20_000
 

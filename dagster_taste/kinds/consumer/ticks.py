@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import polars as pl
 
-from dagster_taste.ingest import cells, names
-from dagster_taste.ingest.entries import Entries, OtherColumn
-from dagster_taste.ingest.log import Log, advice, quoted
-from dagster_taste.spelling import folded, matches, new_names
+from dagster_taste.analyses.liking.questions import TICKED, UNTICKED, question, terms_in
+from dagster_taste.analyses.liking.settings import ConsumerSettings
+from dagster_taste.reading import cells, names
+from dagster_taste.reading.entries import Entries, OtherColumn
+from dagster_taste.reading.log import Log, advice, quoted
 from dagster_taste.study import listed
-from .questions import TICKED, UNTICKED, question, terms_in
-from .settings import ConsumerSettings
+from dagster_taste.text.spelling import folded, matches, new_names
 
 # One way of saying no is the file's own where it is this many times as common as the other.
 _MOSTLY = 4

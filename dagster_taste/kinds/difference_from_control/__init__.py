@@ -1,12 +1,12 @@
 """Difference from control: people score lots, and a blind control, against a reference."""
 
-from dagster_taste.ingest.names import each, words
+from dagster_taste.analyses.difference_from_control.settings import DifferenceSettings
+from dagster_taste.analyses.qualification.headlines import product_answers
 from dagster_taste.kinds.contract import Kind
-from dagster_taste.quality.answers import product_answers
+from dagster_taste.reading.names import each, words
 from dagster_taste.report.scored import SCORE_DIFFERENCE
 from dagster_taste.tables.records import SCORE_COLUMNS, SCORES
 from dagster_taste.validation.suites import SUITES
-from .settings import DifferenceSettings
 
 KIND = Kind(
     package=__name__,

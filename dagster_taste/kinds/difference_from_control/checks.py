@@ -2,11 +2,11 @@
 
 import polars as pl
 
-from dagster_taste.quality.checks import lot_frames
+from dagster_taste.analyses.difference_from_control.control import paired_scores
+from dagster_taste.analyses.difference_from_control.settings import DifferenceSettings
+from dagster_taste.analyses.lots.checks import lot_frames
 from dagster_taste.study import Study
 from dagster_taste.validation.scored import scored_frames
-from .control import paired_scores
-from .settings import DifferenceSettings
 
 
 def frames(study: Study[DifferenceSettings]) -> dict[str, pl.DataFrame]:

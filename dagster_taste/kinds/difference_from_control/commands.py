@@ -8,14 +8,14 @@ import numpy as np
 import polars as pl
 from scipy.special import stdtrit
 
+from dagster_taste.analyses.difference_from_control.control import usual_controls
+from dagster_taste.analyses.settings import LotLimits
 from dagster_taste.errors import UsageError
 from dagster_taste.planning import options
 from dagster_taste.planning.options import NAMES, SD, labels, size_options
 from dagster_taste.planning.scored_plan import empty_sheet
 from dagster_taste.planning.simulated import Simulated, numbered
-from dagster_taste.quality.settings import LotLimits
 from dagster_taste.report.page import Tables
-from .control import usual_controls
 from .simulator import ATTRIBUTE, CONTROL, decision_chances, simulate_lots
 
 _SIZE = click.FloatRange(0.001, 1000)
@@ -60,7 +60,7 @@ def power(
         shares = ", ".join(f"{word} {p:.0%}" for word, p in chances(difference, panelists).items())
         right = "reject" if difference > margin else "accept"
         click.echo(f"\nA lot {lot} should get {right}: {shares}")
-        options.say_how_many("tasters", partial(chance, difference, right), target, 3, 400)
+        options.print_size_needed("tasters", partial(chance, difference, right), target, 3, 400)
 
 
 def _like(comparisons: pl.DataFrame) -> tuple[float, float]:

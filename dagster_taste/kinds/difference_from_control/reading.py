@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import polars as pl
 
-from dagster_taste.ingest import cells, names
-from dagster_taste.ingest.contents import Claim, Contents
-from dagster_taste.ingest.entries import Entries, RowFormat
-from dagster_taste.ingest.log import Log, Unreadable, advice
-from dagster_taste.ingest.scores import SCORED, tidy_scores
-from dagster_taste.quality.controls import check_controls
-from dagster_taste.quality.margins import check_margin
+from dagster_taste.analyses.controls import check_controls
+from dagster_taste.analyses.difference_from_control.control import controls_of, usual_controls
+from dagster_taste.analyses.difference_from_control.settings import DifferenceSettings
+from dagster_taste.analyses.margins import check_margin
+from dagster_taste.reading import cells, names
+from dagster_taste.reading.contents import Claim, Contents
+from dagster_taste.reading.entries import Entries, RowFormat
+from dagster_taste.reading.log import Log, Unreadable, advice
+from dagster_taste.reading.scores import SCORED, tidy_scores
 from dagster_taste.study import listed
-from .control import controls_of, usual_controls
-from .settings import DifferenceSettings
 
 
 def claim(contents: Contents) -> Claim:

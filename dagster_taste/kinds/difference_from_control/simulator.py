@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 from scipy.special import stdtr
 
+from dagster_taste.analyses.difference_from_control.settings import DifferenceSettings
 from dagster_taste.planning.simulated import Simulated, numbered
 from dagster_taste.tables.records import SCORES
 from . import KIND
-from .settings import DifferenceSettings
 
 CONTROL, ATTRIBUTE = "Control", "Difference"
 # What people give the blind control, and how far they differ in that.

@@ -1,13 +1,13 @@
 """Forced-choice trials, such as the triangle test: each answer is right or wrong."""
 
+from dagster_taste.analyses.forced_choice import tables
+from dagster_taste.analyses.forced_choice.settings import ForcedChoiceSettings
 from dagster_taste.kinds.contract import Kind
 from dagster_taste.report.page import Measure
+from dagster_taste.report.trials import pair_answers, with_interval
 from dagster_taste.tables.declaration import declared_in
 from dagster_taste.tables.records import JUDGEMENTS
-from dagster_taste.trials.answers import pair_answers, with_interval
 from dagster_taste.validation.suites import SUITES
-from . import tables
-from .settings import ForcedChoiceSettings
 
 MEASURE = Measure("d_prime", "d′", ".2f", neutral=0)
 

@@ -10,14 +10,14 @@ import numpy as np
 import polars as pl
 from scipy.special import bdtrc
 
+from dagster_taste.analyses.forced_choice.model.protocols import PROTOCOLS, Protocol
+from dagster_taste.analyses.forced_choice.settings import DEFAULT_ALPHA
 from dagster_taste.planning import options
 from dagster_taste.planning.options import size_options
 from dagster_taste.planning.simulated import Simulated
+from dagster_taste.planning.trial_plan import BATCHES, PANELIST_SD, Tray, Trial, trial_plan
+from dagster_taste.planning.trial_power import chance_of_detection
 from dagster_taste.stats.normal import typical_logit
-from dagster_taste.trials.plan import BATCHES, PANELIST_SD, Tray, Trial, trial_plan
-from dagster_taste.trials.power import chance_of_detection
-from .model.protocols import PROTOCOLS, Protocol
-from .settings import DEFAULT_ALPHA
 from .simulator import simulate_forced_choice
 
 
@@ -70,7 +70,7 @@ def power(
 
     found = chance(trial.panelists)
     click.echo(f"{trial.tasters}.\n\nChance of detecting a d′ of {d_prime:g}: {found:.0%}")
-    options.say_how_many("tasters", chance, target, 3, 20_000)
+    options.print_size_needed("tasters", chance, target, 3, 20_000)
 
 
 def forced_choice_power(

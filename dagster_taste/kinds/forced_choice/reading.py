@@ -2,13 +2,12 @@
 
 import polars as pl
 
-from dagster_taste.ingest.contents import Claim, Contents
-from dagster_taste.ingest.entries import Entries, RowFormat
-from dagster_taste.ingest.log import Log
+from dagster_taste.analyses.trial_settings import TrialSettings
+from dagster_taste.reading import tallies, trials
+from dagster_taste.reading.contents import Claim, Contents
+from dagster_taste.reading.entries import Entries, RowFormat
+from dagster_taste.reading.log import Log
 from dagster_taste.tables.records import JUDGEMENTS
-from dagster_taste.trials import reading as trials
-from dagster_taste.trials import tallies
-from dagster_taste.trials.settings import TrialSettings
 
 
 def claim(contents: Contents) -> Claim:

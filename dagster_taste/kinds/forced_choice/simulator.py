@@ -4,11 +4,11 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
+from dagster_taste.analyses.forced_choice.model.protocols import PROTOCOLS
+from dagster_taste.analyses.forced_choice.settings import ForcedChoiceSettings
 from dagster_taste.planning.simulated import Simulated, numbered
+from dagster_taste.planning.trial_plan import Trial, simulated_judgements
 from dagster_taste.stats.normal import typical_logit
-from dagster_taste.trials.plan import Trial, simulated_judgements
-from .model.protocols import PROTOCOLS
-from .settings import ForcedChoiceSettings
 
 
 def simulate_forced_choice(kind: str, d_prime: float, trial: Trial, seed: int) -> Simulated:

@@ -1,12 +1,12 @@
 """Identification, as in a recruits' screening: people say what each sample is."""
 
-from dagster_taste.ingest.names import words
+from dagster_taste.analyses.identification.settings import IdentificationSettings
+from dagster_taste.analyses.qualification.headlines import qualification_answers
 from dagster_taste.kinds.contract import Kind
-from dagster_taste.quality.answers import qualification_answers
+from dagster_taste.reading.names import words
 from dagster_taste.report.scored import panel_answers
 from dagster_taste.tables.records import JUDGEMENTS
 from dagster_taste.validation.suites import SUITES
-from .settings import IdentificationSettings
 
 KIND = Kind(
     package=__name__,

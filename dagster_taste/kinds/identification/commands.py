@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 from scipy.stats import binom
 
+from dagster_taste.analyses.settings import Limits
 from dagster_taste.planning import options
 from dagster_taste.planning.options import COUNT, size_options
 from dagster_taste.planning.scored_plan import empty_sheet
 from dagster_taste.planning.simulated import Simulated
-from dagster_taste.quality.settings import Limits
 from dagster_taste.stats.rates import p_under
 from .simulator import simulate_screening
 
@@ -40,7 +40,7 @@ def power(kind: str, target: float, samples: int, rate: float) -> None:
     click.echo(
         f"\nChance of failing someone who gets {rate:.0%} right: {failed(rate, samples):.0%}"
     )
-    options.say_how_many("samples", partial(failed, rate), target, 3, 400)
+    options.print_size_needed("samples", partial(failed, rate), target, 3, 400)
 
 
 @click.command()

@@ -4,19 +4,19 @@ from itertools import permutations
 
 import polars as pl
 
-from dagster_taste.ingest import cells, labels, names
-from dagster_taste.ingest.absences import warn_of_empty_sittings
-from dagster_taste.ingest.contents import Claim, Contents
-from dagster_taste.ingest.entries import Entries, RowFormat
-from dagster_taste.ingest.limits import HEADER_SEARCH_ROWS
-from dagster_taste.ingest.log import Log, Unreadable, advice, quoted
-from dagster_taste.ingest.sessions import respell_sessions
-from dagster_taste.ingest.wordings import recoded
-from dagster_taste.spelling import folded, matches
+from dagster_taste.analyses.identification.key import right_names
+from dagster_taste.analyses.identification.settings import IdentificationSettings
+from dagster_taste.reading import cells, labels, names
+from dagster_taste.reading.absences import warn_of_empty_sittings
+from dagster_taste.reading.contents import Claim, Contents
+from dagster_taste.reading.entries import Entries, RowFormat
+from dagster_taste.reading.limits import HEADER_SEARCH_ROWS
+from dagster_taste.reading.log import Log, Unreadable, advice, quoted
+from dagster_taste.reading.sessions import respell_sessions
+from dagster_taste.reading.wordings import recoded
 from dagster_taste.study import listed
 from dagster_taste.tables.records import JUDGEMENTS
-from .key import right_names
-from .settings import IdentificationSettings
+from dagster_taste.text.spelling import folded, matches
 
 _NOTHING = (
     *names.words("none nothing ? unknown blank"),

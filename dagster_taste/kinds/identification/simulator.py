@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
+from dagster_taste.analyses.identification.settings import IdentificationSettings
 from dagster_taste.planning.simulated import Simulated, numbered
 from dagster_taste.tables.records import JUDGEMENTS
 from . import KIND
-from .settings import IdentificationSettings
 
 _TASTES, _WATER = ["Sweet", "Sour", "Salty", "Bitter", "Umami", "Metallic"], "Water"
 

@@ -1,13 +1,13 @@
 """Preference trials: people choose one of two products."""
 
-from dagster_taste.ingest.names import each, words
+from dagster_taste.analyses.preference import tables
+from dagster_taste.analyses.preference.headlines import MEASURE, answers
+from dagster_taste.analyses.trial_settings import TrialSettings
 from dagster_taste.kinds.contract import Kind
+from dagster_taste.reading.names import each, words
 from dagster_taste.tables.declaration import declared_in
 from dagster_taste.tables.records import JUDGEMENTS
-from dagster_taste.trials.settings import TrialSettings
 from dagster_taste.validation.suites import SUITES
-from . import tables
-from .answers import MEASURE, answers
 
 KIND = Kind(
     package=__name__,

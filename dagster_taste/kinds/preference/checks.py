@@ -3,7 +3,7 @@
 import polars as pl
 
 from dagster_taste.study import Study
-from dagster_taste.trials import checks as trial
+from dagster_taste.validation import trials as trial
 from dagster_taste.validation.design import repeats
 
 _A, _B, _CHOICE = pl.col("product_a"), pl.col("product_b"), pl.col("choice")

@@ -13,9 +13,9 @@ from scipy.special import logit
 from dagster_taste.planning import options
 from dagster_taste.planning.options import COUNT, SD, size_options
 from dagster_taste.planning.simulated import Simulated, numbered
+from dagster_taste.planning.trial_plan import BATCHES, PANELIST_SD, Trial, trial_plan
+from dagster_taste.planning.trial_power import chance_of_detection
 from dagster_taste.report.page import Tables
-from dagster_taste.trials.plan import BATCHES, PANELIST_SD, Trial, trial_plan
-from dagster_taste.trials.power import chance_of_detection
 from .simulator import simulate_preference
 
 _SHARE = click.FloatRange(0.01, 0.99)
@@ -53,7 +53,7 @@ def power(kind: str, target: float, like: Tables | None, share: float, **given: 
 
     for batches in sorted({trial.batches, 4, 8, 16}):
         noun = f"tasters in {batches} batches of {trial.pairs} pairs"
-        options.say_how_many(noun, partial(chance, batches), target, 8, 4000)
+        options.print_size_needed(noun, partial(chance, batches), target, 8, 4000)
     if trial.batches == 1:
         click.echo("With one batch, the answer holds for that batch, and not for the recipe.")
 

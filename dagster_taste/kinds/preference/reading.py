@@ -2,15 +2,14 @@
 
 import polars as pl
 
-from dagster_taste.ingest import cells, labels, names
-from dagster_taste.ingest.contents import Claim, Contents
-from dagster_taste.ingest.entries import Entries, RowFormat
-from dagster_taste.ingest.log import Log, Unreadable, cell
-from dagster_taste.spelling import folded, new_names
+from dagster_taste.analyses.trial_settings import TrialSettings
+from dagster_taste.reading import cells, labels, names, trials
+from dagster_taste.reading.contents import Claim, Contents
+from dagster_taste.reading.entries import Entries, RowFormat
+from dagster_taste.reading.log import Log, Unreadable, cell
 from dagster_taste.study import listed
 from dagster_taste.tables.records import JUDGEMENTS
-from dagster_taste.trials import reading as trials
-from dagster_taste.trials.settings import TrialSettings
+from dagster_taste.text.spelling import folded, new_names
 
 _A, _B, _CHOICE = pl.col("product_a"), pl.col("product_b"), pl.col("choice")
 _SAID = cells.folded(_CHOICE)

@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
+from dagster_taste.analyses.trial_settings import TrialSettings
 from dagster_taste.planning.simulated import Simulated, numbered
-from dagster_taste.trials.plan import Trial, simulated_judgements
-from dagster_taste.trials.settings import TrialSettings
+from dagster_taste.planning.trial_plan import Trial, simulated_judgements
 
 
 def simulate_preference(

@@ -1,13 +1,13 @@
 """Descriptive profiles: a trained panel scores products on attributes."""
 
+from dagster_taste.analyses.profiling import tables
+from dagster_taste.analyses.profiling.headlines import answers
+from dagster_taste.analyses.profiling.settings import ProfileSettings
 from dagster_taste.kinds.contract import Kind
 from dagster_taste.report.scored import SCORE_DIFFERENCE
 from dagster_taste.tables.declaration import declared_in
 from dagster_taste.tables.records import SCORE_COLUMNS, SCORES
 from dagster_taste.validation.suites import SUITES
-from . import tables
-from .answers import answers
-from .settings import ProfileSettings
 
 KIND = Kind(
     package=__name__,

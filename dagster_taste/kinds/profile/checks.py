@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import polars as pl
 
-from dagster_taste.quality.ageing import with_ages
-from dagster_taste.quality.checks import lot_frames
-from dagster_taste.quality.controls import with_controls
+from dagster_taste.analyses.ages import with_ages
+from dagster_taste.analyses.controls import with_controls
+from dagster_taste.analyses.lots.checks import lot_frames
+from dagster_taste.analyses.profiling.settings import ProfileSettings
 from dagster_taste.study import Study
 from dagster_taste.validation.scored import scored_frames
-from .settings import ProfileSettings
 
 
 def frames(study: Study[ProfileSettings]) -> dict[str, pl.DataFrame]:

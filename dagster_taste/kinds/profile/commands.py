@@ -59,7 +59,7 @@ def power(kind: str, target: float, like: Tables | None, difference: float, **gi
     for alone, case in list(cases.items())[: 1 + (size.products > 2)]:
         found = chance(alone, size.panelists)
         click.echo(f"\nChance of detecting a difference of {difference:g}, {case}: {found:.0%}")
-        options.say_how_many("panelists", partial(chance, alone), target, 3, 400)
+        options.print_size_needed("panelists", partial(chance, alone), target, 3, 400)
     error = scale_use_error(size, variances)
     known = f"within ±{error:.2f} (95%)" if error < 1 else "too roughly to judge anybody"
     click.echo(f"\nA panelist's scale use will be known {known}.")

@@ -12,8 +12,8 @@ from scipy.linalg import helmert
 from scipy.special import ndtr, softmax, stdtrit
 from scipy.stats import t
 
-from .model.consensus import Means
-from .model.effects import Shapes, product_shapes, shape_prior
+from dagster_taste.analyses.profiling.model.consensus import Means
+from dagster_taste.analyses.profiling.model.effects import Shapes, product_shapes, shape_prior
 
 _TRIALS = 1500
 # The sd of an attribute's effects, in residual sds, and profiling.stan's prior for each usual sd.

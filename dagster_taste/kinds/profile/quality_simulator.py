@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import polars as pl
 
+from dagster_taste.analyses.profiling.settings import ProfileSettings
 from dagster_taste.planning.simulated import Simulated, numbered
 from dagster_taste.settings import Columns
 from dagster_taste.tables.records import SCORES
-from .settings import ProfileSettings
 
 DEFECTS = ["Burnt", "Cardboard", "Mouldy", "Rancid", "Smoky", "Soapy"]
 

@@ -5,19 +5,22 @@ from itertools import product
 
 import polars as pl
 
-from dagster_taste.ingest import cells, names
-from dagster_taste.ingest.ages import has_ages
-from dagster_taste.ingest.contents import Claim, Contents
-from dagster_taste.ingest.entries import Entries, RowFormat
-from dagster_taste.ingest.log import Log, Unreadable, advice, quoted
-from dagster_taste.ingest.scores import SCORED, tidy_scores
-from dagster_taste.quality.answer_key import refuse_ever_present, refuse_unscored_spikes
-from dagster_taste.quality.controls import check_controls
-from dagster_taste.quality.margins import check_margin
-from dagster_taste.spelling import folded, matches, new_names
+from dagster_taste.analyses.controls import check_controls
+from dagster_taste.analyses.margins import check_margin
+from dagster_taste.analyses.profiling.settings import ProfileSettings
+from dagster_taste.analyses.qualification.answer_key import (
+    refuse_ever_present,
+    refuse_unscored_spikes,
+)
+from dagster_taste.reading import cells, names
+from dagster_taste.reading.ages import has_ages
+from dagster_taste.reading.contents import Claim, Contents
+from dagster_taste.reading.entries import Entries, RowFormat
+from dagster_taste.reading.log import Log, Unreadable, advice, quoted
+from dagster_taste.reading.scores import SCORED, tidy_scores
+from dagster_taste.reading.study_files import SETTINGS_FILE
 from dagster_taste.study import listed
-from dagster_taste.study_files import SETTINGS_FILE
-from .settings import ProfileSettings
+from dagster_taste.text.spelling import folded, matches, new_names
 
 
 def claim(contents: Contents) -> Claim:

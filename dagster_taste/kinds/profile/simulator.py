@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 from scipy.special import ndtri
 
+from dagster_taste.analyses.profiling.settings import ProfileSettings
 from dagster_taste.errors import UsageError
 from dagster_taste.planning.serving import williams
 from dagster_taste.planning.simulated import Simulated, numbered
 from dagster_taste.stats.intervals import typical
 from dagster_taste.stats.repeated import person_sums
 from dagster_taste.tables.records import SCORES
-from .settings import ProfileSettings
 
 Fault = Literal["narrow", "noisy", "random", "reversed", "wide", "small", "low", "blind"]
 

@@ -1,13 +1,13 @@
 """Rankings: people put products in order, on one criterion or several."""
 
-from dagster_taste.ingest.names import words
+from dagster_taste.analyses.ranking import tables
+from dagster_taste.analyses.ranking.headlines import MEASURE, answers
+from dagster_taste.analyses.ranking.settings import RankingSettings
 from dagster_taste.kinds.contract import Kind
+from dagster_taste.reading.names import words
 from dagster_taste.tables.declaration import declared_in
 from dagster_taste.tables.records import SCORE_COLUMNS, SCORES
 from dagster_taste.validation.suites import SUITES
-from . import tables
-from .answers import MEASURE, answers
-from .settings import RankingSettings
 
 KIND = Kind(
     package=__name__,

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import polars as pl
 
-from dagster_taste.ingest import cells
-from dagster_taste.ingest.entries import Entries
-from dagster_taste.ingest.log import Log, cell, quoted
-from dagster_taste.spelling import folded
+from dagster_taste.reading import cells
+from dagster_taste.reading.entries import Entries
+from dagster_taste.reading.log import Log, cell, quoted
+from dagster_taste.text.spelling import folded
 
 UNNAMED = "Rank"
 """The criterion of a study that names none."""

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import polars as pl
 
+from dagster_taste.analyses.ranking.tables import RANKING
 from dagster_taste.study import Study
 from dagster_taste.validation.design import SOURCE, linked_groups
 from dagster_taste.validation.scored import scored_frames
-from .tables import RANKING
 
 
 def frames(study: Study) -> dict[str, pl.DataFrame]:

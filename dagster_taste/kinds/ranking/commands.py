@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 from scipy.special import logit, ndtr
 
+from dagster_taste.analyses.ranking.model.orders import Orders
 from dagster_taste.planning import options
 from dagster_taste.planning.options import NAMES, SD, labels, size_options
 from dagster_taste.planning.scored_plan import empty_sheet
 from dagster_taste.planning.simulated import Simulated, numbered
 from dagster_taste.stats.shares import WORTH_SD
-from .model.orders import Orders
 from .simulator import simulate_rankings
 
 _PRODUCTS = click.option("--products", type=click.IntRange(2, 150), default=4)
@@ -65,7 +65,7 @@ def power(
         "each."
     )
     click.echo(f"\nChance of detecting a share of {share:.0%}: {chance(panelists):.0%}")
-    options.say_how_many("people", chance, target, 3, 20_000)
+    options.print_size_needed("people", chance, target, 3, 20_000)
 
 
 @click.command()

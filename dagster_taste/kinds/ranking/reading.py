@@ -6,21 +6,21 @@ from dataclasses import replace
 import polars as pl
 from scipy.special import chdtrc
 
-from dagster_taste.ingest import cells, names
-from dagster_taste.ingest.contents import Claim, Contents
-from dagster_taste.ingest.directions import (
+from dagster_taste.analyses.ranking.settings import RankingSettings
+from dagster_taste.analyses.ranking.tables import RANKING
+from dagster_taste.reading import cells, names
+from dagster_taste.reading.contents import Claim, Contents
+from dagster_taste.reading.directions import (
     best_ends,
     names_an_end,
     reversed_questions,
     turned_round,
 )
-from dagster_taste.ingest.entries import Entries, RowFormat
-from dagster_taste.ingest.log import Log, advice
-from dagster_taste.ingest.scores import SCORED, tidy_scores
+from dagster_taste.reading.entries import Entries, RowFormat
+from dagster_taste.reading.log import Log, advice
+from dagster_taste.reading.scores import SCORED, tidy_scores
 from dagster_taste.settings import ScoredSettings
 from .best_worst import UNNAMED, as_ranks
-from .settings import RankingSettings
-from .tables import RANKING
 
 _ORDINAL = r"^(\d+)(?:st|nd|rd|th|\.|º)$"
 

@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
+from dagster_taste.analyses.ranking.settings import RankingSettings
 from dagster_taste.planning.simulated import Simulated, numbered
 from dagster_taste.tables.records import SCORES
-from .settings import RankingSettings
 
 
 def simulate_rankings(

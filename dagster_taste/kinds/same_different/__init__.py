@@ -2,14 +2,14 @@
 
 from typing import Literal
 
-from dagster_taste.ingest.names import SAID_DIFFERENT, words
+from dagster_taste.analyses.same_different import tables
+from dagster_taste.analyses.same_different.headlines import MEASURE, answers
 from dagster_taste.kinds.contract import Kind
+from dagster_taste.reading.names import SAID_DIFFERENT, words
 from dagster_taste.settings import StudySettings
 from dagster_taste.tables.declaration import declared_in
 from dagster_taste.tables.records import JUDGEMENTS
 from dagster_taste.validation.suites import SUITES
-from . import tables
-from .answers import MEASURE, answers
 
 
 class SameDifferentSettings(StudySettings):

@@ -3,7 +3,7 @@
 import polars as pl
 
 from dagster_taste.study import Study
-from dagster_taste.trials import checks as trial
+from dagster_taste.validation import trials as trial
 
 
 def frames(study: Study) -> dict[str, pl.DataFrame]:

@@ -6,12 +6,12 @@ from typing import Any
 import click
 import polars as pl
 
+from dagster_taste.analyses.same_different.model.groupings import MOST_PRODUCTS
 from dagster_taste.errors import UsageError
 from dagster_taste.planning import options
 from dagster_taste.planning.options import COUNT, size_options
 from dagster_taste.planning.simulated import Simulated, numbered
-from dagster_taste.trials.plan import BATCHES, PANELIST_SD, Trial, trial_plan
-from .model.groupings import MOST_PRODUCTS
+from dagster_taste.planning.trial_plan import BATCHES, PANELIST_SD, Trial, trial_plan
 from .simulator import simulate_same_different
 
 

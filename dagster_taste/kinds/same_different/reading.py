@@ -4,14 +4,12 @@ import functools
 
 import polars as pl
 
-from dagster_taste.ingest import cells, names
-from dagster_taste.ingest.contents import Claim, Contents
-from dagster_taste.ingest.entries import Entries, RowFormat
-from dagster_taste.ingest.log import Log, Unreadable, cell
+from dagster_taste.reading import cells, names, tallies, trials
+from dagster_taste.reading.contents import Claim, Contents
+from dagster_taste.reading.entries import Entries, RowFormat
+from dagster_taste.reading.log import Log, Unreadable, cell
 from dagster_taste.settings import StudySettings
 from dagster_taste.tables.records import JUDGEMENTS
-from dagster_taste.trials import reading as trials
-from dagster_taste.trials import tallies
 from . import KIND
 
 _SAME = trials.meaning(names.SAME, names.DIFFERENT)

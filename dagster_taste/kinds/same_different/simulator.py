@@ -5,7 +5,7 @@ import polars as pl
 from scipy.special import expit, logit
 
 from dagster_taste.planning.simulated import Simulated, numbered
-from dagster_taste.trials.plan import Trial, simulated_judgements
+from dagster_taste.planning.trial_plan import Trial, simulated_judgements
 from . import SameDifferentSettings
 
 

@@ -6,9 +6,9 @@ import pytest
 from scipy import stats
 
 import dagster_taste as taste
-from dagster_taste.analysis.fitting import fit
-from dagster_taste.kinds.consumer.model.means import chance_of_detection
+from dagster_taste.analyses.liking.model.means import chance_of_detection
 from dagster_taste.kinds.consumer.simulator import simulate_consumers
+from dagster_taste.studies.fitting import fit
 
 PAIR = ["product_a", "product_b"]
 

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import dagster_taste as taste
-from dagster_taste.analysis.reading import read_study
+from dagster_taste.studies.reading import read_study
 
 CASES = Path(__file__).parents[2] / "field-cases"
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import binomtest
 
 import dagster_taste as taste
-from dagster_taste.kinds.forced_choice.model.protocols import PROTOCOLS
+from dagster_taste.analyses.forced_choice.model.protocols import PROTOCOLS
 
 
 def verdict(kind, correct, total, **settings):

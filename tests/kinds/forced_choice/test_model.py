@@ -5,12 +5,12 @@ import polars as pl
 import pytest
 from scipy import stats
 
-from dagster_taste.analysis.fitting import fit as analyse
-from dagster_taste.kinds.forced_choice.model.protocols import PROTOCOLS
+from dagster_taste.analyses.forced_choice.model.protocols import PROTOCOLS
 from dagster_taste.kinds.forced_choice.simulator import simulate_forced_choice
+from dagster_taste.planning.trial_plan import Trial
+from dagster_taste.studies.fitting import fit as analyse
 from dagster_taste.study import Study
 from dagster_taste.tables.records import JUDGEMENTS
-from dagster_taste.trials.plan import Trial
 from tests.helpers import settings_of
 
 

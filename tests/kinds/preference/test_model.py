@@ -6,17 +6,17 @@ import pytest
 from polars.testing import assert_frame_equal
 from scipy.special import expit, logit
 
-from dagster_taste.analysis.fitting import fit as analyse
-from dagster_taste.analysis.reading import read_study
-from dagster_taste.analysis.settings import Layers
+from dagster_taste.analyses.preference.model import fit_preference
+from dagster_taste.analyses.preference.model.bradley_terry import chosen_answers, preference_model
 from dagster_taste.errors import SettingsError
-from dagster_taste.kinds.preference.model import fit_preference
-from dagster_taste.kinds.preference.model.bradley_terry import chosen_answers, preference_model
 from dagster_taste.kinds.preference.simulator import simulate_preference
+from dagster_taste.planning.trial_plan import Trial
 from dagster_taste.stats.shares import share_margin
+from dagster_taste.studies.fitting import fit as analyse
+from dagster_taste.studies.reading import read_study
+from dagster_taste.studies.settings import Layers
 from dagster_taste.study import Study
 from dagster_taste.tables.records import JUDGEMENTS
-from dagster_taste.trials.plan import Trial
 from tests.helpers import settings_of
 
 

@@ -4,9 +4,9 @@ import pytest
 from scipy import stats
 
 from dagster_taste import kinds
-from dagster_taste.analysis.reading import read_study
-from dagster_taste.kinds.profile.classical import classical_statistics
+from dagster_taste.analyses.classical import classical_statistics
 from dagster_taste.kinds.profile.simulator import Breaks, simulate_profile, sized_design
+from dagster_taste.studies.reading import read_study
 
 
 @pytest.mark.parametrize("name", ["panel_anova", "mam_anova", "mam_panelists"])

@@ -8,8 +8,6 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from dagster_taste.analysis.fitting import fit as analyse
-from dagster_taste.analysis.reading import read_study
 from dagster_taste.kinds.profile.simulator import (
     REALISTIC,
     ROUGH_VARIATION,
@@ -18,6 +16,8 @@ from dagster_taste.kinds.profile.simulator import (
     sized_design,
 )
 from dagster_taste.planning.simulated import numbered
+from dagster_taste.studies.fitting import fit as analyse
+from dagster_taste.studies.reading import read_study
 from tests.helpers import settings_of
 
 CASES = Path(__file__).parents[2] / "cases"

@@ -4,8 +4,11 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from dagster_taste.analysis.reading import read_study
-from dagster_taste.kinds.profile.model.known_answers import duplicates_told_apart, with_accuracy
+from dagster_taste.analyses.profiling.model.known_answers import (
+    duplicates_told_apart,
+    with_accuracy,
+)
+from dagster_taste.studies.reading import read_study
 from dagster_taste.tables.scored import PANELIST_PERFORMANCE
 from tests.helpers import lab_settings_of, settings_of
 

@@ -6,10 +6,10 @@ import pytest
 from scipy import stats
 from scipy.special import expit, logsumexp
 
+from dagster_taste.analyses.profiling.model.contrasts import reduce_scores
+from dagster_taste.analyses.profiling.model.stan_data import MISSED_SD, P_REVERSED, ModelInput
 from dagster_taste.inference.programs import compiled
 from dagster_taste.inference.toolchain import find_toolchain
-from dagster_taste.kinds.profile.model.contrasts import reduce_scores
-from dagster_taste.kinds.profile.model.stan_data import MISSED_SD, P_REVERSED, Problem
 from dagster_taste.kinds.profile.simulator import simulate_profile, sized_design
 
 
@@ -43,7 +43,7 @@ def dense(data, at):
 def test_the_density_moves_with_the_data_as_a_dense_computation_does():
     """Between two studies at one point, the priors cancel."""
     simulated = simulate_profile(sized_design(5, 4, 2), ["a", "b"], 0, faults=("reversed", "blind"))
-    data = Problem.of(reduce_scores(simulated.rows, simulated.settings)).stan_data()
+    data = ModelInput.of(reduce_scores(simulated.rows, simulated.settings)).stan_data()
     rng, toolchain = np.random.default_rng(0), find_toolchain()
     slope, missed = -data["slope"][::-1], data["slope_variance"] + MISSED_SD**2
     other = data | {

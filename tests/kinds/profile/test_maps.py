@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 from scipy import stats
 
-from dagster_taste.kinds.profile.report.maps import product_map, tucker
+from dagster_taste.analyses.profiling.report.maps import product_map, tucker
 
 TRUTH = np.array([[3, 0, 1], [-3, 0, -1], [0, 2, 0.5], [0, -2, -0.5]])
 

@@ -9,15 +9,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import linalg, stats
 
-from dagster_taste.kinds.profile.model.consensus import (
+from dagster_taste.analyses.profiling.model.consensus import (
     Means,
     camps,
     consensus,
     unpooled_reach,
 )
-from dagster_taste.kinds.profile.model.contrasts import reduce_scores
-from dagster_taste.kinds.profile.model.effects import Shapes, product_shapes
-from dagster_taste.kinds.profile.model.levels import fit_levels
+from dagster_taste.analyses.profiling.model.contrasts import reduce_scores
+from dagster_taste.analyses.profiling.model.effects import Shapes, product_shapes
+from dagster_taste.analyses.profiling.model.levels import fit_levels
 from dagster_taste.kinds.profile.simulator import Breaks, Variation, simulate_profile, sized_design
 from dagster_taste.stats.intervals import letters, pair_verdict
 

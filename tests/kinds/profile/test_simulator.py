@@ -8,7 +8,6 @@ from click.testing import CliRunner
 from polars.testing import assert_frame_equal
 from scipy import stats
 
-from dagster_taste.analysis.reading import read_study
 from dagster_taste.cli import main
 from dagster_taste.kinds.profile.simulator import (
     SERVING,
@@ -17,6 +16,7 @@ from dagster_taste.kinds.profile.simulator import (
     simulate_profile,
     sized_design,
 )
+from dagster_taste.studies.reading import read_study
 
 CLEAN = Path(__file__).parents[2] / "cases" / "clean.csv"
 ONLY_NOISE = Variation(0, 1, 0, 0, 0, 0, 0, 0, 0)

@@ -7,12 +7,12 @@ import polars as pl
 import pytest
 
 from dagster_taste import analyse
-from dagster_taste.analysis.fitting import fit
-from dagster_taste.kinds.profile.priorities import from_known_answers, ranked
+from dagster_taste.analyses.profiling.priorities import from_known_answers, ranked
+from dagster_taste.analyses.profiling.slips import with_slips_mended
+from dagster_taste.analyses.settings import Limits
 from dagster_taste.kinds.profile.simulator import REALISTIC, simulate_profile, sized_design
-from dagster_taste.kinds.profile.slips import with_slips_mended
 from dagster_taste.planning.simulated import numbered
-from dagster_taste.quality.settings import Limits
+from dagster_taste.studies.fitting import fit
 
 SCORE = pl.col("score")
 

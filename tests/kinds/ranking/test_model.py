@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 
 import dagster_taste as taste
-from dagster_taste.analysis.fitting import fit, tally
 from dagster_taste.kinds.ranking.simulator import simulate_rankings
+from dagster_taste.studies.fitting import fit, tally
 
 CASES = Path(__file__).parents[2] / "field-cases"
 ACROSS = {"kind": "ranking", "columns": {"panelist": "(row)"}, "layout": {"headers": "{product}"}}

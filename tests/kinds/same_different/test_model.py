@@ -7,13 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import integrate
 
-from dagster_taste.analysis.fitting import fit as analyse
-from dagster_taste.analysis.reading import read_study
+from dagster_taste.analyses.same_different.model.error_models import ERROR_MODELS, Belief
+from dagster_taste.analyses.same_different.model.groupings import Groupings
 from dagster_taste.errors import FitError
-from dagster_taste.kinds.same_different.model.error_models import ERROR_MODELS, Belief
-from dagster_taste.kinds.same_different.model.groupings import Groupings
 from dagster_taste.kinds.same_different.simulator import simulate_same_different
-from dagster_taste.trials.plan import Trial
+from dagster_taste.planning.trial_plan import Trial
+from dagster_taste.studies.fitting import fit as analyse
+from dagster_taste.studies.reading import read_study
 from tests.helpers import settings_of
 
 

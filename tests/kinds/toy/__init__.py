@@ -3,7 +3,7 @@
 from importlib.resources import files
 
 from dagster_taste.kinds.contract import Kind
-from dagster_taste.report.page import Answer
+from dagster_taste.report.page import Headline
 from dagster_taste.settings import StudySettings
 from dagster_taste.tables.declaration import Table, number
 from dagster_taste.tables.records import PRODUCT, SCORES
@@ -17,7 +17,7 @@ class ToySettings(StudySettings):
 
 def answers(tables):
     best = tables["fizz"].sort("mean")["product"][-1]
-    return [Answer("Which drink fizzes most?", f"{best} does.", topic="Fizz")]
+    return [Headline("Which drink fizzes most?", f"{best} does.", topic="Fizz")]
 
 
 KIND = Kind(

@@ -1,8 +1,8 @@
 import polars as pl
 
-from dagster_taste.ingest import cells
-from dagster_taste.ingest.contents import Claim
-from dagster_taste.ingest.entries import RowFormat
+from dagster_taste.reading import cells
+from dagster_taste.reading.contents import Claim
+from dagster_taste.reading.entries import RowFormat
 from dagster_taste.tables.records import SCORES
 
 

@@ -1,0 +1,154 @@
+"""The data block of choices.stan: two-way answers, with groups of effects."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+from scipy.special import expit
+
+from dagster_taste.analyses.trial_settings import Effect
+from dagster_taste.errors import SettingsError
+from dagster_taste.inference.gate import Mixing, mixing
+from dagster_taste.inference.sampling import CHAINS, Draws, Effort, Fit, fit_model
+
+# A half-Cauchy prior on the sd of a few levels makes a funnel, hence the small steps.
+EFFORTS = (Effort(400, 1000, 0.95), Effort(1000, 2500, 0.99), Effort(2000, 2500, 0.999, thin=4))
+# With this many effects in every group there is no funnel, and fewer, longer steps do.
+_MANY, _BRISK = 30, (Effort(120, 600), Effort(200, 1500, 0.85), EFFORTS[1])
+# With this many in all, most have swung across within 15 steps, and the rest of a path is wasted.
+_THRONG = 500
+# Trials record products in serving order, and results name them in sorted order.
+SORTED_PAIR = (
+    pl.min_horizontal("product_a", "product_b").alias("product_a"),
+    pl.max_horizontal("product_a", "product_b").alias("product_b"),
+)
+
+
+@dataclass(frozen=True)
+class Choices:
+    """One row per cell of answers. The effects of a group share an sd."""
+
+    answers: np.ndarray
+    successes: np.ndarray
+    fixed: np.ndarray
+    prior_mean: np.ndarray
+    prior_sd: np.ndarray
+    groups: dict[Effect, sparse.csr_array]
+    flattening: dict[Effect, float] = field(default_factory=dict)
+    """The priors' variances grow by this much of themselves per unit of a group's variance."""
+
+    @property
+    def design(self) -> sparse.csr_array:
+        return sparse.hstack([sparse.csr_array(self.fixed), *self.groups.values()], format="csr")
+
+    def effects(self, draws: Draws, group: Effect) -> np.ndarray:
+        return draws["effect"][:, self._group_index() == list(self.groups).index(group)]
+
+    def with_groups(self, groups: Sequence[Effect]) -> "Choices":
+        return replace(self, groups={group: self.groups[group] for group in groups})
+
+    def logits(self, draws: Draws, most: int) -> np.ndarray:
+        """Draws × cells, for at most so many evenly spaced draws."""
+        coefficients = np.hstack([draws["coefficient"], draws["effect"]])
+        return coefficients[:: -(-len(coefficients) // most)] @ self.design.T
+
+    def stan_data(self) -> dict[str, Any]:
+        group, (cells, fixed) = self._group_index(), self.fixed.shape
+        grouped, (weight, working) = self.design[:, fixed:], self._linearised()
+        # The groups share a cell's evidence.
+        weighted = sparse.csr_array(grouped.T * weight / max(len(self.groups), 1))
+        return {
+            "N": cells,
+            "answers": self.answers,
+            "successes": self.successes,
+            "K": fixed,
+            "prior_mean": self.prior_mean,
+            "prior_sd": self.prior_sd,
+            "G": len(self.groups),
+            "Q": len(group),
+            "group": group + 1,
+            "flattening": [self.flattening.get(name, 0.0) for name in self.groups],
+            "information": (weighted * grouped.T).sum(axis=1),
+            "working": working,
+            **_rows("fixed", self.fixed),
+            **_rows("grouped", grouped),
+            **_rows("weighted", weighted),
+        }
+
+    def _linearised(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each cell's weight and working response, from a few steps of a fit without effects."""
+        logits, precision = np.zeros(len(self.answers)), self.prior_sd**-2.0
+        for _ in range(4):
+            chance = expit(logits)
+            weight = self.answers * chance * (1 - chance)
+            working = logits + (self.successes - self.answers * chance) / weight
+            logits = self.fixed @ np.linalg.solve(
+                self.fixed.T * weight @ self.fixed + np.diag(precision),
+                self.fixed.T * weight @ working + precision * self.prior_mean,
+            )
+        return weight, working
+
+    def _group_index(self) -> np.ndarray:
+        sizes = np.array([matrix.shape[1] for matrix in self.groups.values()], dtype=int)
+        return np.repeat(np.arange(len(sizes)), sizes)
+
+
+def _rows(name: str, matrix: np.ndarray | sparse.sparray) -> dict[str, np.ndarray]:
+    rows = sparse.csr_array(matrix).sorted_indices()
+    parts = {"starts": rows.indptr + 1, "columns": rows.indices + 1, "weights": rows.data}
+    return {f"{name}_{part}": values for part, values in parts.items()}
+
+
+def fit_choices(
+    choices: Choices,
+    shares: Callable[[Draws], np.ndarray],
+    seed: int,
+    model: str,
+    needed: bool = True,
+) -> Fit[Draws]:
+    """`shares` gives the headline quantities, which must meet the stricter gate.
+
+    A large fit on which no verdict rests is not `needed`, and is not worth minutes of retries.
+    """
+
+    def summarise(draws: Draws) -> tuple[Draws, Mixing]:
+        none = np.zeros((len(draws["coefficient"]), 0))
+        draws = {"effect": none, "group_sd": none} | draws
+        other = [draws["coefficient"], draws["group_sd"], draws["effect"]]
+        return draws, mixing(CHAINS, [shares(draws)], other)
+
+    return fit_model(
+        "choices", choices.stan_data(), summarise, _efforts(choices, needed), seed, model
+    )
+
+
+def _efforts(choices: Choices, needed: bool) -> Sequence[Effort]:
+    sizes = [group.shape[1] for group in choices.groups.values()]
+    if any(size < _MANY for size in sizes):
+        return EFFORTS
+    first, *retries = _BRISK
+    if sum(sizes) > _THRONG:
+        first = replace(first, depth=4)
+    return (first, *retries) if needed else (first,)
+
+
+def chosen_groups(
+    answers: pl.DataFrame, offered: tuple[Effect, ...], by_hand: list[Effect] | None
+) -> list[Effect]:
+    """The groups that have two or more levels, some of them observed more than once."""
+    counts = {
+        group: answers.drop_nulls(group).group_by(group).agg(pl.col("count").sum())["count"]
+        for group in offered
+    }
+    if by_hand is None:
+        return [group for group, n in counts.items() if len(n) >= 2 and (n > 1).any()]
+    for group in by_hand:
+        if group not in offered or counts[group].is_empty():
+            raise SettingsError(
+                f"study.toml: effects: '{group}' cannot be fitted, as this trial has no such "
+                "column. Remove it from `effects`, or name its column under [columns]."
+            )
+    return [group for group in offered if group in by_hand]

@@ -1,0 +1,207 @@
+"""A panel over time: who has changed, then each person's charts, attendance and the whole."""
+
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+from altair.utils.schemapi import debug_mode
+
+from dagster_taste.report.cells import in_order, number, ranged
+from dagster_taste.report.headlines import clipped
+from dagster_taste.report.html import render
+from dagster_taste.report.page import (
+    DECISIONS,
+    About,
+    Cell,
+    Headline,
+    Listing,
+    Page,
+    Section,
+    Tables,
+)
+from dagster_taste.study import counted, listed
+from . import charts as history_charts
+
+_MOST_STUDIES = 52
+
+
+def panel_page(
+    panel: str, tables: Tables, alerts: Sequence[Sequence[str]], links: Mapping[str, str]
+) -> str:
+    """From `warehouse.panels.panel_tables`, and the panel's `standing_alerts`."""
+    studies = tables["studies"]
+    first, last = studies["date"][0], studies["date"][-1]
+    recent = _dated(studies.select("study", "date"))
+    people, attendance, attributes, lots = (
+        tables[name].join(recent, on="study", maintain_order="left").drop("panel", "date")
+        for name in ("panelist_history", "panel_attendance", "panel_history", "control_comparisons")
+    )
+    alerted = [who for _, who, *_ in alerts]
+    people = in_order(people, "panelist").sort(
+        ~pl.col("panelist").is_in(alerted), maintain_order=True
+    )
+    attended = whole = None
+    with debug_mode(False):
+        rates, charts = history_charts.rate_charts(people), history_charts.control_charts(people)
+        lot_chart = history_charts.lot_chart(lots)
+        if attendance.height:
+            attended = history_charts.attendance_grid(attendance)
+        if attributes.height:
+            whole = history_charts.attribute_charts(attributes)
+    facts = [counted(studies.height, "study", "studies")]
+    facts.append(str(first) if first == last else f"{first} to {last}")
+    if recent.height < studies.height:
+        facts.append(f"Charts and attendance show the latest {recent.height}")
+    sections = [
+        Section("Lots", [lot_chart, _lots(tables["control_comparisons"], links)]),
+        Section("Each panelist", [rates, charts, _standing(people, attendance, alerted)]),
+        Section("Attendance", [attended]),
+        Section("The panel as a whole", [whole]),
+        Section("Studies", [_studies(studies, links)]),
+    ]
+    answers = [
+        *_lots_passed(tables["control_comparisons"]),
+        *_flagged(tables),
+        *[_changed(tables, alerts)] * bool(people.height),
+        *_improved(people),
+        _absent(attendance.filter(study=studies["study"][-1])),
+    ]
+    stale = studies.filter("stale")["study"]
+    note = f"The latest files of {listed(stale)} could not be analysed, so earlier results count."
+    if len(stale):
+        answers.append(Headline("Is it up to date?", note, "caution"))
+    return render(
+        Page(
+            f"Panel {panel}",
+            facts,
+            answers,
+            sections,
+            upward=[Cell("All studies", link="../index.html")],
+        )
+    )
+
+
+def _changed(tables: Tables, alerts: Sequence[Sequence[str]]) -> Headline:
+    question = "Has anyone changed?"
+    if alerts:
+        dates = dict(tables["studies"].select("study", "date").rows())
+        verb = "is" if len(alerts) == 1 else "are"
+        return Headline(
+            question,
+            f"{counted(len(alerts), 'panelist')} {verb} doing worse than in their own past.",
+            "bad",
+            [f"Panelist {who}, since {dates[since]}: {why}" for since, who, _, why in alerts],
+        )
+    measured = tables["panelist_history"].filter(
+        pl.coalesce("study_noise", "study_scale_use", "study_hit_rate").is_not_null()
+    )
+    if not measured["panelist"].is_duplicated().any():
+        return Headline(question, "Too early to tell: nobody has been measured in two studies.")
+    headline = "Over all attributes, no present panelist is shown to be worse than they were."
+    return Headline(question, headline, "plain" if _flagged(tables) else "good")
+
+
+def _flagged(tables: Tables) -> list[Headline]:
+    """An alert follows averages, so it can miss what a study flags, such as one reversal."""
+    latest = tables["studies"]["study"][-1]
+    flags = in_order(tables["flags"].filter(study=latest), "panelist")
+    lines = [About.of(*row) for row in flags.select("panelist", "reasons").rows()]
+    headline = f"The latest study, {latest}, flagged {counted(len(lines), 'panelist')}."
+    return [Headline("Who needs attention?", headline, "bad", lines)] * bool(lines)
+
+
+def _improved(people: pl.DataFrame) -> list[Headline]:
+    known = people.filter(pl.coalesce("study_hit_rate", "study_false_alarm_rate").is_not_null())
+    latest = known.unique("panelist", keep="last", maintain_order=True).drop_nulls("progress")
+    lines = [f"Panelist {who}: {how}" for who, how in latest.select("panelist", "progress").rows()]
+    headline = f"{counted(len(lines), 'panelist')} did better on known answers than before."
+    return [Headline("Has anyone improved?", headline, "good", lines)] * bool(lines)
+
+
+def _lots_passed(comparisons: pl.DataFrame) -> list[Headline]:
+    lots = comparisons.unique(["study", "product"], maintain_order=True)
+    counts = [f"{word} {lots.filter(decision=word).height}" for word in DECISIONS]
+    rejected = lots.filter(decision="reject").reverse().select("date", "product", "reasons").rows()
+    lines = clipped([f"{date}, {lot}: {why}" for date, lot, why in rejected], 5)
+    headline = f"Of {counted(len(lots), 'lot')}: {', '.join(counts)}."
+    return [Headline("Which lots passed?", headline, "plain", lines)] * bool(len(lots))
+
+
+def _lots(comparisons: pl.DataFrame, links: Mapping[str, str]) -> Listing:
+    lots = comparisons.unique(["study", "product"], maintain_order=True).reverse().head(200)
+    rows: list[list[str | Cell]] = [
+        [
+            str(row["date"]),
+            Cell(row["product"], link=links.get(row["study"])),
+            Cell(row["decision"], DECISIONS[row["decision"]]),
+            row["reasons"],
+        ]
+        for row in lots.to_dicts()
+    ]
+    return Listing(
+        "The latest lots", "", ["Tasted", "Lot", "Decision", "Why"], rows, len(rows) > 12
+    )
+
+
+def _absent(latest: pl.DataFrame) -> Headline:
+    absent = in_order(latest.filter(attended=False), "panelist")["panelist"]
+    came = counted(latest.height - len(absent), "panelist")
+    details = [f"Absent: {listed(absent, 10)}."] if len(absent) else []
+    return Headline("Who came last time?", f"{came} took part.", "plain", details)
+
+
+def _standing(people: pl.DataFrame, attendance: pl.DataFrame, alerted: Sequence[str]) -> Listing:
+    came = attendance.group_by("panelist").agg(
+        came=pl.format("{} of {}", pl.col("attended").sum(), pl.len())
+    )
+    measures = pl.col("^(noise|scale_use)(_lo|_hi)?$", "study_hit_rate", "study_false_alarm_rate")
+    latest = people.with_columns(measures.forward_fill().over("panelist"))
+    latest = latest.unique("panelist", keep="last", maintain_order=True)
+    return Listing(
+        "Where everybody stands",
+        "Running estimates after each person's latest study, with 95% intervals. An alert compares "
+        "people with their own past; each study's report compares them with the panel.",
+        [
+            "Panelist",
+            "Alert",
+            "Noise",
+            "Scale use",
+            "Hits",
+            "False alarms",
+            "Attended",
+            "Latest study",
+        ],
+        [
+            [
+                row["panelist"],
+                Cell("alert", "bad")
+                if row["panelist"] in alerted
+                else Cell("left with one" if row["alert"] else "none"),
+                ranged(row, "noise"),
+                ranged(row, "scale_use"),
+                number(row["study_hit_rate"], ".0%"),
+                number(row["study_false_alarm_rate"], ".0%"),
+                row["came"] or "–",
+                row["when"],
+            ]
+            for row in latest.join(
+                came, on="panelist", how="left", maintain_order="left"
+            ).to_dicts()
+        ],
+    )
+
+
+def _studies(studies: pl.DataFrame, links: Mapping[str, str]) -> Listing:
+    rows: list[list[str | Cell]] = [
+        [str(date), Cell(study, link=links.get(study))]
+        for study, date in studies.select("study", "date").reverse().rows()
+    ]
+    return Listing("Every study, newest first", "", ["Tasted", "Study"], rows, len(rows) > 12)
+
+
+def _dated(studies: pl.DataFrame) -> pl.DataFrame:
+    """The latest rows, with a `when` that tells two studies of one day apart."""
+    day, nth = pl.col("date").cast(pl.String), pl.int_range(1, pl.len() + 1).over("date")
+    # Padded, as the axes sort it as text.
+    padded = nth.cast(pl.String).str.zfill(nth.max().cast(pl.String).str.len_chars())
+    when = pl.when(nth > 1).then(pl.format("{} ({})", day, padded)).otherwise(day)
+    return studies.with_columns(when=when).tail(_MOST_STUDIES).drop("date")

@@ -1,0 +1,49 @@
+"""The sections of an identification test's report, and each person's own page."""
+
+from collections.abc import Iterator
+
+from dagster_taste.analyses.qualification.private_page import (
+    known_answer_section,
+    qualification_answer,
+    references_to_practise,
+)
+from dagster_taste.analyses.qualification.report import qualification_section
+from dagster_taste.report.cells import in_order
+from dagster_taste.report.file_names import file_names
+from dagster_taste.report.page import Cell, Headline, Listing, Page, Published, Report, Section
+
+_METHOD = (
+    "An answer is right when it names the sample, in any letter case. No answer is a miss. Naming "
+    "anything in a control is a false alarm. Someone is not qualified when they miss a pass mark "
+    "with a probability of at least {limits.flag_probability:.0%}, by a beta posterior."
+)
+
+
+def report(published: Published) -> Report:
+    tables, limits = published.tables, published.settings.limits
+    people = in_order(tables["panelist_qualification"], "panelist")["panelist"]
+    paths = {who: f"panelists/{name}.html" for who, name in file_names(people).items()}
+    links = Listing(
+        "",
+        "Each names nobody else.",
+        ["Panelist"],
+        [[Cell(who, link=paths[who])] for who in people],
+    )
+    sections = [qualification_section(tables, limits), Section("Private pages", [links])]
+    return Report(sections, _METHOD.format(limits=limits), _private_pages(published, paths), paths)
+
+
+def _private_pages(published: Published, paths: dict[str, str]) -> Iterator[tuple[str, Page]]:
+    tables, limits = published.tables, published.settings.limits
+    for who, path in paths.items():
+        advice = references_to_practise(tables, who, limits)
+        headline = "A few things, with your panel leader." if advice else "Nothing stands out."
+        answers = [
+            *qualification_answer(tables, who),
+            Headline("What to practise", headline, "plain", advice),
+        ]
+        facts = [published.study, "Your own results"]
+        yield (
+            path,
+            Page(f"Panelist {who}", facts, answers, [known_answer_section(tables, who, limits)]),
+        )

@@ -1,0 +1,46 @@
+"""What a profiling study's report and summary open with."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from dagster_taste.analyses.qualification.headlines import product_answers, qualification_answers
+from dagster_taste.report.page import About, Headline, Tables
+from dagster_taste.report.scored import panel_answers, score_answer
+from dagster_taste.study import counted
+
+_FIRST = 3
+# In general, and on one attribute.
+_FAULTS = {
+    "reversed": ("Scores backwards", "Scores {} backwards"),
+    "misses": ("Misses differences", "Misses the differences in {}"),
+    "narrow": ("Separates the products too little",),
+    "noisy": ("Scatters too much", "Scatters too much on {}"),
+    "disagrees": ("Departs from the panel", "Departs from the panel on {}"),
+    "false alarms": ("Finds defects in clean samples",),
+}
+
+
+def answers(tables: Tables) -> Iterator[Headline]:
+    yield from product_answers(tables)
+    if len(items := tables["training_priorities"].sort("rank")):
+        headline = f"{counted(len(items), 'thing')} would sharpen the panel's results."
+        yield Headline(
+            "What should be trained first?",
+            f"{headline} Start with these." if len(items) > _FIRST else headline,
+            details=[_priority(row) for row in items.head(_FIRST).to_dicts()],
+            topic="Training",
+            table="training_priorities",
+        )
+    yield from qualification_answers(tables)
+    yield from panel_answers(tables)
+    # Pairs of ages say less than the trends do.
+    if tables["shelf_life"].is_empty():
+        yield score_answer(tables["product_differences"])
+
+
+def _priority(row: dict[str, Any]) -> str:
+    if row["panelist"] is None:
+        return f"The whole panel, on {row['attribute']}: {row['advice']}"
+    words = _FAULTS[row["problem"]]
+    fault = words[-1].format(row["attribute"]) if row["attribute"] else words[0]
+    return About.of(row["panelist"], f"{fault}. {row['advice']}")

@@ -1,9 +1,0 @@
-"""The settings of an identification test."""
-
-from dagster_taste.quality.settings import PassMarks, SpikeSettings
-
-
-class IdentificationSettings(SpikeSettings):
-    UNUSED = ("attributes", "labels", "seed")
-
-    limits: PassMarks = PassMarks()

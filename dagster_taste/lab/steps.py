@@ -1,0 +1,189 @@
+"""The steps that take a study from the inbox to the warehouse.
+
+A Dagster check blocks only within its own run, so each step also checks its input itself.
+"""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+from dagster_taste import kinds
+from dagster_taste.errors import TasteError
+from dagster_taste.inference.memory import remembering
+from dagster_taste.inference.time_limit import time_limit
+from dagster_taste.lab.fingerprint import fingerprint
+from dagster_taste.lab.folder import Lab
+from dagster_taste.lab.forgotten_people import ForgottenPeople
+from dagster_taste.lab.inbox import inbox_studies
+from dagster_taste.lab.renaming import publish_in_place
+from dagster_taste.lab.reports import KEPT_SETTINGS, keep_settings, refresh_after
+from dagster_taste.lab.staging import Stage, StagedStudy, load_staged, save_staged
+from dagster_taste.lab.warehouse.store import Status, record_unpublished
+from dagster_taste.settings import LabSettings, StudySettings
+from dagster_taste.studies import fitting, reading
+from dagster_taste.studies.settings import load_lab_settings
+from dagster_taste.study import Finding, Results, Study, listed
+
+log = logging.getLogger(__name__)
+
+
+class NotReadyError(TasteError):
+    """A step was asked for out of turn. That says nothing new about the study."""
+
+
+def validate(lab: Lab, name: str) -> tuple[list[Path], StagedStudy]:
+    """Reads, validates and stages the study, and records it if it is blocked."""
+    paths = _paths(lab, name)
+    with _recording_failure(lab, name):
+        settings = load_lab_settings(lab.settings_file)
+        # Taken before reading, so that files which change meanwhile count as changed.
+        files = fingerprint(paths, settings)
+        log.info("Reading and checking the session files")
+        staged = StagedStudy(files, _read(lab, name, paths, settings), Results())
+        save_staged(lab, "validated", staged)
+        if errors := staged.study.errors:
+            more = f" ({len(errors) - 1} more in findings)" if errors[1:] else ""
+            _record(lab, staged, "blocked", f"{errors[0]}{more}")
+    return paths, staged
+
+
+def fit(lab: Lab, name: str) -> tuple[StagedStudy, bool]:
+    """Stages the results or the failure, and says whether an earlier fit served.
+
+    It never opens the warehouse, so that it can run on another machine.
+    """
+    validated = _staged(lab, "validated", name)
+    if validated.study.blocked:
+        raise NotReadyError(f"'{name}' is blocked by its design checks, so it is not fitted.")
+    earlier = load_staged(lab, "fitted", name, validated.fingerprint)
+    # The same files give fewer rows once somebody is forgotten.
+    if (
+        earlier
+        and earlier.results.failure is None
+        and len(earlier.study.rows) == len(validated.study.rows)
+    ):
+        log.info("These files were fitted before; using that fit")
+        return earlier, True
+    results, reused = fitted(lab, validated.study)
+    _paths(lab, name)  # It may have been forgotten meanwhile.
+    staged = replace(validated, results=results)
+    save_staged(lab, "fitted", staged)
+    return staged, reused
+
+
+def fitted(lab: Lab, study: Study) -> tuple[Results, bool]:
+    """The results or the failure, and whether earlier draws served."""
+    version, reused = f"{study.kind} {kinds.model_version(study.kind)}", False
+    try:
+        minutes = load_lab_settings(lab.settings_file).fit_minutes
+        with remembering(lab.study_folder(study.name), version) as memory, time_limit(minutes):
+            results = fitting.fit(study)
+        reused = memory.sufficed
+    # A panic in Polars is no Exception.
+    except (Exception, pl.exceptions.PanicException) as error:
+        log.debug("The fit failed", exc_info=True)
+        results = Results(failure=explain(error))
+        with suppress(Exception):
+            results = replace(fitting.tally(study), failure=results.failure)
+    return results, reused
+
+
+def gate(lab: Lab, name: str) -> StagedStudy:
+    """Records a fit that crashed or did not converge."""
+    staged = _staged(lab, "fitted", name)
+    if staged.results.failure is not None:
+        if not (lab.study_folder(name) / KEPT_SETTINGS).exists():
+            keep_settings(lab, name, staged.study.settings)
+        _record(lab, staged, "failed", staged.results.failure)
+    return staged
+
+
+def publish(lab: Lab, name: str) -> set[str]:
+    """Publishes the staged fit, and returns the other studies whose history has changed."""
+    staged = _staged(lab, "fitted", name)
+    if staged.results.failure is not None:
+        raise NotReadyError(f"'{name}' has no fit that can be published: {staged.results.failure}")
+    with _recording_failure(lab, name):
+        log.info("Publishing")
+        keep_settings(lab, name, staged.study.settings)
+        return publish_in_place(lab, staged)
+
+
+def record_failure(lab: Lab, name: str, message: str) -> None:
+    """Records a failure that no step recorded, with the latest findings if there are any."""
+    if lab.forgotten_mark(name).exists():
+        return
+    try:
+        staged = _staged(lab, "validated", name)
+    except TasteError:
+        staged = StagedStudy("", _unread(name), Results())
+    _record(lab, staged, "failed", message)
+
+
+def explain(error: BaseException) -> str:
+    expected = isinstance(error, TasteError | OSError)
+    message = str(error) if expected else f"Unexpected {type(error).__name__}: {error}"
+    return message.encode(errors="backslashreplace").decode()
+
+
+def _record(lab: Lab, staged: StagedStudy, status: Status, message: str) -> None:
+    """Stores the outcome and writes the report, whose own step the run will not reach."""
+    record_unpublished(lab, staged, status, message)
+    # A page that cannot be written must not hide what is wrong with the study.
+    for reason in set(refresh_after(lab, staged.study.name).values()):
+        log.warning("%s", reason)
+
+
+@contextmanager
+def _recording_failure(lab: Lab, name: str) -> Iterator[None]:
+    try:
+        yield
+    except (Exception, pl.exceptions.PanicException) as error:
+        record_failure(lab, name, explain(error))
+        raise TasteError(explain(error)) from error
+
+
+def _paths(lab: Lab, name: str) -> list[Path]:
+    paths = inbox_studies(lab, [name]).get(name)
+    if not paths:
+        raise NotReadyError(f"There is no study '{name}' in {lab.inbox}.")
+    return paths
+
+
+def _staged(lab: Lab, stage: Stage, name: str) -> StagedStudy:
+    files = fingerprint(_paths(lab, name), load_lab_settings(lab.settings_file))
+    staged = load_staged(lab, stage, name, files)
+    if staged is None:
+        raise NotReadyError(
+            f"The present files of '{name}' have not been {stage}; they may have just changed. "
+            "Run the study again from its session files."
+        )
+    return staged
+
+
+def _read(lab: Lab, name: str, paths: list[Path], settings: LabSettings) -> Study:
+    if len(paths) > 1:
+        message = (
+            f"{listed(path.name for path in paths)} in the inbox share one study name. "
+            "Rename one, or put the files in one folder."
+        )
+        return _unread(name, Finding("shared-name", "error", message))
+    return fitting.validate(
+        replace(
+            reading.read_study(
+                paths[0],
+                settings.study_defaults,
+                forgotten=partial(ForgottenPeople(lab).among, name),
+            ),
+            name=name,
+        )
+    )
+
+
+def _unread(name: str, *findings: Finding) -> Study:
+    return Study(name, None, StudySettings(), pl.DataFrame(), findings)

@@ -1,0 +1,169 @@
+"""The private working database, and its published copy.
+
+DuckDB admits no second process while one writes, and a reader blocks a writer. So writers take
+turns on a file that nobody else opens, and readers get a copy that is never written.
+"""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from dagster_taste.atomic import replacing
+from dagster_taste.lab.folder import Lab
+from dagster_taste.lab.warehouse import history, schema
+from dagster_taste.lab.warehouse.connection import Connection, StorageError, connect, literal
+
+
+@contextmanager
+def reading(lab: Lab) -> Iterator[Connection]:
+    """The working database, read-only. A lab from an earlier release first gains what is new."""
+    with _turn(lab), connect(_working(lab)) as connection:
+        schema.check_format(connection)
+        if schema.is_complete(connection):
+            yield connection
+            return
+    with writing(lab) as connection:
+        yield connection
+
+
+@contextmanager
+def writing(lab: Lab) -> Iterator[Connection]:
+    """One transaction on the working database, which is then published."""
+    with _turn(lab):
+        _revisions(lab)
+        with connect(_working(lab), write=True) as connection:
+            connection.begin()
+            schema.create_tables(connection)
+            yield connection
+            connection.execute("UPDATE taste.format SET revision = uuid()")
+            connection.commit()
+            connection.execute("CHECKPOINT")
+        _publish(lab)
+
+
+def rewrite_without(lab: Lab, study: str) -> set[str]:
+    """Removes a study, and returns the studies whose history was rebuilt."""
+    with _turn(lab):
+        _revisions(lab)
+        rebuilt = _rewrite(lab, study)
+        _publish(lab)
+    return rebuilt
+
+
+def _rewrite(lab: Lab, without: str | None = None) -> set[str]:
+    """Copies the rows into a new file, since deleted ones linger in a database's free blocks."""
+    rebuilt = set()
+    _empty_log(lab)
+    _log_of(_draft(lab)).unlink(missing_ok=True)
+    with replacing(_working(lab), _draft(lab)) as draft, connect(draft, write=True) as new:
+        new.execute(f"ATTACH {literal(str(_working(lab)))} AS old (TYPE duckdb, READ_ONLY)")
+        panel = without and history.panel_of(new, without, "old")
+        # The panel's other history rows were made from the study's, and may name its people.
+        derived = {} if panel is None else dict.fromkeys(history.BY_PANEL, panel)
+        schema.copy_without(new, "old", without, derived)
+        schema.create_tables(new)
+        if panel is not None:
+            # Not from lab.toml, where a mistake must not hold up an erasure.
+            rebuilt = history.rebuild(new, panel, *history.applied_aliases(new, panel, "old"))
+        new.execute("UPDATE taste.format SET revision = uuid(), traces = false")
+        new.execute("CHECKPOINT")
+    return rebuilt
+
+
+def recover(lab: Lab) -> None:
+    """Refuses a newer format, and finishes a publication that a kill cut short."""
+    _refuse_newer(lab)
+    with _turn(lab):
+        working, published = _revisions(lab)
+        if working != published:
+            _empty_log(lab)
+            _publish(lab)
+
+
+def _working(lab: Lab) -> Path:
+    return lab.private / "working.duckdb"
+
+
+def _draft(lab: Lab) -> Path:
+    return lab.private / "draft.duckdb"
+
+
+def _log_of(database: Path) -> Path:
+    return database.with_name(f"{database.name}.wal")
+
+
+@contextmanager
+def _turn(lab: Lab) -> Iterator[None]:
+    if not _working(lab).exists():
+        _refuse_newer(lab)
+    lab.create()
+    with FileLock(lab.private / "warehouse.lock"):
+        if not _working(lab).exists():
+            _start(lab)
+        yield
+
+
+def _refuse_newer(lab: Lab) -> None:
+    """Before so much as a folder or a lock is made."""
+    if lab.results.exists():
+        with suppress(StorageError):
+            _revision(lab.results)
+
+
+def _start(lab: Lab) -> None:
+    for database in (_working(lab), _draft(lab)):
+        _log_of(database).unlink(missing_ok=True)
+    with replacing(_working(lab), _draft(lab)) as draft:
+        if lab.results.exists():
+            # A lab restored without its private folder must not be published over as empty.
+            _revision(lab.results)
+            shutil.copyfile(lab.results, draft)
+        else:
+            with connect(draft, write=True) as connection:
+                schema.create_database(connection)
+                connection.execute("CHECKPOINT")
+
+
+def _revision(database: Path) -> str:
+    with connect(database) as connection:
+        schema.check_format(connection)
+        return schema.revision(connection)
+
+
+def _revisions(lab: Lab) -> tuple[str, str | None]:
+    """Of the working and the published database; None when that needs replacing anyway."""
+    working = _revision(_working(lab))
+    try:
+        published = _revision(lab.results)
+    except StorageError:
+        return working, None
+    return working, None if _log_of(lab.results).exists() else published
+
+
+def _empty_log(lab: Lab) -> None:
+    """A copy takes only the file, so what a kill left in the log must be moved into it."""
+    with connect(_working(lab), write=True) as connection:
+        connection.execute("CHECKPOINT")
+
+
+def _publish(lab: Lab) -> None:
+    with connect(_working(lab)) as connection:
+        traces = schema.has_traces(connection)
+    if traces:
+        _rewrite(lab)
+    with replacing(lab.results, _draft(lab)) as draft:
+        draft.touch(0o600)
+        shutil.copyfile(_working(lab), draft)
+        mode = 0o440
+        # Whoever was let in stays let in.
+        with suppress(OSError):
+            earlier = lab.results.stat()
+            mode = earlier.st_mode & 0o444
+            os.chown(draft, -1, earlier.st_gid)
+        draft.chmod(mode)
+        # A log that an analyst's connection left would make the new file unopenable.
+        _log_of(lab.results).unlink(missing_ok=True)

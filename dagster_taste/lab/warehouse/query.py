@@ -1,0 +1,110 @@
+"""Queries over all studies: the index's, the digest's, and a user's own."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import duckdb
+import polars as pl
+
+from dagster_taste.errors import UsageError
+from dagster_taste.lab.folder import Lab
+from dagster_taste.lab.warehouse.connection import StorageError, connect, explained, opened
+from dagster_taste.lab.warehouse.files import reading
+from dagster_taste.lab.warehouse.schema import check_format
+
+
+class QueryResult(NamedTuple):
+    columns: list[str]
+    rows: list[tuple[object, ...]]
+
+
+def results_file(lab: Lab) -> Path:
+    if not lab.results.exists():
+        raise StorageError(
+            f"There are no results in {lab.root} yet. Publish some with `taste run PATH` or "
+            "`taste demo`, or choose another lab with --lab."
+        )
+    return lab.results
+
+
+def query(lab: Lab, sql: str) -> QueryResult:
+    with explained(lab.results), opened(results_file(lab)) as connection:
+        check_format(connection)
+        # No other files, no network, and so no extension downloads.
+        connection.execute("SET enable_external_access = false")
+        try:
+            relation = connection.sql(sql)
+            if relation is None:
+                return QueryResult([], [])
+            return QueryResult(relation.columns, relation.fetchall())
+        except duckdb.Error as error:
+            raise UsageError(str(error)) from error
+
+
+def published_rows(lab: Lab, table: str, studies: list[str] | None) -> pl.DataFrame:
+    """A declared table's rows of these studies, or of all, with the `study` column."""
+    with connect(results_file(lab)) as connection:
+        check_format(connection)
+        query = f"FROM main.{table} WHERE $1::VARCHAR[] IS NULL OR study = ANY($1::VARCHAR[])"
+        return connection.sql(query, params=[studies]).pl()
+
+
+def publication_times(lab: Lab) -> dict[str, str]:
+    """When each study that has results was published."""
+    with reading(lab) as connection:
+        rows = connection.sql("SELECT study, published_at FROM studies").fetchall()
+    return {study: str(when) for study, when in rows if when}
+
+
+def latest_study_with(lab: Lab, table: str) -> str | None:
+    """Of those with rows in a declared table, the one that was published last."""
+    with reading(lab) as connection:
+        query = f"SELECT arg_max(study, published_at) FROM studies SEMI JOIN {table} USING (study)"
+        return connection.sql(query).fetchall()[0][0]
+
+
+_QUERY = """
+SELECT * FROM studies
+JOIN taste.fingerprints USING (study)
+LEFT JOIN (
+    SELECT study, count(*) AS panelists, count(*) FILTER (verdict = 'flag') AS flagged
+    FROM panelist_performance GROUP BY study
+) USING (study)
+LEFT JOIN (
+    SELECT study, count(*) AS comparisons, count(*) FILTER (verdict = 'different') AS different
+    FROM product_differences GROUP BY study
+) USING (study)
+LEFT JOIN (
+    SELECT study, count(*) AS lots, count(*) FILTER (decision = 'reject') AS rejected
+    FROM lot_decisions GROUP BY study
+) USING (study)
+ORDER BY status = 'published', coalesce(date, published_at::DATE) DESC, published_at DESC, study
+"""
+
+
+def overview(lab: Lab) -> list[dict[str, Any]]:
+    """Each study's record and counts of verdicts: the unpublished first, then the latest tasted."""
+    with reading(lab) as connection:
+        result = connection.sql(_QUERY)
+        return [dict(zip(result.columns, row, strict=True)) for row in result.fetchall()]
+
+
+def flags(lab: Lab) -> list[tuple[str, str, str]]:
+    """The study, the panelist and the reasons of every flag, also where only counts exist."""
+    with reading(lab) as connection:
+        return connection.sql(
+            "SELECT study, panelist, coalesce(reasons, '') FROM panelist_performance "
+            "WHERE verdict = 'flag' UNION ALL "
+            "SELECT study, panelist, reasons FROM panelist_qualification q "
+            "WHERE verdict = 'not qualified' AND NOT EXISTS (FROM panelist_performance p "
+            "WHERE (p.study, p.panelist, p.verdict) = (q.study, q.panelist, 'flag')) ORDER BY ALL"
+        ).fetchall()
+
+
+def rejected_lots(lab: Lab) -> list[tuple[str, str, str]]:
+    """The study, the product and the reasons of each."""
+    with reading(lab) as connection:
+        return connection.sql(
+            "SELECT study, product, reasons FROM lot_decisions WHERE decision = 'reject' ORDER "
+            "BY ALL"
+        ).fetchall()

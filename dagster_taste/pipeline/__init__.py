@@ -1,1 +1,0 @@
-"""What each step does to a lab. Nothing here uses Dagster."""

@@ -1,0 +1,197 @@
+"""Which tables hold the study's data, as opposed to notes, plans and summaries."""
+
+from typing import Any
+
+from dagster_taste.reading import names
+from dagster_taste.reading.blocks import Block
+from dagster_taste.reading.log import Log, MissingRole, Unreadable, advice
+from dagster_taste.reading.roles import Roles
+from dagster_taste.study import listed
+from dagster_taste.text.spelling import folded
+
+_OUTCOMES = {"score", "choice", "answer", "same", "different", "correct"}
+
+
+def data_blocks(
+    blocks: list[Block], required: tuple[str, ...], noun: str, roles: Roles, chosen: bool, log: Log
+) -> list[Block]:
+    """Notes and summary sheets are passed over; data that lack a role are not.
+
+    `chosen` says that study.toml lists the sheets, so that none is taken for a summary.
+    """
+    usable = [b for b in blocks if set(required) <= set(roles.offered(b.headers))]
+    complete = {block.grid.source for block in usable}
+    summaries = [] if chosen else [block for block in usable if _is_named_summary(block)]
+    if len(summaries) < len(usable):
+        usable = [block for block in usable if not any(block is each for each in summaries)]
+        for block in summaries:
+            _pass_over_summary(block, usable, noun, log)
+    rest = [block for block in blocks if block.grid.source not in complete]
+    for block in sorted(rest, key=lambda block: -len(block.rows)):
+        source = block.grid.source
+        absent = [role for role in required if role not in roles.offered(block.headers)]
+        if not usable:
+            raise _missing_role(block, absent)
+        summary = _is_named_summary(block) or _is_table_of_means(block, roles)
+        alike = len(block.rows) and not summary and any(_is_like(block, b, roles) for b in usable)
+        if alike or (block.looks_like_data(roles) and (chosen or block.grid.sheet is None)):
+            other = (f"If it holds no {noun}", leaving_out(block, usable))
+            raise _missing_role(block, absent, advice(other))
+        log.add(
+            "no_table",
+            "note",
+            f"{source} is not read, as it has no {listed(absent)} column.",
+            source,
+        )
+    return usable if chosen or "score" not in noun else _without_side_tables(usable, roles, log)
+
+
+def leaving_out(block: Block, blocks: list[Block]) -> dict[str, Any]:
+    """The lines of study.toml that leave out a block's sheet or file, and read the other blocks."""
+    others = [each.grid for each in blocks if each.grid.source != block.grid.source]
+    if any(grid.place == block.grid.place for grid in others):
+        return {"layout": {"sheets": list(dict.fromkeys(g.sheet for g in others if g.sheet))}}
+    return {"layout": {"skip": [block.grid.file]}}
+
+
+def _pass_over_summary(block: Block, data: list[Block], noun: str, log: Log) -> None:
+    """A summary lacks a column of the data, such as the session that it averages over."""
+    source, own = block.grid.source, set(map(names.key, block.headers.values()))
+    if any(set(map(names.key, each.headers.values())) <= own for each in data):
+        sheets = list(dict.fromkeys(b.grid.sheet for b in (*data, block) if b.grid.sheet))
+        message = f"{source} is named like a summary, but has all the columns of the {noun}."
+        message += advice(
+            ("If it is a summary", leaving_out(block, data)),
+            (f"If it holds new {noun}", {"layout": {"sheets": sheets}}),
+        )
+        raise Unreadable("ambiguous_table", message, source)
+    log.add("no_table", "note", f"{source} is a summary, and is not read.", source)
+
+
+def _without_side_tables(blocks: list[Block], roles: Roles, log: Log) -> list[Block]:
+    """Leaves out what shares no panelist and no attribute with the largest table's group."""
+    if len(blocks) == 1:
+        return blocks
+    main, left = _apart(blocks, ("panelist", "attribute"), roles)
+    for block, _ in left:
+        source = block.grid.source
+        message = f"{source} shares no panelist and no attribute with the scores."
+        if block.grid.sheet is None or len(_measured(block, roles)) >= max(
+            2, len(_measured(main, roles))
+        ):
+            other = ("To leave it out", leaving_out(block, blocks))
+            message += f" If it is another study, give it a folder of its own.{advice(other)}"
+            raise Unreadable("ambiguous_table", message, source)
+        log.add("no_table", "note", f"{message} It is not read.", source)
+    blocks = [block for block in blocks if not any(block is side for side, _ in left)]
+    _refuse_two_tests(blocks, roles)
+    _refuse_attribute_sheets(blocks, roles)
+    return blocks
+
+
+def _refuse_two_tests(blocks: list[Block], roles: Roles) -> None:
+    """The same people may have done another test, on other products and other attributes."""
+    _, left = _apart(blocks, ("product", "attribute"), roles)
+    if others := [block for block, _ in left if block.grid.sheet and _measured(block, roles)]:
+        source = others[0].grid.source
+        message = (
+            f"{source} shares no product and no attribute with the other sheets, so it "
+            "is another test. Analyse each as a study of its own."
+        )
+        message += advice(("To leave it out", leaving_out(others[0], blocks)))
+        raise Unreadable("ambiguous_table", message, source)
+
+
+def _refuse_attribute_sheets(blocks: list[Block], roles: Roles) -> None:
+    """Sheets called Sweet and Sour, each with one score, would pass for sessions."""
+    sheets = [block.grid.sheet for block in blocks if block.grid.sheet]
+    lone = {*(name for block in blocks for name in _measured(block, roles))}
+    told = "session" in roles.given or "attribute" in roles.offered(blocks[0].headers)
+    if (
+        len(lone) == 1
+        and len(set(sheets)) > 1
+        and not told
+        and any(map(names.sounds_sensory, sheets))
+    ):
+        lines = {"layout": {"paths": "*/{attribute}"}, "columns": {"score": lone.pop()}}
+        message = f"The sheets {listed(sheets)} are named like attributes." + advice(
+            ("If they are", lines),
+            ("If they are sessions", {"columns": {"session": names.FILE_NAME}}),
+        )
+        raise Unreadable("ambiguous_table", message, blocks[0].grid.file, offer=lines)
+
+
+def _apart(
+    blocks: list[Block], shared: tuple[str, str], roles: Roles
+) -> tuple[Block, list[tuple[Block, set[tuple[str, str]]]]]:
+    """The largest table, and those that no chain of labels in these roles links to it."""
+    left = sorted(
+        ((b, _subjects(b, shared, roles)) for b in blocks),
+        key=lambda x: x[0].rows.height * len(x[0].headers),
+    )
+    main, known = left.pop()
+    while joined := [subjects for _, subjects in left if subjects & known]:
+        left = [each for each in left if not each[1] & known]
+        known = known.union(*joined)
+    return main, left
+
+
+def _subjects(block: Block, shared: tuple[str, str], roles: Roles) -> set[tuple[str, str]]:
+    offered = roles.offered(block.headers)
+    found = {
+        (role, folded(label))
+        for role in shared
+        for column in offered.get(role, [])
+        for label in block.rows[column].drop_nulls().unique()
+    }
+    return found | {("attribute", folded(text)) for text in _measured(block, roles)}
+
+
+def measured_columns(block: Block, roles: Roles) -> dict[str, str]:
+    """The columns that may be attributes, with their names."""
+    return {
+        column: names.without_question(text)
+        for column, text in block.headers.items()
+        if column not in block.details
+        and (names.key(text) == "score" or not (roles.knows(text) or names.is_bookkeeping(text)))
+    }
+
+
+def _measured(block: Block, roles: Roles) -> list[str]:
+    return list(measured_columns(block, roles).values())
+
+
+def _is_named_summary(block: Block) -> bool:
+    return bool(set(folded(block.grid.sheet or "").split()) & set(names.SUMMARY_SHEETS))
+
+
+def _is_table_of_means(block: Block, roles: Roles) -> bool:
+    """One row for each product, and no other role."""
+    offered = roles.offered(block.headers)
+    labels = offered.get("product", [])
+    return len(offered) == 1 and bool(labels) and block.rows.n_unique(labels) == len(block.rows)
+
+
+def _is_like(block: Block, data: Block, roles: Roles) -> bool:
+    """Whether a table has the outcomes of one that is read, or its shape under other headers."""
+    offered = set(roles.offered(block.headers))
+    if offered & set(roles.offered(data.headers)) & _OUTCOMES:
+        return True
+    ours, theirs = (set(map(names.key, b.headers.values())) for b in (block, data))
+    measured = set(map(names.key, _measured(data, roles)))
+    if 2 * len(measured & ours) > len(measured):
+        return True
+    renamed = len(theirs - ours) == 1 and len(offered) > 1
+    headless = not offered and block.looks_like_data(roles)
+    return len(block.headers) == len(data.headers) and (renamed or headless)
+
+
+def _missing_role(block: Block, absent: list[str], more: str = "") -> Unreadable:
+    source = block.grid.source
+    message = (
+        f"{source} has no {listed(absent)} column. The columns found in row {block.header_row} "
+        f"are {block.shown_headers()}."
+    )
+    if more:
+        return Unreadable("missing_role", message + more, source, block.header_row)
+    return MissingRole("missing_role", message, source, block.header_row, *absent)

@@ -1,0 +1,45 @@
+"""What a trial's report opens with: a sentence on each pair of products."""
+
+from collections.abc import Callable
+from typing import Any
+
+from dagster_taste.report.headlines import clipped, product_answer
+from dagster_taste.report.page import Headline, Tables
+
+Row = dict[str, Any]
+
+
+def pair_answers(
+    evidence: Callable[[Row], str], different: Callable[[Row], str] = lambda row: "different"
+) -> Callable[[Tables], list[Headline]]:
+    """A kind's `answers`, given how it words a pair's estimate and a verdict of different."""
+
+    def sentence(row: Row) -> str:
+        a, b, verdict = row["product_a"], row["product_b"], row["verdict"]
+        unknown = "not settled, so more answers are needed"
+        said = (
+            different(row)
+            if verdict == "different"
+            else {
+                "inconclusive": unknown,
+                "similar": "similar, with no difference that matters",
+            }.get(verdict)
+        )
+        why = "" if row["estimate"] is None else f" {evidence(row)}."
+        return f"{f'{a} vs {b}' if a and b else 'The two products'}: {said or verdict}.{why}"
+
+    def answers(tables: Tables) -> list[Headline]:
+        differences = tables["product_differences"]
+        rows = sorted(differences.to_dicts(), key=lambda row: row["verdict"] != "different")
+        if len(rows) == 1:
+            return [product_answer(differences, sentence(rows[0]), ())]
+        apart = differences.filter(verdict="different").height
+        headline = f"{apart} of {len(rows)} pairs {'is' if apart == 1 else 'are'} shown to differ."
+        return [product_answer(differences, headline, clipped([*map(sentence, rows)], 8))]
+
+    return answers
+
+
+def with_interval(row: Row, form: str) -> str:
+    known = row["lo"] is not None and row["hi"] is not None
+    return f" (95% sure that it is {row['lo']:{form}} to {row['hi']:{form}})" if known else ""

@@ -1,0 +1,202 @@
+"""Reading a study from its folder or lone file."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from dagster_taste import kinds
+from dagster_taste.errors import SettingsError
+from dagster_taste.reading.absences import refuse_doubtful_codes
+from dagster_taste.reading.blocks import find_blocks, scored_namesakes
+from dagster_taste.reading.contents import Claim, Contents
+from dagster_taste.reading.entries import Entries, gather
+from dagster_taste.reading.exclusions import Exclusions
+from dagster_taste.reading.folder import study_grids
+from dagster_taste.reading.forgotten import (
+    Forgotten,
+    entries_without,
+    settings_without,
+    study_without,
+)
+from dagster_taste.reading.grids import Grid
+from dagster_taste.reading.layouts import laid_out
+from dagster_taste.reading.limits import refuse_attributes
+from dagster_taste.reading.log import Lines, Log, MissingRole, Unreadable, advice, quoted
+from dagster_taste.reading.roles import Roles
+from dagster_taste.reading.study_files import SETTINGS_FILE
+from dagster_taste.reading.tables import measured_columns
+from dagster_taste.settings import StudySettings
+from dagster_taste.studies.offers import with_advice
+from dagster_taste.studies.settings import Layers, check_settings, read_toml
+from dagster_taste.studies.unsupported import refuse_unsupported
+from dagster_taste.studies.unused_settings import (
+    refuse_absent_columns,
+    warn_of_unused_keys,
+    warn_of_unused_names,
+)
+from dagster_taste.study import Finding, Study, labels_by_role, listed
+from dagster_taste.text.spelling import matches
+
+
+def read_study(
+    path: Path,
+    defaults: Mapping[str, Any] | None = None,
+    given: Mapping[str, Any] | None = None,
+    forgotten: Forgotten = lambda *_: set(),
+) -> Study:
+    """Reads a study, with its study.toml over a lab's `defaults` and under the `given` settings.
+
+    Bad input never raises: it gives error findings.
+    """
+    name = path.absolute().name if path.is_dir() else path.stem
+    layers = Layers(lab=defaults or {})
+    try:
+        own = layers.under(read_toml(path / SETTINGS_FILE)).under(given or {})
+        check_settings(own.own)
+    except SettingsError as error:
+        finding = Finding("bad_settings", "error", str(error), SETTINGS_FILE)
+        return Study(name, None, StudySettings(), pl.DataFrame(), (finding,))
+    study = _read(name, path, own, forgotten)
+    # Its kind's table in lab.toml may say how the files are read.
+    if study.kind and not own.kind and (again := own.expecting(study.kind)) != own:
+        study = _read(name, path, again, forgotten)
+    return study_without(study, forgotten)
+
+
+def _read(name: str, path: Path, layers: Layers, forgotten: Forgotten) -> Study:
+    log, settings = Log(), layers.of(layers.kind)
+    try:
+        grids = study_grids(path, settings, _lab(layers, layers.kind), _roles(settings), log)
+    except Unreadable as error:
+        log.findings.append(error.finding)
+    except OSError as error:
+        log.add("unreadable_file", "error", f"{path.name} cannot be opened: {error}.")
+    else:
+
+        def tried(lines: Lines) -> Study:
+            return _interpreted(name, grids, layers.under(lines), Log(), forgotten)
+
+        return _interpreted(name, grids, layers, log, forgotten, tried)
+    return Study(name, None, settings, pl.DataFrame(), tuple(log.findings))
+
+
+def _lab(layers: Layers, kind: str | None) -> StudySettings:
+    """The settings that the study would have with no study.toml."""
+    return Layers(lab=layers.lab).of(kind)
+
+
+def _roles(settings: StudySettings) -> Roles:
+    roles = Roles(settings, {r: n for kind in kinds.registered() for r, n in kind.roles.items()})
+    return roles.also_named(kinds.named(settings.kind).also_named) if settings.kind else roles
+
+
+def _contents(grids: list[Grid], settings: StudySettings, layers: Layers, log: Log) -> Contents:
+    roles = _roles(settings)
+    blocks = [block for grid in grids for block in find_blocks(grid, roles, log)]
+    roles = roles.but_not(scored_namesakes(blocks))
+    return Contents(laid_out(blocks, settings, roles), roles, settings, layers.of)
+
+
+def _interpreted(
+    name: str,
+    grids: list[Grid],
+    layers: Layers,
+    log: Log,
+    forgotten: Forgotten,
+    tried: Callable[[Lines], Study] | None = None,
+) -> Study:
+    """With `tried`, which reads the study with more settings, a missing role gets advice."""
+    settings, contents = layers.of(layers.kind), None
+    try:
+        contents = _contents(grids, settings, layers, log)
+        exclusions = Exclusions(settings_without(settings, forgotten).exclude, contents.blocks)
+        log.not_excluded = exclusions.others
+        refuse_absent_columns(contents, settings, _lab(layers, layers.kind))
+        _refuse_too_many_attributes(contents)
+        if not (kind := layers.kind):
+            kind = _recognised(contents)
+            settings = layers.of(kind)
+            roles = contents.roles.also_named(kinds.named(kind).also_named)
+            contents = replace(contents, roles=roles, settings=settings)
+        row_format = kinds.named(kind).stage("reading").row_format(contents)
+        entries = gather(contents.blocks, row_format, settings, contents.roles, log)
+        entries = entries_without(entries, settings, forgotten, log)
+        settings = settings_without(settings, forgotten)
+        refuse_doubtful_codes(entries, settings, log)
+        rows = row_format.tidy(entries, settings, log)
+    except Unreadable as error:
+        finding = error.finding
+        if isinstance(error, MissingRole) and contents and tried:
+            finding = with_advice(finding, error.absent, contents, tried)
+        findings = (*log.findings, finding)
+        return Study(name, None, settings, pl.DataFrame(), findings, tuple(log.columns))
+    _log_empty_sources(entries, rows, row_format.noun, log)
+    if len(rows):
+        lab = _lab(layers, kind)
+        warn_of_unused_keys(kind, layers.unused(kind), row_format, settings, lab, log)
+        warn_of_unused_names(contents, entries, rows, settings, lab, log)
+        rows = exclusions.marked(rows, log)
+        settings = settings.model_copy(update=log.settled).spelt_out(labels_by_role(rows))
+    return Study(name, kind, settings, rows, tuple(log.findings), tuple(log.columns))
+
+
+def _refuse_too_many_attributes(contents: Contents) -> None:
+    """Before any column is studied, which takes a while for each."""
+    block = contents.fullest
+    if {"panelist", "product"} <= contents.offered and "score" not in contents.offered:
+        measured = measured_columns(block, contents.roles)
+        ignored = matches(contents.settings.ignore, measured.values())
+        refuse_attributes(
+            block.rows.select(c for c, name in measured.items() if name not in ignored)
+        )
+
+
+def _recognised(contents: Contents) -> str:
+    """The kind with the strongest claim to the files. No kind is the default."""
+    refuse_unsupported(contents)
+    claims = {name: kind.stage("reading").claim(contents) for name, kind in kinds.names().items()}
+    strongest = max(claims.values())
+    tied = [name for name, claim in claims.items() if claim == strongest]
+    if len(tied) == 1:
+        return tied[0]
+    block = contents.fullest
+    message = (
+        f"The columns of {block.grid.source}, row {block.header_row} ({block.shown_headers()}) do "
+        "not tell which kind of study it is."
+    )
+    place = block.grid.source, block.header_row
+    if strongest == Claim.NONE:
+        raise MissingRole("missing_kind", message, *place)
+    # To grade people who were never trained does harm, so such a kind is never the one offered.
+    rivals = [name for name in tied if not kinds.named(name).grades_people]
+    likeliest = rivals[0] if len(rivals) == 1 else contents.mentioned(rivals)
+    tied.sort(key=lambda name: (name != likeliest, name not in rivals))
+    message += f" Choose kind = {' or '.join(map(quoted, tied))}."
+    if grading := [quoted(name) for name in tied if name not in rivals]:
+        message += f" Choose {listed(grading)} only for a trained panel, since it grades people."
+    message += advice(*((f"If it is {quoted(name)}", {"kind": name}) for name in tied[:3]))
+    offer = {"kind": likeliest} if likeliest else None
+    raise Unreadable("missing_kind", message, *place, offer)
+
+
+def _log_empty_sources(entries: Entries, rows: pl.DataFrame, noun: str, log: Log) -> None:
+    read = set(rows["source_file"].unique())
+    empty = [source for source in entries.sources if source not in read]
+    # After an error, rows are missing for a reason that has been given.
+    if empty and not log.failed:
+        remedy = "Export it again with its data, or remove it."
+        if not read and len(entries.rows):
+            why = listed(
+                (f"{use.header} ({use.why})" for use in log.columns if use.taken_as == "left out"),
+                8,
+            )
+            remedy = f"These columns are left out: {why}." if why else "No column holds them."
+        log.add(
+            "no_data",
+            "warning" if read else "error",
+            f"{listed(empty)} has no {noun}. {remedy}",
+            empty[0],
+        )

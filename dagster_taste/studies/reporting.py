@@ -1,0 +1,195 @@
+"""A study's outcome for people: its pages, and its summary for a terminal."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from dagster_taste import kinds
+from dagster_taste.analyses.qualification.headlines import product_answers, qualification_answers
+from dagster_taste.report.attributes import foremost, in_ballot_order, starting_at
+from dagster_taste.report.cells import number
+from dagster_taste.report.headlines import clipped
+from dagster_taste.report.page import (
+    Cell,
+    Headline,
+    Listing,
+    Page,
+    Published,
+    Report,
+    Section,
+    Tables,
+    Tone,
+)
+from dagster_taste.study import Finding, counted, labels_by_role, listed, size_of
+
+_SEVERITIES: dict[str, Tone] = {"error": "bad", "warning": "caution", "note": "plain"}
+
+
+def summary(tables: Tables) -> list[str]:
+    """Lines about one study, from its rows of the published tables. Details are indented."""
+    record, lines = tables["studies"].row(0, named=True), []
+    for answer in (answer for answer in answers(tables) if answer.topic):
+        groups = [
+            f"{title}: {listed((line.who for line in people), 20)}."
+            for title, people in answer.groups.items()
+            if people
+        ]
+        details = [*clipped(answer.details, 8, answer.table), *groups, *answer.notes]
+        lines += [f"{answer.topic}: {answer.headline}", *_indented(details)]
+    if record["stale"]:
+        when = f"{record['published_at']:%Y-%m-%d %H:%M} UTC"
+        lines.append(f"The results published on {when} are kept, marked stale.")
+    if record["status"] == "published":
+        if warnings := _messages(tables, "warning"):
+            lines += ["Warnings:", *_indented(clipped(warnings, 5, "findings"))]
+        if notes := _messages(tables, "note"):
+            lines.append(f"{counted(len(notes), 'note')} in findings.")
+    return lines
+
+
+def _indented(details: Sequence[str]) -> list[str]:
+    """A remedy's lines of study.toml stay lines, so that they can be pasted."""
+    return [f"  {line}" for detail in details for line in detail.split("\n")]
+
+
+def answers(tables: Tables) -> list[Headline]:
+    """What a report opens with. Stale results say nothing of the latest files, so stay out."""
+    record, question = tables["studies"].row(0, named=True), "Can this data be used?"
+    if record["status"] == "blocked":
+        errors = _messages(tables, "error")
+        headline = f"Not yet. Fix {counted(len(errors), 'problem')}, then run the study again."
+        return [Headline(question, headline, "bad", errors, topic="Results", table="findings")]
+    if record["status"] == "failed":
+        headline = "Not yet: the analysis failed. The next run will try again."
+        failed = Headline(
+            question, headline, "bad", record["message"].splitlines(), topic="Results"
+        )
+        counted_anyway = [*product_answers(tables), *qualification_answers(tables)]
+        return [failed, *([] if record["stale"] else counted_anyway)]
+    usable = Headline(question, "Yes. The data and the analysis passed every check.", "good")
+    if warnings := _messages(tables, "warning"):
+        headline = f"Yes, with care: read {counted(len(warnings), 'warning')} first."
+        usable = Headline(question, headline, "caution", clipped(warnings, 4, "Design findings"))
+    return [usable, *kinds.named(record["kind"]).answers(tables)]
+
+
+def study_pages(published: Published, upward: Sequence[Cell] = ()) -> Iterator[tuple[str, Page]]:
+    """Each page with its path in the study's folder. The report itself comes first."""
+    tables, own, rows = published.tables, Report((), ""), pl.DataFrame({"excluded": []})
+    record = tables["studies"].row(0, named=True)
+    ordered = in_ballot_order(tables)
+    if record["published_at"]:
+        # Altair is slow to import, and a study without results has no charts.
+        from altair.utils.schemapi import debug_mode
+
+        kind = kinds.named(record["kind"])
+        with debug_mode(False):
+            own, rows = (
+                kind.stage("report").report(replace(published, tables=ordered)),
+                tables[kind.rows.name],
+            )
+    elif any(tables[name].height for name in ("targets", "shelf_life")):
+        from dagster_taste.analyses.qualification.report import quality_sections
+
+        own = Report(quality_sections(ordered, published.settings.limits), "")
+    start = own.attribute or foremost(tables)
+    sections = [
+        *(starting_at(start, section) for section in own.sections),
+        Section("Design findings", _findings(tables, rows)),
+        Section("Diagnostics and method", [_diagnostics(tables["fit_diagnostics"]), own.method]),
+    ]
+    stale = _stale(tables)
+    yield (
+        "index.html",
+        Page(
+            published.study,
+            _facts(tables, rows),
+            answers(tables),
+            sections,
+            stale,
+            upward,
+            own.people,
+        ),
+    )
+    yield from ((path, replace(page, stale=stale, private=True)) for path, page in own.pages)
+
+
+def _messages(tables: Tables, severity: str) -> list[str]:
+    return [str(Finding(**row)) for row in tables["findings"].filter(severity=severity).to_dicts()]
+
+
+def _stale(tables: Tables) -> str | None:
+    record = tables["studies"].row(0, named=True)
+    if not record["stale"]:
+        return None
+    return (
+        f"The results on this page were published on {record['published_at']:%Y-%m-%d %H:%M} UTC, "
+        "from earlier files. The latest files could not be analysed."
+    )
+
+
+def _facts(tables: Tables, rows: pl.DataFrame) -> list[str]:
+    record, included = (
+        tables["studies"].row(0, named=True),
+        rows.filter(pl.col("excluded").is_null()),
+    )
+    labels = labels_by_role(included)
+    sizes = [(len(labels.get(role, ())), role) for role in ("panelist", "product", "attribute")]
+    facts = [
+        record["kind"] and f"{record['kind'].capitalize()} study",
+        record["panel"] and f"Panel {record['panel']}",
+        record["date"] and f"Tasted {record['date']}",
+        *(counted(count, noun) for count, noun in [*sizes, size_of(included)] if count),
+        record["published_at"] and f"Published {record['published_at']:%Y-%m-%d %H:%M} UTC",
+        record["status"] != "published" and f"Latest files {record['status']}",
+    ]
+    return [fact for fact in facts if fact]
+
+
+def _findings(tables: Tables, rows: pl.DataFrame) -> list[Listing | str]:
+    rank = pl.col("severity").cast(pl.Enum(list(_SEVERITIES)))
+    found = [
+        [
+            Cell(row["severity"], _SEVERITIES[row["severity"]]),
+            row["message"],
+            row["source_file"] or "",
+            str(row["source_row"] or ""),
+        ]
+        for row in tables["findings"].sort(rank, maintain_order=True).to_dicts()
+    ]
+    left_out = rows.drop_nulls("excluded").partition_by("excluded", as_dict=True)
+    return [
+        Listing("", "", ["Severity", "Finding", "File", "Row"], found)
+        if found
+        else "The checks of the design found nothing.",
+        Listing(
+            "Left out by study.toml",
+            "These are in no result and no chart.",
+            ["Reason", "Scores or answers"],
+            [[why, str(size_of(left_out[why,])[0])] for (why,) in sorted(left_out)],
+        ),
+    ]
+
+
+def _diagnostics(fits: pl.DataFrame) -> Listing:
+    return Listing(
+        "The sampler",
+        "For a statistician. Results are published only if the computation settled: with R-hat "
+        "near 1, an effective sample size (ESS) of at least 400, and at most 0.5% of draws "
+        "divergent.",
+        ["Model", "Converged", "R-hat", "ESS", "Divergent", "Draws", "Attempts", "Seed", "CmdStan"],
+        [
+            [
+                row["model"] or "–",
+                Cell("yes", "good") if row["converged"] else Cell("no", "bad"),
+                number(row["max_rhat"], ".3f"),
+                *(
+                    number(row[name], ".0f")
+                    for name in ("min_ess", "divergences", "draws", "attempts", "seed")
+                ),
+                row["cmdstan_version"] or "–",
+            ]
+            for row in fits.to_dicts()
+        ],
+    )

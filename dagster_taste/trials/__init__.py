@@ -1,1 +1,0 @@
-"""What the kinds of study that compare pairs of products share."""
