@@ -14,12 +14,7 @@ from dagster_taste.errors import SettingsError
 from dagster_taste.inference.gate import Mixing, mixing
 from dagster_taste.inference.sampling import CHAINS, Draws, Effort, Fit, fit_model
 
-# A half-Cauchy prior on the sd of a few levels makes a funnel, hence the small steps.
-EFFORTS = (Effort(400, 1000, 0.95), Effort(1000, 2500, 0.99), Effort(2000, 2500, 0.999, thin=4))
-# With this many effects in every group there is no funnel, and fewer, longer steps do.
-_MANY, _BRISK = 30, (Effort(120, 600), Effort(200, 1500, 0.85), EFFORTS[1])
-# With this many in all, most have swung across within 15 steps, and the rest of a path is wasted.
-_THRONG = 500
+_EFFORT = Effort(warmup=120, draws=600)
 # Trials record products in serving order, and results name them in sorted order.
 SORTED_PAIR = (
     pl.min_horizontal("product_a", "product_b").alias("product_a"),
@@ -103,16 +98,9 @@ def _rows(name: str, matrix: np.ndarray | sparse.sparray) -> dict[str, np.ndarra
 
 
 def fit_choices(
-    choices: Choices,
-    shares: Callable[[Draws], np.ndarray],
-    seed: int,
-    model: str,
-    needed: bool = True,
+    choices: Choices, shares: Callable[[Draws], np.ndarray], seed: int, model: str
 ) -> Fit[Draws]:
-    """`shares` gives the headline quantities, which must meet the stricter gate.
-
-    A large fit on which no verdict rests is not `needed`, and is not worth minutes of retries.
-    """
+    """`shares` gives the headline quantities, which must meet the stricter gate."""
 
     def summarise(draws: Draws) -> tuple[Draws, Mixing]:
         none = np.zeros((len(draws["coefficient"]), 0))
@@ -120,19 +108,7 @@ def fit_choices(
         other = [draws["coefficient"], draws["group_sd"], draws["effect"]]
         return draws, mixing(CHAINS, [shares(draws)], other)
 
-    return fit_model(
-        "choices", choices.stan_data(), summarise, _efforts(choices, needed), seed, model
-    )
-
-
-def _efforts(choices: Choices, needed: bool) -> Sequence[Effort]:
-    sizes = [group.shape[1] for group in choices.groups.values()]
-    if any(size < _MANY for size in sizes):
-        return EFFORTS
-    first, *retries = _BRISK
-    if sum(sizes) > _THRONG:
-        first = replace(first, depth=4)
-    return (first, *retries) if needed else (first,)
+    return fit_model("choices", choices.stan_data(), summarise, _EFFORT, seed, model)
 
 
 def chosen_groups(

@@ -7,8 +7,9 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast
 
@@ -22,11 +23,18 @@ _PREFIX = "taste-fit-"
 _GRACE_SECONDS = 60
 
 
+@dataclass(frozen=True)
+class Chain:
+    arguments: list[str]
+    inputs: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """The JSON files that the arguments name, with their contents."""
+
+
 @contextmanager
 def sampled(
-    executable: Path, data: Any, chains: int, arguments: list[str]
+    executable: Path, data: Mapping[str, Any], chains: Sequence[Chain]
 ) -> Iterator[cmdstanpy.CmdStanMCMC]:
-    """Runs CmdStan with `arguments`, and yields the fit, whose files last as long as the context.
+    """Runs CmdStan for each chain, and yields the fit, whose files last as long as the context.
 
     cmdstanpy would start chains that outlive a killed run, so it only writes and reads the files.
     """
@@ -35,15 +43,19 @@ def sampled(
     with _held(folder), ProcessGroup(folder) as group, (folder / "log").open("w+") as log:
         cmdstanpy.write_stan_json(str(folder / "data.json"), data)
         started = []
-        for n in range(1, chains + 1):
+        for n, chain in enumerate(chains, 1):
+            for name, contents in chain.inputs.items():
+                cmdstanpy.write_stan_json(str(folder / name), contents)
             command = [
-                *(str(executable), f"id={n}", *arguments, "data", f"file={folder}/data.json"),
+                *(str(executable), f"id={n}", *chain.arguments, "data", "file=data.json"),
                 *("output", f"file={folder}/chain_{n}.csv", "sig_figs=6", "refresh=20"),
                 "save_cmdstan_config=1",
             ]
             with (folder / f"progress_{n}").open("w") as progress:
                 started.append(
-                    group.start(command, stdin=subprocess.DEVNULL, stdout=progress, stderr=log)
+                    group.start(
+                        command, cwd=folder, stdin=subprocess.DEVNULL, stdout=progress, stderr=log
+                    )
                 )
         _wait(started, folder)
         if any(chain.returncode for chain in started):
@@ -59,12 +71,12 @@ def _wait(chains: list[subprocess.Popen], folder: Path) -> None:
             with suppress(subprocess.TimeoutExpired):
                 chain.wait(0.5)
                 break
-            told = (
+            counts = (
                 re.findall(r"Iteration: +(\d+) / (\d+)", file.read_text())
                 for file in folder.glob("progress_*")
             )
             stopwatch.note(
-                sum(int(own[-1][0]) / int(own[-1][1]) for own in told if own) / len(chains)
+                sum(int(own[-1][0]) / int(own[-1][1]) for own in counts if own) / len(chains)
             )
 
 

@@ -11,13 +11,14 @@ import psutil
 import pytest
 
 from dagster_taste.errors import FitError
-from dagster_taste.inference import chains, sampling, time_limit
+from dagster_taste.inference import chains, time_limit
+from dagster_taste.inference.sampler import Effort, Sampler
 
 SAMPLE = """
 import signal, sys
-from dagster_taste.inference.chains import sampled
+from dagster_taste.inference.chains import Chain, sampled
 signal.signal(signal.SIGINT, signal.default_int_handler)
-with sampled(sys.argv[1], {"score": 1}, 2, []): pass
+with sampled(sys.argv[1], {"score": 1}, [Chain([]), Chain([])]): pass
 """
 
 
@@ -62,7 +63,7 @@ def test_chains_and_their_files_end_with_the_run(tmp_path, number):
 def test_a_chain_that_crashes_or_writes_nothing_is_a_message(tmp_path, body):
     executable = model(tmp_path, body)
     with pytest.raises(FitError, match="sampler stopped"):
-        sampling._sample(executable, {}, sampling.Effort(60, 10), 1)
+        Sampler(executable, {}, Effort(60, 10), 1).run()
 
 
 def test_what_a_power_cut_left_is_swept_but_not_a_long_fit(tmp_path, monkeypatch):
@@ -84,5 +85,5 @@ def test_a_slow_fit_shows_progress_and_stops_at_the_limit(tmp_path, monkeypatch,
     executable = model(tmp_path, "echo 'Iteration:  25 / 100 [ 25%]'; exec sleep 60")
     stopped = pytest.raises(FitError, match=r"limit of 3 seconds.*fit_minutes")
     with caplog.at_level("INFO"), time_limit.time_limit(0.05), stopped:
-        sampling._sample(executable, {}, sampling.Effort(60, 10), 1)
+        Sampler(executable, {}, Effort(60, 10), 1).run()
     assert "25% done, with about" in caplog.text

@@ -74,9 +74,7 @@ def analyse(study: Study[TrialSettings]) -> Results:
 
 def fit_preference(model: PreferenceModel, seed: int, variant: str = "") -> Fit[Draws]:
     name = f"preference ({variant})" if variant else "preference"
-    return fit_choices(
-        model.choices, partial(shares.overall_shares, model), seed, name, needed=not variant
-    )
+    return fit_choices(model.choices, partial(shares.overall_shares, model), seed, name)
 
 
 def _name(groups: list[Effect]) -> str:

@@ -16,7 +16,7 @@ from .levels import Levels, fit_levels
 from .people import People, draw_people
 from .stan_data import ModelInput
 
-_EFFORTS = Effort(100, 300, 0.7), Effort(200, 1000, 0.85), Effort(1000, 1000, 0.97, thin=4)
+_EFFORT = Effort(warmup=100, draws=300, adapt_delta=0.7)
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def fit_profile(
             other += [each.order_effect for each in attributes]
         return Posterior(people, attributes), mixing(CHAINS, key, other)
 
-    return fit_model("profiling", problem.stan_data(), summarise, _EFFORTS, seed, "profiling")
+    return fit_model("profiling", problem.stan_data(), summarise, _EFFORT, seed, "profiling")
 
 
 def labelled_draws(panel: Panel, posterior: Posterior) -> dict[str, pl.DataFrame]:

@@ -21,7 +21,7 @@ from ..tables import RANKING_AGREEMENT, RANKING_TESTS
 from .orders import Orders
 from .pairs import differences, widened
 
-_EFFORTS = (Effort(200, 1000), Effort(1000, 2500, 0.95))
+_EFFORT = Effort(warmup=200, draws=1000)
 
 
 def tally(study: Study[RankingSettings]) -> Results:
@@ -47,7 +47,7 @@ def analyse(study: Study[RankingSettings]) -> Results:
         return draws["worth"], mixing(CHAINS, [draws["worth"]])
 
     fit = fit_model(
-        "ranking", _stan_data(criteria), summarise, _EFFORTS, study.settings.seed, "ranking"
+        "ranking", _stan_data(criteria), summarise, _EFFORT, study.settings.seed, "ranking"
     )
     tables = FIT_DIAGNOSTICS.named([fit.diagnostics])
     if fit.failure:
