@@ -13,7 +13,7 @@ from dagster_taste.assets.reports import digest_asset, report_asset
 from dagster_taste.assets.resource import TableIOManager, TasteLab
 from dagster_taste.assets.results import result_assets
 from dagster_taste.assets.runs import failure_sensor
-from dagster_taste.assets.verdict_checks import VERDICT_CHECKS
+from dagster_taste.assets.verdict_checks import verdict_checks
 from dagster_taste.errors import UsageError
 
 
@@ -39,7 +39,7 @@ def build_definitions(
         # Checks by partition are in preview, which is ours to track, not the user's.
         warnings.simplefilter("ignore", dg.PreviewWarning)
         assets = [build(lab) for build in (design_assets, fit_asset, result_assets, report_asset)]
-        gate, verdicts = convergence_check(lab), [each.spec(lab).key for each in VERDICT_CHECKS]
+        gate, verdicts = convergence_check(lab), [each.spec.key for each in verdict_checks(lab)]
     about = "Validates, fits, publishes and reports one study."
     chosen = dg.AssetSelection.assets(*assets) - dg.AssetSelection.checks(*verdicts)
     job = dg.define_asset_job(lab.prefixed("panel_qa"), chosen, description=about)

@@ -9,7 +9,7 @@ import dagster as dg
 import polars as pl
 
 from dagster_taste import kinds
-from dagster_taste.report.page import Tables
+from dagster_taste.report.page import Headline, Tables
 from dagster_taste.report.thumbnails import differences_thumbnail, panel_thumbnail
 from dagster_taste.study import Finding
 from dagster_taste.tables.declaration import Table
@@ -26,23 +26,20 @@ def table_schema(table: Table) -> dict[str, Any]:
     return {"dagster/column_schema": dg.TableSchema(columns), "dagster/table_name": table.name}
 
 
-def table_contents(name: str, tables: Tables) -> dict[str, Any]:
-    """A study's count of rows and a preview; for a headline table, its answer and key chart."""
+def table_contents(name: str, tables: Tables, headlines: Iterable[Headline] = ()) -> dict[str, Any]:
+    """A study's count of rows and a preview, with the table's headline and chart, if any."""
     rows, shown = tables[name], {}
     if rows.is_empty():
         return {"dagster/partition_row_count": 0}
-    if name in ("panelist_performance", "product_differences", "lot_decisions", "shelf_life"):
-        kind = kinds.named(tables["studies"]["kind"][0])
-        for answer in (answer for answer in kind.answers(tables) if answer.table == name):
-            lines = [f"- {escape(line)}" for line in (*answer.details, *answer.notes)]
-            shown["summary"] = dg.MetadataValue.md(
-                "\n".join([f"**{escape(answer.headline)}**", "", *lines])
-            )
+    for headline in (each for each in headlines if each.table == name):
+        lines = [f"- {escape(line)}" for line in (*headline.details, *headline.notes)]
+        summary = "\n".join([f"**{escape(headline.text)}**", "", *lines])
+        shown["summary"] = dg.MetadataValue.md(summary)
     if name == "product_differences" or (
         name == "panelist_performance" and rows["scale_use"].count()
     ):
         svg = (
-            differences_thumbnail(rows, kind.measures)
+            differences_thumbnail(rows, kinds.named(tables["studies"]["kind"][0]).measures)
             if "measure" in rows
             else panel_thumbnail(rows)
         )
@@ -91,32 +88,3 @@ def design_check(
         }
         | {"findings": len(shown)},
     )
-
-
-def flags(tables: Tables) -> dict[str, Any]:
-    """The outcome of the check on flags and alerts."""
-    performance = tables["panelist_performance"]
-
-    flagged = performance.filter(verdict="flag").select("panelist", "reasons")
-    alerts = tables["panelist_history"].select("panelist", "alert").drop_nulls()
-    found = {key: rows for key, rows in (("flagged", flagged), ("alerts", alerts)) if rows.height}
-    return {
-        "passed": not found,
-        "severity": dg.AssetCheckSeverity.WARN,
-        "description": f"Panelists flagged: {flagged.height} of {performance.height}."
-        + f" Worse than their own past: {alerts.height}." * bool(alerts.height),
-        "metadata": {key: markdown_table(rows.columns, rows.rows()) for key, rows in found.items()},
-    }
-
-
-def rejections(tables: Tables) -> dict[str, Any]:
-    """The outcome of the check on lots."""
-    lots = tables["lot_decisions"].select("product", "decision", "reasons")
-
-    rejected, retests = (lots.filter(decision=each).height for each in ("reject", "retest"))
-    return {
-        "passed": not rejected,
-        "severity": dg.AssetCheckSeverity.WARN,
-        "description": f"Lots rejected: {rejected} of {lots.height}. To retest: {retests}.",
-        "metadata": {"lots": markdown_table(lots.columns, lots.rows())},
-    }

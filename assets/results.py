@@ -12,7 +12,7 @@ from dagster_taste.assets.mirror import PUBLISHED_AT
 from dagster_taste.assets.naming import partition_key
 from dagster_taste.assets.resource import TasteLab
 from dagster_taste.assets.steps import asset_spec, step_options, study_step
-from dagster_taste.assets.verdict_checks import VERDICT_CHECKS, verdict_results
+from dagster_taste.assets.verdict_checks import verdict_checks, verdict_results
 from dagster_taste.lab import steps
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.warehouse.store import study_tables
@@ -32,7 +32,7 @@ def result_assets(lab: TasteLab) -> dg.AssetsDefinition:
 
     @dg.multi_asset(
         specs=[spec.with_io_manager_key(lab.prefixed("tables")) for spec in specs],
-        check_specs=[check.spec(lab) for check in VERDICT_CHECKS],
+        check_specs=[check.spec for check in verdict_checks(lab)],
         can_subset=True,
         **step_options(lab, "publish"),
     )
@@ -42,7 +42,8 @@ def result_assets(lab: TasteLab) -> dg.AssetsDefinition:
                 show_histories(lab, folder, context.instance, steps.publish(folder, study))
             stored = study_tables(folder, study)
         # Other kinds' tables count too, with no rows, or the UI would call the study missing.
-        contents = {name: metadata.table_contents(name, stored) for name in tables}
+        opening = [h for k in stored["studies"]["kind"] for h in kinds.named(k).headlines(stored)]
+        contents = {name: metadata.table_contents(name, stored, opening) for name in tables}
         counts = {name: rows.height for name, rows in stored.items() if rows.height}
         contents["results_database"] = {
             "path": dg.MetadataValue.path(folder.results),

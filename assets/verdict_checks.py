@@ -4,12 +4,14 @@ Dagster heads a check with its latest outcome, whichever study that was for. So 
 nothing to check must not have the last word.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import dagster as dg
 
+from dagster_taste import kinds
+from dagster_taste.analyses.contract import Check
 from dagster_taste.assets import metadata
 from dagster_taste.assets.naming import partition_key
 from dagster_taste.assets.resource import TasteLab
@@ -19,34 +21,37 @@ from dagster_taste.lab.warehouse.query import latest_study_with
 from dagster_taste.lab.warehouse.store import study_tables
 from dagster_taste.report.page import Tables
 
+_WARN = dg.AssetCheckSeverity.WARN
+
 
 @dataclass(frozen=True)
 class VerdictCheck:
-    name: str
+    spec: dg.AssetCheckSpec
     table: str
-    description: str
-    outcome: Callable[[Tables], dict[str, Any]]
-    """For a study that has rows in the table."""
+    check: Check
 
-    def spec(self, lab: TasteLab) -> dg.AssetCheckSpec:
-        return check_spec(lab, self.table, self.name, description=self.description)
+    def outcome(self, tables: Tables) -> dict[str, Any]:
+        if tables[self.table].is_empty():
+            return {"passed": True, "description": f"There are no rows in {self.table} to check."}
+        found = self.check.outcome(tables)
+        shown = {k: metadata.markdown_table(r.columns, r.rows()) for k, r in found.rows.items()}
+        return {"passed": found.passed, "description": found.description, "metadata": shown}
 
-    def evaluation(self, lab: TasteLab, study: str, tables: Tables) -> dg.AssetCheckEvaluation:
-        outcome, key = self.outcome(tables), lab.asset_key(self.table)
-        return dg.AssetCheckEvaluation(key, self.name, partition=partition_key(study), **outcome)
+    def evaluation(self, study: str | None, outcome: dict[str, Any]) -> dg.AssetCheckEvaluation:
+        key, partition = self.spec.asset_key, study and partition_key(study)
+        return dg.AssetCheckEvaluation(
+            key, self.spec.name, severity=_WARN, partition=partition, **outcome
+        )
 
 
-VERDICT_CHECKS = (
-    VerdictCheck(
-        "no_panelist_flagged",
-        "panelist_performance",
-        "Warns of a flag, or of an alert in the panel's history.",
-        metadata.flags,
-    ),
-    VerdictCheck(
-        "no_lot_rejected", "lot_decisions", "Warns of a rejected lot.", metadata.rejections
-    ),
-)
+def verdict_checks(lab: TasteLab) -> list[VerdictCheck]:
+    return [
+        VerdictCheck(
+            check_spec(lab, table, check.name, description=check.description), table, check
+        )
+        for table, check in ((each.table.name, each.check) for each in kinds.verdicts())
+        if check
+    ]
 
 
 def verdict_results(
@@ -57,25 +62,20 @@ def verdict_results(
     A run from the UI does select them, and must then answer. With no study, the latest does,
     as an event: for a result, Dagster would look up the partition.
     """
-    for check in VERDICT_CHECKS:
-        key, applies = check.spec(lab).key, not tables[check.table].is_empty()
+    for check in verdict_checks(lab):
+        key, applies = check.spec.key, not tables[check.table].is_empty()
         if key not in context.selected_asset_check_keys:
             if applies and key.asset_key in context.selected_asset_keys:
-                context.log_event(check.evaluation(lab, study, tables))
+                context.log_event(check.evaluation(study, check.outcome(tables)))
             continue
+        if study:
+            own = check.outcome(tables)
+            yield dg.AssetCheckResult(
+                asset_key=key.asset_key, check_name=key.name, severity=_WARN, **own
+            )
         latest = None if applies else latest_study_with(folder, check.table)
-        outcome: dict[str, Any] = {
-            "passed": True,
-            "description": f"There are no rows in {check.table} to check.",
-        }
-        if not study:
-            if latest:
-                outcome = check.outcome(study_tables(folder, latest))
-                outcome["description"] = f"In the latest study, {latest}. {outcome['description']}"
-            context.log_event(dg.AssetCheckEvaluation(key.asset_key, check.name, **outcome))
-            continue
-        if applies:
-            outcome = check.outcome(tables)
-        yield dg.AssetCheckResult(asset_key=key.asset_key, check_name=check.name, **outcome)
-        if latest:
-            context.log_event(check.evaluation(lab, latest, study_tables(folder, latest)))
+        outcome = check.outcome(study_tables(folder, latest) if latest else tables)
+        if latest and not study:
+            outcome["description"] = f"In the latest study, {latest}. {outcome['description']}"
+        if latest or not study:
+            context.log_event(check.evaluation(latest if study else None, outcome))

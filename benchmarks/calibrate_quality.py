@@ -7,9 +7,11 @@ import numpy as np
 import polars as pl
 from harness import options, over_seeds, published, share, show
 
+from dagster_taste.analyses.qualification import Qualification
+from dagster_taste.analyses.shelf_life import ShelfLife
 from dagster_taste.kinds.difference_from_control.simulator import simulate_lots
 from dagster_taste.kinds.profile.quality_simulator import simulate_spikes, simulate_storage
-from dagster_taste.studies.fitting import tally
+from dagster_taste.studies.fitting import fit
 
 OFFSETS = {"good": 0.0, "1 margin off": 1.0, "1.5 margins off": 1.5, "2 margins off": 2.0}
 DAYS = [0, 7, 14, 28, 56]
@@ -48,7 +50,7 @@ def storage(attributes: int, margin: float, control: bool, seed: int) -> pl.Data
         changes["Frozen"] = {}
     study = simulate_storage(changes, DAYS, 10, seed, margin)
     settings = study.settings.model_copy(update={"control": "Frozen" if control else None})
-    tables = tally(replace(study.study(), settings=settings)).tables
+    tables = fit(replace(study.study(), settings=settings), [ShelfLife()]).tables
     trends = tables["product_trends"].filter(pl.col("time") > 0)
     true = [
         changes[p][a](t) - changes[p][a](0)
@@ -66,7 +68,9 @@ def storage(attributes: int, margin: float, control: bool, seed: int) -> pl.Data
 
 
 def qualification(seed: int) -> pl.DataFrame:
-    return tally(simulate_spikes(RATES, 4, seed).study()).tables["panelist_qualification"]
+    return fit(simulate_spikes(RATES, 4, seed).study(), [Qualification()]).tables[
+        "panelist_qualification"
+    ]
 
 
 def shares(rows: pl.DataFrame, by: str, column: str, values: list[str]) -> list[list[str]]:

@@ -9,7 +9,7 @@ from harness import options, over_seeds, show
 from dagster_taste.analyses.profiling.model.contrasts import reduce_scores
 from dagster_taste.analyses.profiling.model.posterior import fit_profile
 from dagster_taste.analyses.profiling.model.stan_data import ModelInput
-from dagster_taste.analyses.settings import Limits
+from dagster_taste.analyses.profiling.settings import Limits
 from dagster_taste.kinds.profile.simulator import Variation, simulate_profile
 from dagster_taste.planning.simulated import numbered
 from dagster_taste.studies.reading import read_study

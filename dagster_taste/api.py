@@ -14,7 +14,6 @@ import tomlkit
 from filelock import FileLock
 
 from dagster_taste import kinds
-from dagster_taste.analyses.history.tables import PANELIST_HISTORY
 from dagster_taste.errors import FitError, UsageError
 from dagster_taste.lab.delivery import deliver
 from dagster_taste.lab.folder import Lab
@@ -25,6 +24,7 @@ from dagster_taste.studies import fitting, reporting
 from dagster_taste.studies.reading import read_study
 from dagster_taste.studies.settings import check_settings, read_toml
 from dagster_taste.study import Results, Study
+from dagster_taste.tables.history import PANELIST_HISTORY
 from dagster_taste.tables.records import FINDINGS
 
 

@@ -23,3 +23,9 @@ class FitError(TasteError):
 
 class BlockedError(TasteError):
     """A study has errors in its files or its design, so it cannot be analysed."""
+
+
+def explain(error: BaseException) -> str:
+    expected = isinstance(error, TasteError | OSError)
+    message = str(error) if expected else f"Unexpected {type(error).__name__}: {error}"
+    return message.encode(errors="backslashreplace").decode()

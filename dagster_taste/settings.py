@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Annotated, Any, ClassVar, Literal, Self
 
+import polars as pl
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -262,9 +263,16 @@ class ScoredSettings(StudySettings):
         default = self.MARGIN_SHARE * (scale[1] - scale[0]) if scale else None
         return self.margin or self.score_margin or default
 
+    def margins(self, scores: pl.DataFrame) -> dict[str, float | None]:
+        return {name: self.margin_of(name) for name in sorted(scores["attribute"].unique())}
+
     def similarity_margin(self, attribute: str, observed_range: float) -> float:
         """Scores span no more than their scale, so this is never wider than the scale's margin."""
         return self.margin_of(attribute) or self.MARGIN_SHARE * observed_range
+
+    def similarity_margins(self, scores: pl.DataFrame) -> dict[str, float]:
+        span = float(max(scores["score"].unique()) - min(scores["score"].unique()))
+        return {name: self.similarity_margin(name, span) for name in scores["attribute"].unique()}
 
     def controls(self, products: Collection[str]) -> list[str]:
         """Those of the products that others are judged against."""

@@ -82,8 +82,7 @@ class Study(Generic[Settings]):
 class Results:
     """Frames by table name, without their `study` column, and what the analysis noticed.
 
-    When a fit misses the convergence gate, `failure` says how, and the only tables are
-    `fit_diagnostics` and those that need no sampler.
+    When an analysis fails, `failure` says how, and the tables are those of the others.
     """
 
     tables: dict[str, pl.DataFrame] = field(default_factory=dict)
@@ -91,6 +90,14 @@ class Results:
     failure: str | None = None
     draws: Callable[[], dict[str, pl.DataFrame]] = dict
     """Gives the posterior draws by quantity. They are large, so they are laid out on demand."""
+
+    def __or__(self, later: "Results") -> "Results":
+        return Results(
+            self.tables | later.tables,
+            tuple(dict.fromkeys([*self.findings, *later.findings])),
+            self.failure or later.failure,
+            lambda: self.draws() | later.draws(),
+        )
 
 
 def listed(labels: Iterable[object], most: int = 5) -> str:

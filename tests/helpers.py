@@ -6,6 +6,12 @@ from pathlib import Path
 import polars as pl
 import tomlkit
 
+from dagster_taste import kinds
+from dagster_taste.analyses.classical import Classical
+from dagster_taste.analyses.profiling import Profiling
+from dagster_taste.analyses.ranking import PlackettLuce
+from dagster_taste.analyses.session_changes import SessionChanges
+from dagster_taste.studies.fitting import fit
 from dagster_taste.studies.settings import load_lab_settings, study_settings
 
 
@@ -55,3 +61,11 @@ def tidy(study):
 
 def rules(study):
     return {finding.rule: finding.severity for finding in study.findings}
+
+
+def without_sampler(study):
+    """The results of all analyses but the slow ones."""
+    slow = Profiling, Classical, SessionChanges, PlackettLuce
+    results = fit(study, [a for a in kinds.named(study.kind).analyses if not isinstance(a, slow)])
+    assert results.failure is None, results.failure
+    return results

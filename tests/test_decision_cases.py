@@ -10,9 +10,9 @@ import polars as pl
 import pytest
 
 from dagster_taste.api import AnalysedStudy
-from dagster_taste.studies.fitting import fit, tally, validate
+from dagster_taste.studies.fitting import fit, validate
 from dagster_taste.studies.reading import read_study
-from tests.helpers import offered, rules
+from tests.helpers import offered, rules, without_sampler
 
 CASES = Path(__file__).parent / "decision-cases"
 
@@ -31,7 +31,7 @@ def analysed(case, **given):
 def counted(case, **given):
     study = read(case, **given)
     assert not study.blocked, study.errors
-    return tally(study).tables
+    return without_sampler(study).tables
 
 
 def advised(case, rule, option=0):
@@ -96,7 +96,7 @@ def test_months_among_days_stop_and_then_count_as_days():
 
 
 def test_a_competitor_is_not_taken_for_the_fresh_product():
-    results = tally(read("shelf-competitor-baseline"))
+    results = without_sampler(read("shelf-competitor-baseline"))
     foil = results.tables["shelf_life"].filter(product="Foil").row(0, named=True)
     assert (foil["first_time"], foil["estimate"], foil["lo"]) == (30, None, 30)
     assert "not tasted before Day 30" in foil["reasons"]

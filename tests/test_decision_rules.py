@@ -6,9 +6,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from dagster_taste.analyses.liking.headlines import answers
-from dagster_taste.studies.fitting import fit, tally, validate
+from dagster_taste.analyses.liking.headlines import headlines
+from dagster_taste.studies.fitting import fit, validate
 from dagster_taste.studies.reading import read_study
+from tests.helpers import without_sampler
 
 pytestmark = pytest.mark.parametrize("seed", range(6))
 
@@ -51,7 +52,7 @@ def read(tmp_path):
 
 def results(study):
     """Those that need no sampler."""
-    return (tally if study.kind == "profile" else fit)(study).tables
+    return (without_sampler if study.kind == "profile" else fit)(study).tables
 
 
 def jumbled(rows, rng):
@@ -245,7 +246,7 @@ def life(study, product="A"):
 
 def test_every_product_has_a_shelf_life_or_a_finding(read, rng):
     rows = stored(rng, {"A": 0, "B": 2, "C": 1}).filter((PRODUCT != "C") | (pl.col("Day") == 30))
-    found = tally(read(rows, AGEING))
+    found = without_sampler(read(rows, AGEING))
     assert found.tables["shelf_life"]["product"].to_list() == ["A", "B"]
     assert [f.message[:2] for f in found.findings if f.rule == "one_age"] == ["C "]
 
@@ -308,8 +309,8 @@ def consumers(rng, too_sweet):
 
 
 def cleared(study):
-    change = answers(results(study))[1]
-    return {line[0] for line in (change.headline, *change.details) if "no complaint" in line}
+    change = headlines(results(study))[1]
+    return {line[0] for line in (change.text, *change.details) if "no complaint" in line}
 
 
 SWEET = {"A": 0.0, "B": 0.15, "C": 0.2, "D": 0.5}
@@ -344,5 +345,5 @@ def test_neither_other_products_nor_the_form_of_the_files_change_a_complaint(rea
     rows = consumers(rng, SWEET)
     study, other = read(rows, CONSUMERS), read(jumbled(rows, rng)[0], CONSUMERS, files=3)
     assert cleared(other) == cleared(study)
-    assert answers(results(other))[0].headline == answers(results(study))[0].headline
+    assert headlines(results(other))[0].text == headlines(results(study))[0].text
     assert cleared(read(rows.filter(PRODUCT != "D"), CONSUMERS)) == cleared(study) - {"D"}

@@ -12,7 +12,8 @@ from scipy.special import expit
 from dagster_taste.analyses.trial_settings import Effect
 from dagster_taste.errors import SettingsError
 from dagster_taste.inference.gate import Mixing, mixing
-from dagster_taste.inference.sampling import CHAINS, Draws, Effort, Fit, fit_model
+from dagster_taste.inference.sampler import CHAINS, Draws, Effort
+from dagster_taste.inference.sampling import Fit, fit_model
 
 _EFFORT = Effort(warmup=120, draws=600)
 # Trials record products in serving order, and results name them in sorted order.

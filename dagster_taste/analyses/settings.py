@@ -1,56 +1,9 @@
-"""The settings of studies with known answers or a control."""
+"""The settings that say what a study's products are, which several analyses share."""
 
-from collections.abc import Collection, Mapping
-from typing import Annotated, Any, Self
+from collections.abc import Collection
 
-from pydantic import AfterValidator, BeforeValidator, Field
-
-from dagster_taste.settings import STUDY_ONLY, ScoredSettings, SettingsTable, StudySettings
+from dagster_taste.settings import StudySettings
 from dagster_taste.text.spelling import matches
-
-
-def _ends(given: Any) -> Any:
-    """A single value is a range too."""
-    ends = list(given) if isinstance(given, list | tuple) else [given]
-    return ends * 2 if len(ends) == 1 else ends
-
-
-def _in_order(ends: tuple[float, float]) -> tuple[float, float]:
-    if ends[0] > ends[1]:
-        raise ValueError("give the low end first, as in [4, 6]")
-    return ends
-
-
-class Target(SettingsTable):
-    """The range in which a reference or spiked sample should score."""
-
-    product: str
-    attribute: str
-    range: Annotated[tuple[float, float], BeforeValidator(_ends), AfterValidator(_in_order)]
-
-
-class LotLimits(SettingsTable):
-    """How sure we must be to accept or reject a lot."""
-
-    lot_probability: float = Field(default=0.9, gt=0.5, lt=1)
-
-
-class PassMarks(SettingsTable):
-    """What it takes to qualify, and how sure we must be that somebody does not."""
-
-    hit_rate: float = Field(default=0.7, ge=0, le=1)
-    false_alarm_rate: float = Field(default=0.3, ge=0, le=1)
-    flag_probability: float = Field(default=0.75, gt=0.5, lt=1)
-
-
-class Limits(LotLimits, PassMarks):
-    """A profile's limits, which add where a panelist's performance stops being acceptable."""
-
-    discrimination: float = Field(default=0.65, gt=0, lt=1)
-    scale_use: float = Field(default=0.65, gt=0, lt=1)
-    noise: float = Field(default=1.4, gt=1)
-    disagreement: float = Field(default=2.5, gt=1)
-    watch_probability: float = Field(default=0.5, gt=0, lt=1)
 
 
 class ControlSettings(StudySettings):
@@ -66,26 +19,3 @@ class SpikeSettings(ControlSettings):
 
     def spiked(self, products: Collection[str]) -> dict[str, str]:
         return {each: self.spikes[name] for each, name in matches(self.spikes, products).items()}
-
-
-class QualitySettings(SpikeSettings, ScoredSettings):
-    limits: Limits = Limits()
-    target: Annotated[list[Target], STUDY_ONLY] = []
-
-    def lots(self, products: Collection[str]) -> set[str]:
-        controls = self.controls(products)
-        return {*products} - {*controls, *self.spiked(products)} if controls else set()
-
-    def may_decide(self, column: str, products: Collection[str]) -> bool:
-        return bool(self.lots(products))
-
-    def spelt_out(self, labels: Mapping[str, Collection[str]]) -> Self:
-        products, attributes = (sorted(labels.get(role, ())) for role in ("product", "attribute"))
-        targets: dict[tuple[str, str], Target] = {}
-        # The more exact come last, and so win.
-        for each in sorted(self.target, key=lambda t: -(t.product + t.attribute).count("*")):
-            for p in matches([each.product], products):
-                for a in matches([each.attribute], attributes):
-                    targets[p, a] = Target(product=p, attribute=a, range=each.range)
-        spelt = {"target": list(targets.values())} if self.target else {}
-        return super().spelt_out(labels).model_copy(update=spelt)

@@ -53,6 +53,5 @@ def export(study: str, out: Path, force: bool) -> None:
     click.echo(plain(f"Wrote {out}."))
     status, stale = tables["studies"].select("status", "stale").row(0)
     if status != "published":
-        click.echo(
-            f"The study is {status}." + " Its results come from earlier files." * stale, err=True
-        )
+        earlier = " Its results come from earlier files." if stale else ""
+        click.echo(f"The study is {status}.{earlier}", err=True)

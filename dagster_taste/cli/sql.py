@@ -44,7 +44,8 @@ def _print_csv(rows: Sequence[Sequence[object]], exact: bool) -> None:
 
     def cell(value: object) -> str:
         risky = isinstance(value, str) and not exact and _FORMULA.match(value)
-        return "" if value is None else "'" * bool(risky) + shown(_text(value))
+        text = "" if value is None else shown(_text(value))
+        return f"'{text}" if risky else text
 
     csv.writer(sys.stdout, lineterminator="\n").writerows(map(cell, row) for row in rows)
 

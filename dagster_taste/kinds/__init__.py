@@ -1,12 +1,12 @@
 """The registry: the only place that lists the kinds of study."""
 
 from importlib import import_module
+from typing import Any
 
-from dagster_taste.analyses.history import tables as history
-from dagster_taste.analyses.qualification import tables as quality
+from dagster_taste.analyses.contract import Analysis, Verdicts
 from dagster_taste.errors import TasteError
 from dagster_taste.kinds.contract import Kind
-from dagster_taste.tables import records, scored
+from dagster_taste.tables import history, records, scored
 from dagster_taste.tables.declaration import Table, declared_in
 
 PACKAGES = [
@@ -42,11 +42,19 @@ def model_version(name: str | None) -> str | None:
     return kind.model_version if kind else None
 
 
+def analyses() -> list[Analysis[Any]]:
+    return list(dict.fromkeys(analysis for kind in registered() for analysis in kind.analyses))
+
+
+def verdicts() -> list[Verdicts]:
+    return list(dict.fromkeys(each for analysis in analyses() for each in analysis.verdicts))
+
+
 def tables() -> dict[str, Table]:
     """Every published table, by name."""
-    own = (table for kind in registered() for table in (kind.rows, *kind.tables))
-    shared = declared_in(records, scored, quality)
-    return {table.name: table for table in (*shared, *own, *history.HISTORY_TABLES)}
+    own = (table for analysis in analyses() for table in analysis.tables)
+    every = (*declared_in(records, scored), *own, *history.HISTORY_TABLES)
+    return {table.name: table for table in every}
 
 
 def comparisons() -> str:

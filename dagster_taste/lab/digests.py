@@ -7,12 +7,13 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from dagster_taste import kinds
 from dagster_taste.atomic import replacing
 from dagster_taste.errors import SettingsError
 from dagster_taste.lab.backlog import backlog
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.warehouse.panels import standing_alerts
-from dagster_taste.lab.warehouse.query import flags, rejected_lots
+from dagster_taste.lab.warehouse.query import current_verdicts
 from dagster_taste.lab.warehouse.store import State, study_states
 from dagster_taste.report.digest_page import Topic, digest_page
 from dagster_taste.report.file_names import DIGESTS, file_names
@@ -73,8 +74,7 @@ def _topics(lab: Lab, states: dict[str, State]) -> list[Topic]:
     except SettingsError as error:
         undone = [("Every new or changed study", str(error))]
     return [
-        Topic("Rejected lots", ["Study", "Lot", "Reasons"], rejected_lots(lab), once=True),
-        Topic("New flags", ["Study", "Panelist", "Reasons"], flags(lab), once=True),
+        *_bad_verdicts(lab),
         # Known by the study in which it began, so that a lasting alert is told once.
         Topic(
             "New alerts", ["Since", "Panelist", "Panel", "Change"], standing_alerts(lab), once=True
@@ -82,6 +82,20 @@ def _topics(lab: Lab, states: dict[str, State]) -> list[Topic]:
         Topic("Blocked studies", ["Study", "Why"], blocked),
         Topic("Failed studies", ["Study", "Why"], failed),
         Topic("Not analysed", ["Study", "Why"], undone),
+    ]
+
+
+def _bad_verdicts(lab: Lab) -> list[Topic]:
+    """Where two analyses fail one subject, the later one has the fuller reasons."""
+    bad = current_verdicts(lab).filter("bad")
+    rows: dict[tuple[str, str], dict[tuple[str, str], str]] = {}
+    for each in kinds.verdicts():
+        if each.digest:
+            own = bad.filter(topic=each.topic).select("study", "subject", "reasons").rows()
+            rows.setdefault(each.digest, {}).update({(s, who): why or "" for s, who, why in own})
+    return [
+        Topic(title, ["Study", noun, "Reasons"], [(*k, own[k]) for k in sorted(own)], once=True)
+        for (title, noun), own in rows.items()
     ]
 
 

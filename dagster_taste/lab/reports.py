@@ -10,6 +10,7 @@ from pathlib import Path
 import polars as pl
 from filelock import FileLock
 
+from dagster_taste import kinds
 from dagster_taste.atomic import replacing
 from dagster_taste.errors import SettingsError, TasteError
 from dagster_taste.lab.activity import checksum
@@ -23,7 +24,7 @@ from dagster_taste.lab.warehouse.panels import (
     standing_alerts,
     trends,
 )
-from dagster_taste.lab.warehouse.query import overview
+from dagster_taste.lab.warehouse.query import current_verdicts, overview
 from dagster_taste.lab.warehouse.store import study_states, study_tables
 from dagster_taste.report.file_names import DIGESTS, PANELS, file_names
 from dagster_taste.report.html import render
@@ -137,9 +138,20 @@ def _write_overviews(lab: Lab) -> dict[str, str]:
             panels[panel] = page
     if rows:
         digest = f"{DIGESTS}/latest.html"
-        html = index_page(rows, links, panels, digest if (lab.reports / digest).exists() else None)
+        latest = digest if (lab.reports / digest).exists() else None
+        html = index_page(rows, _verdict_counts(lab), links, panels, latest)
         manifest.write(_INDEX, checksum([html]), lambda: [("", html)])
     return failures
+
+
+def _verdict_counts(lab: Lab) -> dict[str, dict[str, tuple[int, int]]]:
+    """By the index's heading and by study, how many verdicts are bad, and of how many."""
+    counts = current_verdicts(lab).group_by("topic", "study").agg(pl.sum("bad"), pl.len())
+    return {
+        each.counted_as: {s: (bad, n) for _, s, bad, n in counts.filter(topic=each.topic).rows()}
+        for each in kinds.verdicts()
+        if each.counted_as
+    }
 
 
 def _write(manifest: Manifest, entry: str, stamp: str, draw: partial[Pages]) -> str | None:

@@ -5,7 +5,7 @@ A Dagster check blocks only within its own run, so each step also checks its inp
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from pathlib import Path
 import polars as pl
 
 from dagster_taste import kinds
-from dagster_taste.errors import TasteError
+from dagster_taste.errors import TasteError, explain
 from dagster_taste.inference.memory import remembering
 from dagster_taste.inference.time_limit import time_limit
 from dagster_taste.lab.fingerprint import fingerprint
@@ -78,19 +78,10 @@ def fit(lab: Lab, name: str) -> tuple[StagedStudy, bool]:
 
 def fitted(lab: Lab, study: Study) -> tuple[Results, bool]:
     """The results or the failure, and whether earlier draws served."""
-    version, reused = f"{study.kind} {kinds.model_version(study.kind)}", False
-    try:
-        minutes = load_lab_settings(lab.settings_file).fit_minutes
-        with remembering(lab.study_folder(study.name), version) as memory, time_limit(minutes):
-            results = fitting.fit(study)
-        reused = memory.sufficed
-    # A panic in Polars is no Exception.
-    except (Exception, pl.exceptions.PanicException) as error:
-        log.debug("The fit failed", exc_info=True)
-        results = Results(failure=explain(error))
-        with suppress(Exception):
-            results = replace(fitting.tally(study), failure=results.failure)
-    return results, reused
+    version = f"{study.kind} {kinds.model_version(study.kind)}"
+    minutes = load_lab_settings(lab.settings_file).fit_minutes
+    with remembering(lab.study_folder(study.name), version) as memory, time_limit(minutes):
+        return fitting.fit(study), memory.sufficed
 
 
 def gate(lab: Lab, name: str) -> StagedStudy:
@@ -123,12 +114,6 @@ def record_failure(lab: Lab, name: str, message: str) -> None:
     except TasteError:
         staged = StagedStudy("", _unread(name), Results())
     _record(lab, staged, "failed", message)
-
-
-def explain(error: BaseException) -> str:
-    expected = isinstance(error, TasteError | OSError)
-    message = str(error) if expected else f"Unexpected {type(error).__name__}: {error}"
-    return message.encode(errors="backslashreplace").decode()
 
 
 def _record(lab: Lab, staged: StagedStudy, status: Status, message: str) -> None:

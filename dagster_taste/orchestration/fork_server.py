@@ -9,6 +9,7 @@ import gc
 import json
 import multiprocessing
 import os
+import pkgutil
 import signal
 import sys
 from collections import deque
@@ -18,7 +19,7 @@ from importlib import import_module
 from multiprocessing.connection import Connection, wait
 from typing import cast
 
-from dagster_taste import kinds
+from dagster_taste import analyses
 from dagster_taste.errors import TasteError
 from dagster_taste.lab.folder import Lab
 from dagster_taste.orchestration.launch import panel_qa_job, run_study
@@ -83,8 +84,8 @@ def main() -> None:
     gc.disable()
     # These are imported on use, which would be once in every worker.
     import_module("dagster_taste.validation.engine")
-    for kind in kinds.registered():
-        kind.stage("model"), kind.stage("report")
+    for module in pkgutil.walk_packages(analyses.__path__, f"{analyses.__name__}."):
+        import_module(module.name)
     panel_qa_job(lab)
     # Otherwise each worker's collector would walk, and so copy, all of it.
     gc.freeze()

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from dagster_taste.report.page import ATTRIBUTE, Block, Figure, Section, Tables
+from dagster_taste.report.page import ATTRIBUTE, Element, Figure, Section, Tables
 
 
 def in_ballot_order(tables: Tables) -> dict[str, pl.DataFrame]:
@@ -27,22 +27,18 @@ def in_ballot_order(tables: Tables) -> dict[str, pl.DataFrame]:
     return {name: rows.with_columns(ballot) for name, rows in tables.items()}
 
 
-def foremost(tables: Tables) -> str | None:
-    """What ends a shelf life or fails a lot; or else the plainest difference."""
-    pairs = tables["product_differences"]
+def plainest_difference(tables: Tables) -> str | None:
+    """The attribute on which two products are most clearly apart."""
     plainness = ((pl.col("lo") + pl.col("hi")).abs() / (pl.col("hi") - pl.col("lo"))).fill_nan(None)
-    candidates = (
-        tables["shelf_life"].sort("estimate", nulls_last=True),
-        tables["control_comparisons"]
-        .join(tables["lot_decisions"], on="product", how="semi")
-        .sort("p_beyond", pl.col("estimate").abs(), descending=True, nulls_last=True),
-        pairs.sort(plainness, "attribute", descending=True, nulls_last=True),
+    pairs = tables["product_differences"].drop_nulls("attribute")
+    return next(
+        iter(pairs.sort(plainness, "attribute", descending=True, nulls_last=True)["attribute"]),
+        None,
     )
-    return next((name for rows in candidates for name in rows["attribute"].drop_nulls()), None)
 
 
 def starting_at(attribute: str | None, section: Section) -> Section:
-    def started(block: Block | None) -> Block | None:
+    def started(block: Element | None) -> Element | None:
         if not isinstance(block, Figure):
             return block
         controls = [replace(c, start=attribute) if c == ATTRIBUTE else c for c in block.controls]

@@ -53,3 +53,19 @@ def in_order(frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
 def pair_label() -> pl.Expr:
     pair = pl.concat_str("product_a", "product_b", separator=" vs ")
     return pair.fill_null("The two products")
+
+
+def by_gravity(rows: pl.DataFrame, label: str, column: str, tones: dict[str, Tone]) -> pl.DataFrame:
+    """The worst first, and otherwise by name."""
+    return in_order(rows, label).sort(
+        pl.col(column).cast(pl.Enum(list(tones))), maintain_order=True
+    )
+
+
+def session_name(label: str) -> str:
+    return f"session {label}" if label.isdigit() else f"“{label}”"
+
+
+def hoped_for(p: float | None) -> Cell:
+    """A p value that is good news when it is small."""
+    return p_value(p, "good")

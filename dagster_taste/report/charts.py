@@ -106,7 +106,10 @@ def upright(at: float, dashed: bool = False, channel: str = "x") -> alt.Chart:
 def margin_lines(both_ways: bool) -> list[alt.Chart]:
     """Dashed lines at the columns `margin` and `minus` of the dataset `rows`."""
     line = source("rows").mark_rule(color=RED, strokeDash=[5, 4])
-    return [line.encode(x=f"max({name}):Q") for name in ("margin", "minus")[: 1 + both_ways]]
+    return [
+        line.encode(x=f"max({name}):Q")
+        for name in (["margin", "minus"] if both_ways else ["margin"])
+    ]
 
 
 def grid(attributes: list[str], states: Mapping[str, str], least: int = 26) -> alt.LayerChart:

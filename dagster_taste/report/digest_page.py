@@ -35,5 +35,5 @@ def digest_page(topics: Sequence[Topic], links: Mapping[str, str], at: datetime.
         sections.append(Section(topic.title, [Listing("", "", topic.header, rows)]))
     quiet = not any(topic.rows for topic in topics)
     answer = Headline("What needs attention?", headline(topics), "good" if quiet else "caution")
-    upward = [Cell("All studies", link="../index.html")] * bool(links)
+    upward = [Cell("All studies", link="../index.html")] if links else []
     return render(Page("Digest", [f"{at:%Y-%m-%d %H:%M} UTC"], [answer], sections, upward=upward))

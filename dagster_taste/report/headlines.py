@@ -1,4 +1,4 @@
-"""Parts of the answers that reports and summaries open with."""
+"""Parts of the headlines that reports and summaries open with."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ def clipped(lines: Sequence[str], most: int, where: str | None = None) -> list[s
     return [*lines[:most], rest] if len(lines) > most + 1 else [*lines]
 
 
-def product_answer(
+def product_headline(
     differences: pl.DataFrame, headline: str, details: Sequence[str], notes: Sequence[str] = ()
 ) -> Headline:
     """Which products differ, with a note on whether that rests on one panelist."""

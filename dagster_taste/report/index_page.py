@@ -1,15 +1,18 @@
 """The list of a lab's studies."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from dagster_taste.report.html import render
+from dagster_taste.report.listings import Columns, listing
 from dagster_taste.report.page import Cell, Listing, Page, Section
 from dagster_taste.study import counted
 
 
 def index_page(
     studies: Sequence[Mapping[str, Any]],
+    counts: Mapping[str, Mapping[str, tuple[int, int]]],
     links: Mapping[str, str],
     panels: Mapping[str, str],
     digest: str | None,
@@ -18,22 +21,26 @@ def index_page(
 
     `panels` and `digest` link to the panels' pages and the latest digest.
     """
-    rows: list[list[str | Cell]] = [
-        [
-            Cell(row["study"], link=links.get(row["study"])),
-            _status(row),
-            row["kind"] or "",
-            Cell(row["panel"] or "", link=panels.get(row["panel"])),
-            str(row["date"] or ""),
-            *_results(row),
-            f"{row['published_at']:%Y-%m-%d %H:%M}" if row["published_at"] else "",
-        ]
-        for row in studies
-    ]
-    header = ["Study", "Status", "Kind", "Panel", "Tasted", "Panelists flagged"]
-    header += ["Comparisons that differ", "Lots rejected", "Published (UTC)"]
+
+    def count(heading: str, row: Mapping[str, Any]) -> Cell:
+        bad, total = counts[heading].get(row["study"], (0, 0))
+        return Cell(_share(row, bad, total), "bad" if bad else "plain")
+
+    columns: Columns = {
+        "Study": lambda row: Cell(row["study"], link=links.get(row["study"])),
+        "Status": _status,
+        "Kind": "kind",
+        "Panel": lambda row: Cell(row["panel"] or "", link=panels.get(row["panel"])),
+        "Tasted": "date",
+        **{heading: partial(count, heading) for heading in counts},
+        "Comparisons that differ": lambda row: _share(row, row["different"], row["comparisons"]),
+        "Published (UTC)": ("published_at", "%Y-%m-%d %H:%M"),
+    }
     unpublished = sum(row["status"] != "published" for row in studies)
-    facts = [counted(len(rows), "study", "studies"), f"{unpublished or 'none'} blocked or failed"]
+    facts = [
+        counted(len(studies), "study", "studies"),
+        f"{unpublished or 'none'} blocked or failed",
+    ]
     others: list[list[str | Cell]] = [
         [Cell(f"Panel {panel}", link=link), "Alerts, control charts and attendance"]
         for panel, link in panels.items()
@@ -42,7 +49,7 @@ def index_page(
         others.append([Cell("The latest digest", link=digest), "What is new and needs attention"])
     listings = [
         Listing("", "", ["Over time", "Shows"], others),
-        Listing("Every study" if others else "", "", header, rows, searched=len(rows) > 1),
+        listing("Every study" if others else "", "", studies, columns, searched=len(studies) > 1),
     ]
     return render(Page("Studies", facts, sections=[Section("", listings)]))
 
@@ -53,14 +60,5 @@ def _status(row: Mapping[str, Any]) -> Cell:
     return Cell(row["status"] + (", with stale results" if row["stale"] else ""), "bad")
 
 
-def _results(row: Mapping[str, Any]) -> list[Cell]:
-    if row["status"] != "published":
-        return [Cell("")] * 3
-    flagged = f"{row['flagged']} of {row['panelists']}" if row["panelists"] else ""
-    different = f"{row['different']} of {row['comparisons']}" if row["comparisons"] else ""
-    rejected = f"{row['rejected']} of {row['lots']}" if row["lots"] else ""
-    return [
-        Cell(flagged, "bad" if row["flagged"] else "plain"),
-        Cell(different),
-        Cell(rejected, "bad" if row["rejected"] else "plain"),
-    ]
+def _share(row: Mapping[str, Any], some: int, total: int | None) -> str:
+    return f"{some} of {total}" if total and row["status"] == "published" else ""

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Generic, Literal, NamedTuple, Self
 
 import polars as pl
 
+from dagster_taste.study import Settings
+
 Tables = Mapping[str, pl.DataFrame]
 Tone = Literal["good", "caution", "bad", "plain"]
-TONES: dict[str, Tone] = {"ok": "good", "watch": "caution", "flag": "bad", "unknown": "plain"}
-DECISIONS: dict[str, Tone] = {"reject": "bad", "retest": "caution", "accept": "good"}
 
 
 @dataclass(frozen=True)
@@ -130,7 +130,7 @@ class Strips:
                 yield name, left, right - left
 
 
-Block = Figure | Listing | Comparison | Strips | str
+Element = Figure | Listing | Comparison | Strips | str
 
 
 class About(str):
@@ -150,10 +150,10 @@ class About(str):
 @dataclass(frozen=True)
 class Section:
     title: str
-    blocks: Sequence[Block | None]
+    blocks: Sequence[Element | None]
 
     @property
-    def shown(self) -> list[Block]:
+    def shown(self) -> list[Element]:
         return [b for b in self.blocks if b and getattr(b, "rows", True)]
 
 
@@ -162,7 +162,7 @@ class Headline:
     """A question that a page opens with. One with a `topic` is in the terminal's summary too."""
 
     question: str
-    headline: str
+    text: str
     tone: Tone = "plain"
     details: Sequence[str] = ()
     notes: Sequence[str] = ()
@@ -192,7 +192,7 @@ class Measure:
 class Page:
     title: str
     facts: Sequence[str]
-    answers: Sequence[Headline] = ()
+    headlines: Sequence[Headline] = ()
     sections: Sequence[Section] = field(default_factory=list)
     stale: str | None = None
     upward: Sequence[Cell] = ()
@@ -204,23 +204,34 @@ class Page:
 
 
 @dataclass(frozen=True)
-class Published:
+class Published(Generic[Settings]):
     """What a report is drawn from. `trends` has each panelist's history up to this study."""
 
     study: str
     tables: Tables
-    settings: Any
+    settings: Settings
     trends: pl.DataFrame
 
 
 @dataclass(frozen=True)
 class Report:
-    """A kind's part of a study's report, and any further pages, by path."""
+    """An analysis's part of a study's report, and any further pages, by path."""
 
-    sections: Sequence[Section]
-    method: str
+    sections: Sequence[Section] = ()
+    method: str = ""
     pages: Iterable[tuple[str, Page]] = ()
     people: Mapping[str, str] = field(default_factory=dict)
     """The path of each panelist's own page."""
     attribute: str | None = None
-    """The one that charts start at, if the kind knows better than `foremost`."""
+    """The one that matters most, at which charts start."""
+
+    def __or__(self, later: "Report") -> "Report":
+        """The later analysis knows what the earlier one found, so its private pages serve."""
+        private = later if later.people else self
+        return Report(
+            [*self.sections, *later.sections],
+            f"{self.method} {later.method}".strip(),
+            private.pages,
+            private.people,
+            self.attribute or later.attribute,
+        )

@@ -3,16 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
-from dagster_taste.report.headlines import clipped, product_answer
+from dagster_taste.report.headlines import clipped, product_headline
 from dagster_taste.report.page import Headline, Tables
 
 Row = dict[str, Any]
 
 
-def pair_answers(
+def pair_headlines(
     evidence: Callable[[Row], str], different: Callable[[Row], str] = lambda row: "different"
 ) -> Callable[[Tables], list[Headline]]:
-    """A kind's `answers`, given how it words a pair's estimate and a verdict of different."""
+    """Makes `headlines`, given how it words a pair's estimate and a verdict of different."""
 
     def sentence(row: Row) -> str:
         a, b, verdict = row["product_a"], row["product_b"], row["verdict"]
@@ -28,16 +28,16 @@ def pair_answers(
         why = "" if row["estimate"] is None else f" {evidence(row)}."
         return f"{f'{a} vs {b}' if a and b else 'The two products'}: {said or verdict}.{why}"
 
-    def answers(tables: Tables) -> list[Headline]:
+    def headlines(tables: Tables) -> list[Headline]:
         differences = tables["product_differences"]
         rows = sorted(differences.to_dicts(), key=lambda row: row["verdict"] != "different")
         if len(rows) == 1:
-            return [product_answer(differences, sentence(rows[0]), ())]
+            return [product_headline(differences, sentence(rows[0]), ())]
         apart = differences.filter(verdict="different").height
         headline = f"{apart} of {len(rows)} pairs {'is' if apart == 1 else 'are'} shown to differ."
-        return [product_answer(differences, headline, clipped([*map(sentence, rows)], 8))]
+        return [product_headline(differences, headline, clipped([*map(sentence, rows)], 8))]
 
-    return answers
+    return headlines
 
 
 def with_interval(row: Row, form: str) -> str:

@@ -4,7 +4,8 @@ from typing import Any
 
 import polars as pl
 
-from dagster_taste.report.cells import in_order, number, pair_label, ranged
+from dagster_taste.report.cells import in_order, pair_label, ranged
+from dagster_taste.report.listings import interval, listing, toned
 from dagster_taste.report.page import Cell, Comparison, Listing, Measure
 
 _MOST_OPEN, _MOST_ROWS = 30, 3000
@@ -18,37 +19,22 @@ _MEANINGS = (
 def verdict_listing(differences: pl.DataFrame, measure: Measure) -> Listing | None:
     if differences.is_empty():
         return None
-    by_attribute = ["attribute"] if differences["attribute"].null_count() == 0 else []
-    rows = in_order(differences.with_columns(pair=pair_label()), *by_attribute, "pair")
-    rest = f" These are the first {_MOST_ROWS}; `taste export` has all." * (len(rows) > _MOST_ROWS)
-    influence, margins = (bool(differences[name].count()) for name in ("survives", "margin"))
-    return Listing(
-        "Every comparison" + ", and whether it rests on one panelist" * influence,
-        _MEANINGS
-        + " Leaving a panelist out is an approximation, not a new fit." * influence
-        + rest,
-        [
-            *map(str.title, by_attribute),
-            "Pair",
-            *(measure.higher if measure.directed else [measure.title]),
-            *["Smallest gap that matters"] * margins,
-            "Verdict",
-            *["Without one panelist"] * influence,
-        ],
-        [
-            [
-                *(row[column] for column in by_attribute),
-                row["pair"],
-                *[row["product_a"]] * measure.directed,
-                ranged(row, form=measure.form),
-                *[number(row["margin"], measure.form)] * margins,
-                Cell(row["verdict"], "plain" if row["verdict"] == "inconclusive" else "good"),
-                *[_influence(row)] * influence,
-            ]
-            for row in higher_first(rows.head(_MOST_ROWS), measure).to_dicts()
-        ],
-        folded=rows.height > _MOST_OPEN,
-    )
+    rows = in_order(differences.with_columns(pair=pair_label()), "attribute", "pair")
+    title, caption = "Every comparison", _MEANINGS
+    columns: dict[str, Any] = {"Attribute": "attribute", "Pair": "pair"}
+    if measure.directed:
+        columns[measure.higher[0]] = "product_a"
+    columns[measure.higher[1] if measure.directed else measure.title] = interval(form=measure.form)
+    columns["Smallest gap that matters"] = "margin", measure.form
+    columns["Verdict"] = toned("verdict", {"different": "good", "similar": "good"})
+    if differences["survives"].count():
+        title += ", and whether it rests on one panelist"
+        caption += " Leaving a panelist out is an approximation, not a new fit."
+        columns["Without one panelist"] = _influence
+    if len(rows) > _MOST_ROWS:
+        caption += f" These are the first {_MOST_ROWS}; `taste export` has all."
+    shown = higher_first(rows.head(_MOST_ROWS), measure)
+    return listing(title, caption, shown, columns, folded=len(rows) > _MOST_OPEN)
 
 
 def comparison(differences: pl.DataFrame, measure: Measure) -> Comparison | None:
@@ -65,12 +51,12 @@ def comparison(differences: pl.DataFrame, measure: Measure) -> Comparison | None
     return Comparison(
         "Two products compared",
         _MEANINGS,
-        [*["Attribute"] * named, *measure.higher, "Verdict"],
+        [*(["Attribute"] if named else []), *measure.higher, "Verdict"],
         products.to_list(),
         [
             [
                 *(places[row[side]] for side in pair),
-                [row["attribute"]] * named,
+                [row["attribute"]] if named else [],
                 ranged(row, form=measure.form),
                 row["verdict"],
             ]

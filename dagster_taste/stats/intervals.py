@@ -88,7 +88,9 @@ def letters(ranked: Sequence[int], different: Iterable[tuple[int, int]]) -> dict
             lacking[np.ix_(group, group)] = False
             groups.append(np.flatnonzero(group).tolist())
     ordered = [{ranked[place] for place in group} for group in sorted(groups)]
-    names = [ascii_lowercase[i % 26] + str(i // 26 + 1) * (i >= 26) for i in range(len(ordered))]
+    names = [
+        ascii_lowercase[i % 26] + (str(i // 26 + 1) if i >= 26 else "") for i in range(len(ordered))
+    ]
     return {
         product: "".join(n for n, group in zip(names, ordered, strict=True) if product in group)
         for product in ranked

@@ -1,13 +1,17 @@
 """Validating and fitting a study that has been read, and the tables that this gives."""
 
 import datetime
+import logging
+from collections.abc import Iterable
 from dataclasses import asdict, replace
+from typing import Any
 
 import polars as pl
 from threadpoolctl import threadpool_limits
 
 from dagster_taste import kinds
-from dagster_taste.errors import BlockedError
+from dagster_taste.analyses.contract import Analysis
+from dagster_taste.errors import BlockedError, explain
 from dagster_taste.imports import deferred
 from dagster_taste.study import Results, Study
 from dagster_taste.tables.records import FINDINGS, LIMITS, PRODUCT_DIFFERENCES, STUDIES
@@ -23,27 +27,29 @@ def validate(study: Study) -> Study:
         from dagster_taste.validation.engine import run_suite
 
     kind = kinds.named(study.kind)
-    findings = run_suite(expectations(kind.suites), kind.stage("checks").frames(study))
+    findings = run_suite(expectations(kind.suites), kind.frames(study))
     if study.blocked:
         # Rows that could not be read leave gaps, which are no fault of the design.
         findings = [f for f in findings if f.severity == "error" and f.source_row]
     return replace(study, findings=(*study.findings, *findings))
 
 
-def fit(study: Study) -> Results:
+def fit(study: Study, analyses: Iterable[Analysis[Any]] | None = None) -> Results:
+    """Runs these analyses, or all of the study's kind. One that fails stops no other."""
     if study.blocked:
         raise BlockedError("\n".join([f"'{study.name}' is blocked:", *map(str, study.errors)]))
-    counted = tally(study)
+    results = Results()
     # On matrices of this size, more threads only wait for one another and for the chains.
     with threadpool_limits(1, "blas"):
-        results = kinds.named(study.kind).stage("model").analyse(study)
-    findings = (*counted.findings, *results.findings)
-    return replace(results, tables=counted.tables | results.tables, findings=findings)
-
-
-def tally(study: Study) -> Results:
-    """The results that need no sampler, which are published even when the fit fails."""
-    return getattr(kinds.named(study.kind).stage("model"), "tally", lambda _: Results())(study)
+        for analysis in analyses or kinds.named(study.kind).analyses:
+            try:
+                if analysis.applies(study):
+                    results |= analysis.run(study, results.tables)
+            # A panic in Polars is no Exception.
+            except (Exception, pl.exceptions.PanicException) as error:
+                logging.getLogger(__name__).debug("An analysis failed", exc_info=True)
+                results |= Results(failure=explain(error))
+    return results
 
 
 def records(study: Study, results: Results, **status: object) -> dict[str, pl.DataFrame]:

@@ -121,7 +121,7 @@ def _interpreted(
             settings = layers.of(kind)
             roles = contents.roles.also_named(kinds.named(kind).also_named)
             contents = replace(contents, roles=roles, settings=settings)
-        row_format = kinds.named(kind).stage("reading").row_format(contents)
+        row_format = kinds.named(kind).row_format(contents)
         entries = gather(contents.blocks, row_format, settings, contents.roles, log)
         entries = entries_without(entries, settings, forgotten, log)
         settings = settings_without(settings, forgotten)
@@ -157,7 +157,7 @@ def _refuse_too_many_attributes(contents: Contents) -> None:
 def _recognised(contents: Contents) -> str:
     """The kind with the strongest claim to the files. No kind is the default."""
     refuse_unsupported(contents)
-    claims = {name: kind.stage("reading").claim(contents) for name, kind in kinds.names().items()}
+    claims = {name: kind.claim(contents) for name, kind in kinds.names().items()}
     strongest = max(claims.values())
     tied = [name for name, claim in claims.items() if claim == strongest]
     if len(tied) == 1:

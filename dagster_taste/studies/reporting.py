@@ -6,10 +6,9 @@ from dataclasses import replace
 import polars as pl
 
 from dagster_taste import kinds
-from dagster_taste.analyses.qualification.headlines import product_answers, qualification_answers
-from dagster_taste.report.attributes import foremost, in_ballot_order, starting_at
-from dagster_taste.report.cells import number
+from dagster_taste.report.attributes import in_ballot_order, plainest_difference, starting_at
 from dagster_taste.report.headlines import clipped
+from dagster_taste.report.listings import listing, toned
 from dagster_taste.report.page import (
     Cell,
     Headline,
@@ -29,14 +28,14 @@ _SEVERITIES: dict[str, Tone] = {"error": "bad", "warning": "caution", "note": "p
 def summary(tables: Tables) -> list[str]:
     """Lines about one study, from its rows of the published tables. Details are indented."""
     record, lines = tables["studies"].row(0, named=True), []
-    for answer in (answer for answer in answers(tables) if answer.topic):
+    for headline in (headline for headline in headlines(tables) if headline.topic):
         groups = [
             f"{title}: {listed((line.who for line in people), 20)}."
-            for title, people in answer.groups.items()
+            for title, people in headline.groups.items()
             if people
         ]
-        details = [*clipped(answer.details, 8, answer.table), *groups, *answer.notes]
-        lines += [f"{answer.topic}: {answer.headline}", *_indented(details)]
+        details = [*clipped(headline.details, 8, headline.table), *groups, *headline.notes]
+        lines += [f"{headline.topic}: {headline.text}", *_indented(details)]
     if record["stale"]:
         when = f"{record['published_at']:%Y-%m-%d %H:%M} UTC"
         lines.append(f"The results published on {when} are kept, marked stale.")
@@ -53,7 +52,7 @@ def _indented(details: Sequence[str]) -> list[str]:
     return [f"  {line}" for detail in details for line in detail.split("\n")]
 
 
-def answers(tables: Tables) -> list[Headline]:
+def headlines(tables: Tables) -> list[Headline]:
     """What a report opens with. Stale results say nothing of the latest files, so stay out."""
     record, question = tables["studies"].row(0, named=True), "Can this data be used?"
     if record["status"] == "blocked":
@@ -65,35 +64,29 @@ def answers(tables: Tables) -> list[Headline]:
         failed = Headline(
             question, headline, "bad", record["message"].splitlines(), topic="Results"
         )
-        counted_anyway = [*product_answers(tables), *qualification_answers(tables)]
-        return [failed, *([] if record["stale"] else counted_anyway)]
+        if record["stale"] or not record["kind"]:
+            return [failed]
+        return [failed, *kinds.named(record["kind"]).headlines(tables)]
     usable = Headline(question, "Yes. The data and the analysis passed every check.", "good")
     if warnings := _messages(tables, "warning"):
         headline = f"Yes, with care: read {counted(len(warnings), 'warning')} first."
         usable = Headline(question, headline, "caution", clipped(warnings, 4, "Design findings"))
-    return [usable, *kinds.named(record["kind"]).answers(tables)]
+    return [usable, *kinds.named(record["kind"]).headlines(tables)]
 
 
 def study_pages(published: Published, upward: Sequence[Cell] = ()) -> Iterator[tuple[str, Page]]:
     """Each page with its path in the study's folder. The report itself comes first."""
-    tables, own, rows = published.tables, Report((), ""), pl.DataFrame({"excluded": []})
-    record = tables["studies"].row(0, named=True)
-    ordered = in_ballot_order(tables)
-    if record["published_at"]:
-        # Altair is slow to import, and a study without results has no charts.
-        from altair.utils.schemapi import debug_mode
+    tables, own, rows = published.tables, Report(), pl.DataFrame({"excluded": []})
+    if name := tables["studies"]["kind"][0]:
+        kind, ordered = kinds.named(name), replace(published, tables=in_ballot_order(tables))
+        rows = tables[kind.rows.name]
+        for analysis in (each for each in kind.analyses if each.has_results(tables)):
+            # Altair is slow to import, and a study without results has no charts.
+            from altair.utils.schemapi import debug_mode
 
-        kind = kinds.named(record["kind"])
-        with debug_mode(False):
-            own, rows = (
-                kind.stage("report").report(replace(published, tables=ordered)),
-                tables[kind.rows.name],
-            )
-    elif any(tables[name].height for name in ("targets", "shelf_life")):
-        from dagster_taste.analyses.qualification.report import quality_sections
-
-        own = Report(quality_sections(ordered, published.settings.limits), "")
-    start = own.attribute or foremost(tables)
+            with debug_mode(False):
+                own |= analysis.report(ordered)
+    start = own.attribute or plainest_difference(tables)
     sections = [
         *(starting_at(start, section) for section in own.sections),
         Section("Design findings", _findings(tables, rows)),
@@ -105,7 +98,7 @@ def study_pages(published: Published, upward: Sequence[Cell] = ()) -> Iterator[t
         Page(
             published.study,
             _facts(tables, rows),
-            answers(tables),
+            headlines(tables),
             sections,
             stale,
             upward,
@@ -149,20 +142,20 @@ def _facts(tables: Tables, rows: pl.DataFrame) -> list[str]:
 
 def _findings(tables: Tables, rows: pl.DataFrame) -> list[Listing | str]:
     rank = pl.col("severity").cast(pl.Enum(list(_SEVERITIES)))
-    found = [
-        [
-            Cell(row["severity"], _SEVERITIES[row["severity"]]),
-            row["message"],
-            row["source_file"] or "",
-            str(row["source_row"] or ""),
-        ]
-        for row in tables["findings"].sort(rank, maintain_order=True).to_dicts()
-    ]
+    found = listing(
+        "",
+        "",
+        tables["findings"].sort(rank, maintain_order=True),
+        {
+            "Severity": toned("severity", _SEVERITIES),
+            "Finding": "message",
+            "File": "source_file",
+            "Row": "source_row",
+        },
+    )
     left_out = rows.drop_nulls("excluded").partition_by("excluded", as_dict=True)
     return [
-        Listing("", "", ["Severity", "Finding", "File", "Row"], found)
-        if found
-        else "The checks of the design found nothing.",
+        found if found.rows else "The checks of the design found nothing.",
         Listing(
             "Left out by study.toml",
             "These are in no result and no chart.",
@@ -173,23 +166,24 @@ def _findings(tables: Tables, rows: pl.DataFrame) -> list[Listing | str]:
 
 
 def _diagnostics(fits: pl.DataFrame) -> Listing:
-    return Listing(
+    return listing(
         "The sampler",
         "For a statistician. Results are published only if the computation settled: with R-hat "
         "near 1, an effective sample size (ESS) of at least 400, and at most 0.5% of draws "
         "divergent.",
-        ["Model", "Converged", "R-hat", "ESS", "Divergent", "Draws", "Attempts", "Seed", "CmdStan"],
-        [
-            [
-                row["model"] or "–",
-                Cell("yes", "good") if row["converged"] else Cell("no", "bad"),
-                number(row["max_rhat"], ".3f"),
-                *(
-                    number(row[name], ".0f")
-                    for name in ("min_ess", "divergences", "draws", "attempts", "seed")
-                ),
-                row["cmdstan_version"] or "–",
-            ]
-            for row in fits.to_dicts()
-        ],
+        fits,
+        {
+            "Model": "model",
+            "Converged": (
+                "converged",
+                lambda yes: Cell("yes", "good") if yes else Cell("no", "bad"),
+            ),
+            "R-hat": ("max_rhat", ".3f"),
+            "ESS": ("min_ess", ".0f"),
+            "Divergent": "divergences",
+            "Draws": "draws",
+            "Attempts": "attempts",
+            "Seed": "seed",
+            "CmdStan": "cmdstan_version",
+        },
     )

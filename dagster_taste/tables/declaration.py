@@ -33,7 +33,6 @@ class Table:
     """A published table. Frames leave out the `study` column, which the warehouse puts first.
 
     A `detail` table has no Dagster asset of its own: it rides with the results database.
-    An `exact` one needs no sampler, so its rows are stored even when the fit fails.
     """
 
     def __init__(
@@ -43,10 +42,9 @@ class Table:
         key: tuple[str, ...],
         *columns: Column,
         detail: bool = False,
-        exact: bool = False,
     ) -> None:
         self.name, self.description, self.key, self.detail = name, description, key, detail
-        self.exact = exact
+
         self.columns, self.stored_columns = columns, (STUDY, *columns)
         self.schema = pl.Schema({column.name: _POLARS_TYPES[column.type] for column in columns})
 

@@ -3,7 +3,7 @@
 from dagster_taste.tables.declaration import Table, interval, number, text, whole
 from dagster_taste.tables.records import ATTRIBUTE, PANELIST, PRODUCT
 
-_KNOWN_ANSWERS = (
+KNOWN_ANSWERS = (
     number("hit_rate", "The share of their scores within study.toml's target ranges."),
     number("bias", "Their mean distance above the middle of those ranges, in score units."),
     whole("target_scores", "How many of their scores have a target."),
@@ -29,22 +29,7 @@ PANELIST_PERFORMANCE = Table(
     number("level", "How much higher than the panel they score, in score units."),
     text("verdict", "ok, watch, flag or unknown."),
     text("reasons", "The grounds for the verdict in plain sentences; NULL when ok."),
-    *_KNOWN_ANSWERS,
-)
-
-PANELIST_ATTRIBUTES = Table(
-    "panelist_attributes",
-    "One row per panelist and attribute of a profiling study.",
-    ("panelist", "attribute"),
-    PANELIST,
-    ATTRIBUTE,
-    *interval("scale_use", "How far they spread the products; negative is backwards."),
-    *interval("noise", "Standard deviation between repeats, in score units."),
-    *interval("disagreement", "Repeatable departure from the panel, in score units."),
-    number("level", "How much higher than the panel they score, in score units."),
-    number("p_reversed", "The probability that they score this attribute backwards."),
-    text("problem", "What to retrain: misses, reversed, noisy or disagrees; NULL for nothing."),
-    *_KNOWN_ANSWERS,
+    *KNOWN_ANSWERS,
 )
 
 PRODUCT_MEANS = Table(
@@ -73,15 +58,14 @@ ORDER_EFFECTS = Table(
     detail=True,
 )
 
-PANELIST_MEASUREMENTS = Table(
-    "panelist_measurements",
-    "One row per panelist of a profiling study: unpooled measures, from which histories are built.",
-    ("panelist",),
-    PANELIST,
-    number("scale_use", "Their slope on the panel's pattern, with no pull toward 1."),
-    number("scale_use_se", "Its standard error."),
-    number("noise", "Their noise over a typical panelist's, with no pull toward 1."),
-    number("log_noise_se", "The standard error of its logarithm."),
-    whole("method", "Measures of different methods are not compared. NULL before method 2."),
+TARGETS = Table(
+    "targets",
+    "One row per known answer that was used, with wildcards spelt out.",
+    ("product", "attribute"),
+    PRODUCT,
+    text("attribute", "The attribute; NULL for the control as a whole."),
+    text("role", "control, spike or target."),
+    number("low", "The low end of a target range."),
+    number("high", "Its high end."),
     detail=True,
 )

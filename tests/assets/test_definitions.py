@@ -14,8 +14,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dagster_taste import TasteError, TasteLab, add_study, build_definitions, kinds
-from dagster_taste.assets.metadata import escape, flags
+from dagster_taste.assets.metadata import escape
 from dagster_taste.assets.naming import partition_key
+from dagster_taste.assets.verdict_checks import verdict_checks
 from dagster_taste.cli import main
 from dagster_taste.orchestration.server import workspace
 
@@ -113,8 +114,10 @@ def test_a_flag_is_a_warning(verdict, passed):
     rows = [{"panelist": "P7", "verdict": verdict, "reasons": "Noisy"}]
     tables = {name: table.frame() for name, table in kinds.tables().items()}
 
-    result = flags(tables | kinds.tables()["panelist_performance"].named(rows))
-    assert (result["passed"], result["severity"]) == (passed, dg.AssetCheckSeverity.WARN)
+    check = next(c for c in verdict_checks(TasteLab("lab")) if c.table == "panelist_performance")
+    result = check.outcome(tables | kinds.tables()["panelist_performance"].named(rows))
+    evaluation = check.evaluation("tea", result)
+    assert (evaluation.passed, evaluation.severity) == (passed, dg.AssetCheckSeverity.WARN)
     assert passed or "| P7 | Noisy |" in result["metadata"]["flagged"].value
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from dagster_taste.analyses import choices
 from dagster_taste.inference.gate import Mixing, mixing
-from dagster_taste.inference.sampling import Effort
+from dagster_taste.inference.sampler import Effort
 from dagster_taste.kinds.preference.simulator import simulate_preference
 from dagster_taste.planning.trial_plan import Trial
 from dagster_taste.studies.fitting import fit as analyse

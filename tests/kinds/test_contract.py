@@ -1,6 +1,9 @@
 """What every registered kind must do, and that a new one needs nothing but its package."""
 
 import ast
+import inspect
+import re
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -10,25 +13,26 @@ from click.testing import CliRunner
 import dagster_taste
 from dagster_taste import kinds
 from dagster_taste.cli import main
+from dagster_taste.kinds import difference_from_control
 from dagster_taste.lab.backlog import backlog
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.warehouse.query import query
 from dagster_taste.orchestration.launch import panel_qa_job
 from dagster_taste.validation.suites import CHECKS, expectations
 from tests.helpers import trial
+from tests.kinds.fizz import Fizz
 
-STAGES = {
-    "reading": ("claim", "row_format"),
-    "checks": ("frames",),
-    "model": ("analyse",),
-    "report": ("report",),
-}
+ROOT = Path(__file__).parents[2]
 COMMANDS = ("design", "power", "simulate")
 DRINKS = "Product,N bubbles\nCola,10\nCola,14\nWater,2\n"
 
 
 def taste(*arguments):
     return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def own_tables(kind):
+    return {table for analysis in kind.analyses for table in analysis.tables}
 
 
 @pytest.fixture
@@ -41,8 +45,6 @@ def toy(monkeypatch):
 @pytest.mark.parametrize("name", [*kinds.names(), "bubbles"])
 def test_the_declaration_is_whole(toy, name):
     kind = kinds.named(name)
-    for stage, functions in STAGES.items():
-        assert all(callable(getattr(kind.stage(stage), function)) for function in functions)
     assert all(not own or own.callback for own in map(kind.command, COMMANDS))
     assert (
         set(kind.row_columns) <= set(kind.rows.schema) >= {"source_file", "source_row", "excluded"}
@@ -50,7 +52,7 @@ def test_the_declaration_is_whole(toy, name):
     assert {each["meta"]["check"] for each in expectations(kind.suites)} <= set(CHECKS)
     others = [other for other in kinds.registered() if other is not kind]
     assert not any(name in other.names or kind.roles.keys() & other.roles for other in others)
-    assert all(kinds.tables()[table.name] is table for table in kind.tables)
+    assert all(kinds.tables()[table.name] is table for table in own_tables(kind))
 
 
 @pytest.mark.parametrize("name", kinds.names())
@@ -62,14 +64,13 @@ def test_a_simulated_study_goes_from_file_to_report(name, tmp_path):
     assert header == ",".join(kind.row_columns)
     results = dagster_taste.analyse(folder)
     filled = {table for table, rows in results.tables.items() if rows.height}
-    assert not filled & {
-        t.name for other in kinds.registered() if other is not kind for t in other.tables
-    }
+    others = {table for other in kinds.registered() for table in own_tables(other)}
+    assert not filled & {table.name for table in others - own_tables(kind)}
     for table in filled - {"comparisons"}:
         if key := kinds.tables()[table].key:
             assert not results.tables[table].select(key).is_duplicated().any(), table
     assert set(results.tables["product_differences"]["measure"]) == {m.name for m in kind.measures}
-    opening = next(iter(kind.answers(results.tables)))
+    opening = next(iter(kind.headlines(results.tables)))
     assert str(results).startswith(f"{opening.topic}: ")
     assert all(chart.to_dict()["datasets"] for chart in results.charts.values())
     assert opening.question in results.write_report(tmp_path / "report").read_text()
@@ -117,12 +118,74 @@ def test_a_new_model_version_refits_only_its_own_studies(toy, tmp_path, monkeypa
     assert backlog(lab) == []
 
 
-def test_nothing_outside_the_kinds_compares_with_a_kinds_name():
-    root = Path(__file__).parents[2]
-    files = {*(root / "dagster_taste").rglob("*.py"), *(root / "assets").glob("*.py")}
-    for file in files - set((root / "dagster_taste/kinds").rglob("*.py")):
-        texts = [
-            n.value for n in ast.walk(ast.parse(file.read_text())) if isinstance(n, ast.Constant)
-        ]
-        named = [t for t in texts for name in kinds.names() if t == name or f"= '{name}'" in str(t)]
-        assert named == [], file
+@pytest.fixture
+def fizzy_lots(monkeypatch):
+    kind = difference_from_control.KIND
+    monkeypatch.setattr(
+        difference_from_control, "KIND", replace(kind, analyses=(Fizz(), *kind.analyses))
+    )
+    panel_qa_job.cache_clear()
+    yield
+    panel_qa_job.cache_clear()
+
+
+def test_a_toy_analysis_joins_an_existing_kind(fizzy_lots, tmp_path):
+    lab, study = Lab.at(tmp_path / "lab"), tmp_path / "lots"
+    taste("simulate", study, "--kind", "difference-from-control", "--difference", 4)
+    with (study / "study.toml").open("a") as settings:
+        settings.write("glasses = 2")
+    result = taste("run", study, "--lab", lab.root, "--jobs", 1)
+    assert all(text in result.stdout for text in ("Fizz: Lot 1 does.", "Lot 1: reject."))
+    halves = "select mean / raw_mean from fizz join product_means using (study, product)"
+    assert [share for (share,) in query(lab, halves).rows] == pytest.approx([0.5, 0.5])
+    assert "<h2>Drinks</h2>" in (lab.reports / "lots/index.html").read_text()
+
+
+def test_an_analysis_that_fails_takes_no_other_with_it(fizzy_lots, tmp_path):
+    lab, study = Lab.at(tmp_path / "lab"), tmp_path / "lots"
+    taste("simulate", study, "--kind", "difference-from-control", "--difference", 4)
+    with (study / "study.toml").open("a") as settings:
+        settings.write("glasses = 0")
+    result = taste("run", study, "--lab", lab.root, "--jobs", 1)
+    assert all(text in result.stdout for text in ("ZeroDivisionError", "Lot 1: reject."))
+    assert query(lab, "select status, decision from studies, lot_decisions").rows == [
+        ("failed", "reject")
+    ]
+    assert "Lots against the control" in (lab.reports / "lots/index.html").read_text()
+
+
+def source_files(*outside):
+    files = {*(ROOT / "dagster_taste").rglob("*.py"), *(ROOT / "assets").glob("*.py")}
+    return [f for f in files if not any(f.is_relative_to(folder) for folder in outside)]
+
+
+def literals(file):
+    nodes = list(ast.walk(ast.parse(file.read_text())))
+    docstrings = {id(node.value) for node in nodes if isinstance(node, ast.Expr)}
+    return [str(n.value) for n in nodes if isinstance(n, ast.Constant) and id(n) not in docstrings]
+
+
+def test_nothing_outside_an_analysis_names_its_tables():
+    owners = {
+        table.name: Path(inspect.getfile(type(analysis))).parent
+        for analysis in reversed(kinds.analyses())
+        for table in analysis.tables
+    }
+    # These are also the names of a setting, and of a column of truth.json.
+    namesakes = {"questions": "kinds/consumer", "shelf_life": "kinds/profile/quality_simulator.py"}
+    texts = {file: literals(file) for file in source_files()}
+    leaks = [
+        (file.name, name)
+        for name, owner in owners.items()
+        for file in source_files(owner)
+        for text in texts[file]
+        if not (name in namesakes and namesakes[name] in str(file))
+        if text == name or re.search(rf"(?i)(from|join|main\.) ?{name}\b", text)
+    ]
+    assert (leaks, len(owners) > 25) == ([], True)
+
+
+def test_nothing_outside_the_kinds_and_analyses_names_a_kind():
+    named = re.compile("|".join(rf"^{name}$|'{name}'" for name in kinds.names()))
+    files = source_files(ROOT / "dagster_taste/kinds", ROOT / "dagster_taste/analyses")
+    assert [(f.name, text) for f in files for text in literals(f) if named.search(text)] == []

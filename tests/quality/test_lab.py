@@ -51,7 +51,7 @@ def no_sampler(*_):
 def test_new_limits_and_targets_refit_nothing(lab, monkeypatch):
     assert not run(lab, "round", simulate_spikes(TASTERS, 2, 1))
     before = query(lab, "from product_means").rows
-    monkeypatch.setattr(sampling, "_sample", no_sampler)
+    monkeypatch.setattr(sampling.Sampler, "run", no_sampler)
     lab.settings_file.write_text("[limits]\nhit_rate = 0.1\nnoise = 9")
     with (lab.inbox / "round/study.toml").open("a") as file:
         file.write('\n[[target]]\nproduct = "Burnt spike"\nattribute = "Burnt"\nrange = 2')
@@ -65,7 +65,7 @@ def test_new_limits_and_targets_refit_nothing(lab, monkeypatch):
 
 
 def test_counts_are_published_when_the_fit_fails(lab, monkeypatch, caplog):
-    monkeypatch.setattr(sampling, "_sample", no_sampler)
+    monkeypatch.setattr(sampling.Sampler, "run", no_sampler)
     with caplog.at_level(logging.WARNING):
         run(lab, "round", simulate_spikes(TASTERS, 3, 1))
     assert (query(lab, "select status from studies").rows, caplog.text) == ([("failed",)], "")

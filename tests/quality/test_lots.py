@@ -7,8 +7,9 @@ from scipy import stats
 
 import dagster_taste as taste
 from dagster_taste.kinds.difference_from_control.simulator import decision_chances, simulate_lots
-from dagster_taste.studies.fitting import fit, tally
+from dagster_taste.studies.fitting import fit
 from dagster_taste.studies.reading import read_study
+from tests.helpers import without_sampler
 
 DFC = {"kind": "difference-from-control", "margin": 1}
 GAPS = np.array([-0.4, 0.3, 0.1, -0.2, 0.5, -0.3, 0.0, 0.2, -0.1, -0.1])
@@ -45,7 +46,7 @@ def test_one_lot_has_a_t_interval_and_a_randomisation_test():
 def test_only_a_profile_minds_a_lower_score_and_no_lot_is_pooled(tmp_path):
     lots = {f"Good {n}": np.roll(GAPS, n) for n in range(6)} | {"High": GAPS + 1.5, "Low": GAPS - 2}
     ballots("Sample", **lots).write_csv(tmp_path / "s.csv")
-    either = tally(read_study(tmp_path, given={"control": "Control", "margin": 1})).tables
+    either = without_sampler(read_study(tmp_path, given={"control": "Control", "margin": 1})).tables
     higher = fit(read_study(tmp_path, given=DFC)).tables
     rejected = [
         t["lot_decisions"].filter(decision="reject")["product"].to_list() for t in (either, higher)

@@ -5,9 +5,8 @@ import pytest
 
 import dagster_taste as taste
 from dagster_taste.analyses.history.known_answers import known_answer_history
-from dagster_taste.studies.fitting import tally
 from dagster_taste.studies.reading import read_study
-from tests.helpers import offered
+from tests.helpers import offered, without_sampler
 
 COUNTS = ["spikes", "hits", "controls", "false_alarms"]
 BALLOTS = """Judge,Session,Product,Sweet,Burnt,Smoky,Stale
@@ -27,7 +26,7 @@ def counted(tmp_path):
         (tmp_path / "s.csv").write_text(BALLOTS)
         study = read_study(tmp_path, lab, given)
         assert not study.blocked, study.errors
-        return tally(study).tables
+        return without_sampler(study).tables
 
     return counted
 

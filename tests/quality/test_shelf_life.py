@@ -5,9 +5,8 @@ import pytest
 
 import dagster_taste as taste
 from dagster_taste.kinds.profile.quality_simulator import simulate_storage
-from dagster_taste.studies.fitting import tally
 from dagster_taste.studies.reading import read_study
-from tests.helpers import offered
+from tests.helpers import offered, without_sampler
 
 CHANGES = {
     "Foil": {"Stale": lambda day: 0.0, "Crisp": lambda day: 0.0},
@@ -25,7 +24,9 @@ def ballots():
 def test_intervals_cover_the_truth():
     covered = []
     for seed in range(25):
-        lives = tally(simulate_storage(CHANGES, DAYS, 10, seed).study()).tables["shelf_life"]
+        lives = without_sampler(simulate_storage(CHANGES, DAYS, 10, seed).study()).tables[
+            "shelf_life"
+        ]
         foil, paper = lives.to_dicts()
         covered.append(foil["estimate"] is None and paper["lo"] < 20 < (paper["hi"] or DAYS[-1]))
     assert sum(covered) >= 22

@@ -7,7 +7,7 @@ import pytest
 import dagster_taste as taste
 from dagster_taste.api import _validated
 from dagster_taste.reading.sessions import in_time_order
-from dagster_taste.studies.fitting import tally
+from tests.helpers import without_sampler
 
 PEOPLE = [f"P{n:02}" for n in range(1, 11)]
 SPIKES = {
@@ -34,7 +34,7 @@ def scored(header, means):
 
 
 def tallied(rows, settings):
-    return tally(_validated(rows, settings)).tables
+    return without_sampler(_validated(rows, settings)).tables
 
 
 def rules(rows, settings):

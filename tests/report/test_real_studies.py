@@ -5,10 +5,11 @@ import polars as pl
 import pytest
 
 import dagster_taste as taste
+from dagster_taste.analyses.panelists import TONES
 from dagster_taste.analyses.profiling.report.maps import any_parted
 from dagster_taste.report.html import render
 from dagster_taste.report.means import readable_letters
-from dagster_taste.report.page import TONES, Comparison, Figure
+from dagster_taste.report.page import Comparison, Figure
 from dagster_taste.stats.intervals import letters
 from dagster_taste.studies.reporting import study_pages
 
@@ -25,7 +26,7 @@ def test_the_headline_the_grid_and_private_pages_give_the_published_verdicts(stu
     tables, pages, blocks = study
     verdicts = dict(tables["panelist_performance"].select("panelist", "verdict").rows())
     report, cells = pages["index.html"], blocks["Where the problems are"].data["cells"]
-    answer = next(answer for answer in report.answers if answer.topic == "Panel")
+    answer = next(answer for answer in report.headlines if answer.topic == "Panel")
     named = {"flag": answer.details, "watch": answer.groups["Worth watching"]}
     for verdict, lines in named.items():
         assert {line.who for line in lines} == {who for who in verdicts if verdicts[who] == verdict}
@@ -37,13 +38,13 @@ def test_the_headline_the_grid_and_private_pages_give_the_published_verdicts(stu
     )
     for who, verdict in verdicts.items():
         page = pages[report.people[who]]
-        assert page.answers[0].tone == TONES[verdict]
-        practice = " ".join(page.answers[-1].details)
+        assert page.headlines[0].tone == TONES[verdict]
+        practice = " ".join(page.headlines[-1].details)
         lost = problems.filter(pl.col("problem").is_in(["misses", "reversed"]), panelist=who)
         assert all(attribute in practice for attribute in lost["attribute"])
         if len(missed := lost.filter(problem="misses")):
             worst = missed.filter(pl.col("scale_use") == pl.min("scale_use"))["attribute"]
-            starts = (line.split("Start with ")[-1] for line in page.answers[-1].details)
+            starts = (line.split("Start with ")[-1] for line in page.headlines[-1].details)
             assert any(line.startswith(tuple(worst)) for line in starts)
         assert len(render(page).encode()) < 150_000
 

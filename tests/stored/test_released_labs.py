@@ -15,7 +15,7 @@ from dagster_taste.lab.digests import write_digest
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.inbox import inbox_studies
 from dagster_taste.lab.reports import refresh_reports
-from dagster_taste.lab.warehouse.query import flags, query
+from dagster_taste.lab.warehouse.query import current_verdicts, query
 from dagster_taste.lab.warehouse.store import study_states, study_tables
 from dagster_taste.orchestration.instance import lab_instance
 from tests.helpers import trial
@@ -60,7 +60,8 @@ def test_a_profile_whose_files_are_gone_keeps_its_results_and_says_which_model_g
 
 
 def test_it_goes_on_running_in_its_dagster_instance(lab, tmp_path):
-    earlier, told = runs(lab), {row[:2] for row in flags(lab)}
+    earlier = runs(lab)
+    told = set(current_verdicts(lab).filter("bad").select("study", "subject").rows())
     # Files are read in new ways, so every study that still has them is run again.
     newer = set(inbox_studies(lab))
     assert set(backlog(lab)) == newer

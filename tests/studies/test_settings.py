@@ -5,9 +5,9 @@ import polars as pl
 import pytest
 
 from dagster_taste.errors import SettingsError
-from dagster_taste.studies.fitting import fit, tally, validate
+from dagster_taste.studies.fitting import fit, validate
 from dagster_taste.studies.reading import read_study
-from tests.helpers import lab_settings_of, offered, rules, trial
+from tests.helpers import lab_settings_of, offered, rules, trial, without_sampler
 
 DIFFERENCE = {"kind": "difference-from-control"}
 
@@ -37,7 +37,7 @@ def lot(gap, control=(0, 1), step=1):
 def decision(study):
     assert not study.blocked, study.errors
     return (
-        (tally if study.kind == "profile" else fit)(study)
+        (without_sampler if study.kind == "profile" else fit)(study)
         .tables["lot_decisions"]["decision"]
         .item()
     )
@@ -86,7 +86,10 @@ def test_a_labs_margin_for_a_long_scale_passes_no_profiles_lot(read):
 
 def test_with_no_margin_and_no_scale_a_profile_decides_on_no_lot(read):
     study = read(lot(0, (4, 5), 0.01), control="Control")
-    assert (decision(study), rules(tally(study))) == ("retest", {"missing_margin": "warning"})
+    assert (decision(study), rules(without_sampler(study))) == (
+        "retest",
+        {"missing_margin": "warning"},
+    )
 
 
 def test_a_blind_control_far_from_its_reference_voids_the_test(read):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from dagster_taste import kinds
-from dagster_taste.analyses.settings import Limits
+from dagster_taste.analyses.profiling.settings import Limits
 from dagster_taste.settings import Columns, Exclusion
 from dagster_taste.studies.reading import read_study
 from dagster_taste.studies.settings import study_settings

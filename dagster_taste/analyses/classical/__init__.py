@@ -1,36 +1,24 @@
-"""The classical statistics that panel leaders know, by least squares on whatever was scored."""
+"""The classical statistics that panel leaders know: ANOVA and the Mixed Assessor Model."""
 
-import polars as pl
+from dagster_taste.analyses.ages import with_ages
+from dagster_taste.analyses.contract import Analysis
+from dagster_taste.report.page import Published, Report, Tables
+from dagster_taste.settings import StudySettings
+from dagster_taste.study import Results, Study
+from dagster_taste.tables.declaration import declared_in
+from . import tables
 
-from dagster_taste.analyses.profiling.tables import MAM_ANOVA, MAM_PANELISTS, PANEL_ANOVA
-from dagster_taste.study import Finding, Results, listed
-from .anova import mam_anova, mam_panelists, panel_anova
-from .linear import Factors
 
+class Classical(Analysis[StudySettings]):
+    settings = StudySettings
+    tables = declared_in(tables)
 
-def classical_statistics(scores: pl.DataFrame) -> Results:
-    ordered = scores.sort("attribute", "panelist", "product", "replicate", "score")
-    panel, terms, panelists, unbalanced = [], [], [], []
-    for (attribute,), rows in ordered.group_by("attribute", maintain_order=True):
-        factors, key = Factors.of(rows), {"attribute": attribute, "n": rows.height}
-        panel.append(key | panel_anova(factors))
-        terms += [key | row for row in mam_anova(factors)]
-        panelists += [key | row for row in mam_panelists(factors)]
-        if not factors.balanced:
-            unbalanced.append(attribute)
-    tables = PANEL_ANOVA.named(panel) | MAM_ANOVA.named(terms) | MAM_PANELISTS.named(panelists)
-    findings = []
-    if unbalanced:
-        message = (
-            f"Not everyone scored every product equally often on {listed(unbalanced)}. The "
-            "classical tables use every score given (their column n), by least squares with "
-            "nothing imputed; their F tests are then approximate."
-        )
-        findings.append(Finding("classical_unbalanced", "note", message))
-    if tables[MAM_PANELISTS.name].null_count().sum_horizontal().item():
-        message = (
-            "Some classical statistics are left empty: they need a product tasted twice, three "
-            "or more products, or scores that vary."
-        )
-        findings.append(Finding("classical_undefined", "note", message))
-    return Results(tables, tuple(findings))
+    def run(self, study: Study[StudySettings], earlier: Tables) -> Results:
+        from .statistics import classical_statistics
+
+        return classical_statistics(with_ages(study.included, study.settings))
+
+    def report(self, published: Published[StudySettings]) -> Report:
+        from .report import report
+
+        return report(published)

@@ -6,11 +6,11 @@ from scipy.special import stdtr
 
 from dagster_taste.analyses.controls import FEWEST_TASTERS
 from dagster_taste.analyses.lots.decisions import lot_comparisons, lot_tables
-from dagster_taste.analyses.qualification.tables import LOT_DECISIONS, TARGETS
+from dagster_taste.analyses.lots.tables import LOT_DECISIONS
 from dagster_taste.stats.intervals import pair_verdict
 from dagster_taste.study import Finding, Results, Study
 from dagster_taste.tables.records import PRODUCT_DIFFERENCES
-from dagster_taste.tables.scored import PRODUCT_MEANS
+from dagster_taste.tables.scored import PRODUCT_MEANS, TARGETS
 from .control import controls_of, paired_scores
 from .settings import USUAL_SCALE, DifferenceSettings
 
@@ -20,7 +20,7 @@ _SCORE = pl.col("score")
 def analyse(study: Study[DifferenceSettings]) -> Results:
     scores, settings = study.included, study.settings
     controls, paired = controls_of(study.rows, settings), paired_scores(study.rows, settings)
-    margins = {name: settings.margin_of(name) for name in scores["attribute"].unique()}
+    margins = settings.margins(scores)
     comparisons = lot_comparisons(paired, margins)
     tables = lot_tables(comparisons, settings.limits.lot_probability, void=_void(paired, settings))
     tables |= TARGETS.named({"product": name, "role": "control"} for name in controls)
@@ -30,9 +30,10 @@ def analyse(study: Study[DifferenceSettings]) -> Results:
     tables |= PRODUCT_MEANS.named(means.sort("attribute", "product"))
     if settings.margin or settings.score_margin:
         return Results(tables)
+    least = min(map(settings.margin_of, margins))
     assumed = "" if settings.scale else f", which is taken to end at {USUAL_SCALE[1]:g}"
     message = (
-        f"With no `margin` in study.toml, a lot may be {min(margins.values()):.3g} from the "
+        f"With no `margin` in study.toml, a lot may be {least:.3g} from the "
         f"control ({settings.MARGIN_SHARE:.0%} of the scale{assumed}). Set the margin that your "
         "specification allows."
     )

@@ -2,10 +2,12 @@
 
 import polars as pl
 
-from dagster_taste.analyses.qualification.report import lot_section
-from dagster_taste.report.cells import in_order, number
-from dagster_taste.report.page import Listing, Published, Report, Section
+from dagster_taste.analyses.lots.report import report as lot_report
+from dagster_taste.report.cells import in_order
+from dagster_taste.report.listings import listing
+from dagster_taste.report.page import Published, Report, Section
 from .control import paired_scores
+from .settings import DifferenceSettings
 
 _METHOD = (
     "Each taster's score of a lot is compared with their own score of the blind control, in the "
@@ -15,18 +17,14 @@ _METHOD = (
 )
 
 
-def report(published: Published) -> Report:
+def report(published: Published[DifferenceSettings]) -> Report:
     tables = published.tables
     scores = tables["scores"].cast({"attribute": pl.String})
     signed = paired_scores(scores, published.settings)["both_ways"].any()
-    means = Listing(
+    means = listing(
         "Plain means",
         "The blind control is the reference itself, so its mean is what no difference scores.",
-        ["Product", "Attribute", "Mean", "Scores"],
-        [
-            [row["product"], row["attribute"], number(row["raw_mean"]), str(row["n"])]
-            for row in in_order(tables["product_means"], "product", "attribute").to_dicts()
-        ],
+        in_order(tables["product_means"], "product", "attribute"),
+        {"Product": "product", "Attribute": "attribute", "Mean": "raw_mean", "Scores": "n"},
     )
-    lots = lot_section(tables, published.settings.limits, signed)
-    return Report([lots, Section("The scores", [means])], _METHOD)
+    return lot_report(published, signed) | Report([Section("The scores", [means])], _METHOD)

@@ -2,18 +2,15 @@
 
 from collections.abc import Collection
 
-from dagster_taste.analyses.settings import ControlSettings, LotLimits
-from dagster_taste.settings import ScoredSettings
+from dagster_taste.analyses.lots.settings import LotSettings
 
 USUAL_SCALE = (0.0, 10.0)
 
 
-class DifferenceSettings(ControlSettings, ScoredSettings):
+class DifferenceSettings(LotSettings):
     # A profile's 5% is too little for any usual panel to accept a lot.
     MARGIN_SHARE = 0.1
     NOT_FROM_LAB = ("scale", "scales", "score_margin", "blank")
-
-    limits: LotLimits = LotLimits()
 
     def margin_of(self, attribute: str) -> float:
         return super().margin_of(attribute) or self.MARGIN_SHARE * USUAL_SCALE[1]

@@ -2,12 +2,13 @@
 
 import polars as pl
 
-from dagster_taste.kinds.forced_choice import MEASURE
 from dagster_taste.report import charts
-from dagster_taste.report.cells import in_order, number, p_value, pair_label, ranged
+from dagster_taste.report.cells import hoped_for, in_order, pair_label
 from dagster_taste.report.charts import spec, upright
-from dagster_taste.report.page import Control, Figure, Listing, Published, Report, Section, Tables
+from dagster_taste.report.listings import interval, listing
+from dagster_taste.report.page import Control, Figure, Published, Report, Section, Tables
 from dagster_taste.report.verdicts import verdict_listing
+from .headlines import MEASURE
 
 _D_PRIME = "d′ (standard deviations of perception)"
 _METHOD = (
@@ -50,20 +51,17 @@ def report(published: Published) -> Report:
         if own.height
         else "There is no d′ by panelist, which needs several answers from each named person."
     )
-    tests = Listing(
+    tests = listing(
         "The exact binomial test",
         "One-sided against guessing, with every answer taken as independent. Starred under 0.05.",
-        ["Pair", "Correct", "Chance of guessing", "p", "Exact d′"],
-        [
-            [
-                row["pair"],
-                f"{row['correct']} of {row['total']}",
-                number(row["guessing"], ".0%"),
-                p_value(row["p_value"], "good"),
-                ranged(row, "d_prime"),
-            ]
-            for row in tables["forced_choice_tests"].with_columns(pair=pair_label()).to_dicts()
-        ],
+        tables["forced_choice_tests"].with_columns(pair=pair_label()),
+        {
+            "Pair": "pair",
+            "Correct": lambda row: f"{row['correct']} of {row['total']}",
+            "Chance of guessing": ("guessing", ".0%"),
+            "p": ("p_value", hoped_for),
+            "Exact d′": interval("d_prime"),
+        },
     )
     products = Section("The products", [overall, verdict_listing(differences, MEASURE), tests])
     return Report(

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import polars as pl
 
 from dagster_taste.tables.declaration import Table
+from dagster_taste.tables.history import PANEL_ATTENDANCE, PANEL_HISTORY, PANELIST_HISTORY
 from .known_answers import known_answer_history
 from .panelists import panelist_history
-from .tables import PANEL_ATTENDANCE, PANEL_HISTORY, PANELIST_HISTORY
 
 # Someone absent for longer than this has left the panel, as far as we can know.
 _MISSES_SHOWN = 3

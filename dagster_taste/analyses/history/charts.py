@@ -9,7 +9,7 @@ from dagster_taste.report import charts
 from dagster_taste.report.cells import in_order
 from dagster_taste.report.charts import BLUE, RED, SOFT, source, spec
 from dagster_taste.report.page import ATTRIBUTE, Control, Figure
-from .tables import ALERT_OPENINGS
+from dagster_taste.tables.history import ALERT_OPENINGS
 
 _PANELIST = Control("panelist", "Panelist")
 _MARKS = {"this study alone": (SOFT, "circle"), "alert": (RED, "triangle-up")}

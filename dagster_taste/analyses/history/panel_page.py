@@ -5,19 +5,12 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 from altair.utils.schemapi import debug_mode
 
-from dagster_taste.report.cells import in_order, number, ranged
+from dagster_taste.analyses.lots.headlines import DECISIONS
+from dagster_taste.report.cells import in_order
 from dagster_taste.report.headlines import clipped
 from dagster_taste.report.html import render
-from dagster_taste.report.page import (
-    DECISIONS,
-    About,
-    Cell,
-    Headline,
-    Listing,
-    Page,
-    Section,
-    Tables,
-)
+from dagster_taste.report.listings import Columns, interval, listing, toned
+from dagster_taste.report.page import About, Cell, Headline, Listing, Page, Section, Tables
 from dagster_taste.study import counted, listed
 from . import charts as history_charts
 
@@ -33,7 +26,7 @@ def panel_page(
     recent = _dated(studies.select("study", "date"))
     people, attendance, attributes, lots = (
         tables[name].join(recent, on="study", maintain_order="left").drop("panel", "date")
-        for name in ("panelist_history", "panel_attendance", "panel_history", "control_comparisons")
+        for name in ("panelist_history", "panel_attendance", "panel_history", "lots")
     )
     alerted = [who for _, who, *_ in alerts]
     people = in_order(people, "panelist").sort(
@@ -52,16 +45,16 @@ def panel_page(
     if recent.height < studies.height:
         facts.append(f"Charts and attendance show the latest {recent.height}")
     sections = [
-        Section("Lots", [lot_chart, _lots(tables["control_comparisons"], links)]),
+        Section("Lots", [lot_chart, _lots(tables["lots"], links)]),
         Section("Each panelist", [rates, charts, _standing(people, attendance, alerted)]),
         Section("Attendance", [attended]),
         Section("The panel as a whole", [whole]),
         Section("Studies", [_studies(studies, links)]),
     ]
     answers = [
-        *_lots_passed(tables["control_comparisons"]),
+        *_lots_passed(tables["lots"]),
         *_flagged(tables),
-        *[_changed(tables, alerts)] * bool(people.height),
+        *([_changed(tables, alerts)] if people.height else []),
         *_improved(people),
         _absent(attendance.filter(study=studies["study"][-1])),
     ]
@@ -106,7 +99,7 @@ def _flagged(tables: Tables) -> list[Headline]:
     flags = in_order(tables["flags"].filter(study=latest), "panelist")
     lines = [About.of(*row) for row in flags.select("panelist", "reasons").rows()]
     headline = f"The latest study, {latest}, flagged {counted(len(lines), 'panelist')}."
-    return [Headline("Who needs attention?", headline, "bad", lines)] * bool(lines)
+    return [Headline("Who needs attention?", headline, "bad", lines)] if lines else []
 
 
 def _improved(people: pl.DataFrame) -> list[Headline]:
@@ -114,7 +107,7 @@ def _improved(people: pl.DataFrame) -> list[Headline]:
     latest = known.unique("panelist", keep="last", maintain_order=True).drop_nulls("progress")
     lines = [f"Panelist {who}: {how}" for who, how in latest.select("panelist", "progress").rows()]
     headline = f"{counted(len(lines), 'panelist')} did better on known answers than before."
-    return [Headline("Has anyone improved?", headline, "good", lines)] * bool(lines)
+    return [Headline("Has anyone improved?", headline, "good", lines)] if lines else []
 
 
 def _lots_passed(comparisons: pl.DataFrame) -> list[Headline]:
@@ -123,23 +116,18 @@ def _lots_passed(comparisons: pl.DataFrame) -> list[Headline]:
     rejected = lots.filter(decision="reject").reverse().select("date", "product", "reasons").rows()
     lines = clipped([f"{date}, {lot}: {why}" for date, lot, why in rejected], 5)
     headline = f"Of {counted(len(lots), 'lot')}: {', '.join(counts)}."
-    return [Headline("Which lots passed?", headline, "plain", lines)] * bool(len(lots))
+    return [Headline("Which lots passed?", headline, "plain", lines)] if len(lots) else []
 
 
 def _lots(comparisons: pl.DataFrame, links: Mapping[str, str]) -> Listing:
     lots = comparisons.unique(["study", "product"], maintain_order=True).reverse().head(200)
-    rows: list[list[str | Cell]] = [
-        [
-            str(row["date"]),
-            Cell(row["product"], link=links.get(row["study"])),
-            Cell(row["decision"], DECISIONS[row["decision"]]),
-            row["reasons"],
-        ]
-        for row in lots.to_dicts()
-    ]
-    return Listing(
-        "The latest lots", "", ["Tasted", "Lot", "Decision", "Why"], rows, len(rows) > 12
-    )
+    columns: Columns = {
+        "Tasted": "date",
+        "Lot": lambda row: Cell(row["product"], link=links.get(row["study"])),
+        "Decision": toned("decision", DECISIONS),
+        "Why": "reasons",
+    }
+    return listing("The latest lots", "", lots, columns, folded=len(lots) > 12)
 
 
 def _absent(latest: pl.DataFrame) -> Headline:
@@ -156,46 +144,31 @@ def _standing(people: pl.DataFrame, attendance: pl.DataFrame, alerted: Sequence[
     measures = pl.col("^(noise|scale_use)(_lo|_hi)?$", "study_hit_rate", "study_false_alarm_rate")
     latest = people.with_columns(measures.forward_fill().over("panelist"))
     latest = latest.unique("panelist", keep="last", maintain_order=True)
-    return Listing(
+    return listing(
         "Where everybody stands",
         "Running estimates after each person's latest study, with 95% intervals. An alert compares "
         "people with their own past; each study's report compares them with the panel.",
-        [
-            "Panelist",
-            "Alert",
-            "Noise",
-            "Scale use",
-            "Hits",
-            "False alarms",
-            "Attended",
-            "Latest study",
-        ],
-        [
-            [
-                row["panelist"],
+        latest.join(came, on="panelist", how="left", maintain_order="left"),
+        {
+            "Panelist": "panelist",
+            "Alert": lambda row: (
                 Cell("alert", "bad")
                 if row["panelist"] in alerted
-                else Cell("left with one" if row["alert"] else "none"),
-                ranged(row, "noise"),
-                ranged(row, "scale_use"),
-                number(row["study_hit_rate"], ".0%"),
-                number(row["study_false_alarm_rate"], ".0%"),
-                row["came"] or "–",
-                row["when"],
-            ]
-            for row in latest.join(
-                came, on="panelist", how="left", maintain_order="left"
-            ).to_dicts()
-        ],
+                else Cell("left with one" if row["alert"] else "none")
+            ),
+            "Noise": interval("noise"),
+            "Scale use": interval("scale_use"),
+            "Hits": ("study_hit_rate", ".0%"),
+            "False alarms": ("study_false_alarm_rate", ".0%"),
+            "Attended": "came",
+            "Latest study": "when",
+        },
     )
 
 
 def _studies(studies: pl.DataFrame, links: Mapping[str, str]) -> Listing:
-    rows: list[list[str | Cell]] = [
-        [str(date), Cell(study, link=links.get(study))]
-        for study, date in studies.select("study", "date").reverse().rows()
-    ]
-    return Listing("Every study, newest first", "", ["Tasted", "Study"], rows, len(rows) > 12)
+    columns: Columns = {"Tasted": "date", "Study": ("study", lambda s: Cell(s, link=links.get(s)))}
+    return listing("Every study, newest first", "", studies.reverse(), columns, len(studies) > 12)
 
 
 def _dated(studies: pl.DataFrame) -> pl.DataFrame:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from .tables import ALERT_OPENINGS
+from dagster_taste.tables.history import ALERT_OPENINGS
 from .track import LONGEST_PAST, Measurement, Track, pooled
 
 _Z95 = 1.96

@@ -2,11 +2,11 @@
 
 import polars as pl
 
-from dagster_taste.analyses.qualification.tables import PANELIST_QUALIFICATION, TARGETS
+from dagster_taste.analyses.qualification.tables import PANELIST_QUALIFICATION
 from dagster_taste.analyses.qualification.verdicts import qualification_tables, with_qualification
 from dagster_taste.errors import FitError
 from dagster_taste.study import Results, Study
-from dagster_taste.tables.scored import PANELIST_PERFORMANCE
+from dagster_taste.tables.scored import PANELIST_PERFORMANCE, TARGETS
 from .key import right_names
 from .settings import IdentificationSettings
 

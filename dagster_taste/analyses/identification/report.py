@@ -1,13 +1,15 @@
 """The sections of an identification test's report, and each person's own page."""
 
 from collections.abc import Iterator
+from typing import Any
 
+from dagster_taste.analyses.qualification import Qualification
 from dagster_taste.analyses.qualification.private_page import (
     known_answer_section,
-    qualification_answer,
+    qualification_headline,
     references_to_practise,
 )
-from dagster_taste.analyses.qualification.report import qualification_section
+from dagster_taste.analyses.qualification.tables import PANELIST_QUALIFICATION
 from dagster_taste.report.cells import in_order
 from dagster_taste.report.file_names import file_names
 from dagster_taste.report.page import Cell, Headline, Listing, Page, Published, Report, Section
@@ -19,9 +21,9 @@ _METHOD = (
 )
 
 
-def report(published: Published) -> Report:
+def report(published: Published[Any]) -> Report:
     tables, limits = published.tables, published.settings.limits
-    people = in_order(tables["panelist_qualification"], "panelist")["panelist"]
+    people = in_order(tables[PANELIST_QUALIFICATION.name], "panelist")["panelist"]
     paths = {who: f"panelists/{name}.html" for who, name in file_names(people).items()}
     links = Listing(
         "",
@@ -29,7 +31,7 @@ def report(published: Published) -> Report:
         ["Panelist"],
         [[Cell(who, link=paths[who])] for who in people],
     )
-    sections = [qualification_section(tables, limits), Section("Private pages", [links])]
+    sections = [*Qualification().report(published).sections, Section("Private pages", [links])]
     return Report(sections, _METHOD.format(limits=limits), _private_pages(published, paths), paths)
 
 
@@ -39,7 +41,7 @@ def _private_pages(published: Published, paths: dict[str, str]) -> Iterator[tupl
         advice = references_to_practise(tables, who, limits)
         headline = "A few things, with your panel leader." if advice else "Nothing stands out."
         answers = [
-            *qualification_answer(tables, who),
+            *qualification_headline(tables, who),
             Headline("What to practise", headline, "plain", advice),
         ]
         facts = [published.study, "Your own results"]

@@ -1,6 +1,7 @@
 """The settings of an identification test."""
 
-from dagster_taste.analyses.settings import PassMarks, SpikeSettings
+from dagster_taste.analyses.qualification.settings import PassMarks
+from dagster_taste.analyses.settings import SpikeSettings
 
 
 class IdentificationSettings(SpikeSettings):

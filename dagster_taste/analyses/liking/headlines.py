@@ -7,7 +7,8 @@ import polars as pl
 from dagster_taste.report.cells import chance
 from dagster_taste.report.headlines import clipped
 from dagster_taste.report.page import Headline, Measure, Tables
-from dagster_taste.report.scored import score_answer
+from dagster_taste.report.scored import score_headline
+from dagster_taste.report.winner import winner
 from dagster_taste.study import listed
 from .questions import is_general
 
@@ -26,7 +27,7 @@ _FEWEST_ANSWERS = 14
 _JAR = re.compile(r"(?i)^jar[\W_]+(?=[^\W\d])|[\W_]+jar\W*$")
 
 
-def answers(tables: Tables) -> list[Headline]:
+def headlines(tables: Tables) -> list[Headline]:
     question = tables["questions"].filter(type="overall liking")
     overall = question["attribute"]
     means = (
@@ -40,7 +41,7 @@ def answers(tables: Tables) -> list[Headline]:
         pairs = tables["product_differences"].filter(attribute=overall[0])
         first = [_winner(means, pairs, top_answers(question), named)]
     else:
-        first = [score_answer(pairs)] if len(pairs := tables["product_differences"]) else []
+        first = [score_headline(pairs)] if len(pairs := tables["product_differences"]) else []
     return [*first, *_changes(tables, means["product"].to_list())]
 
 
@@ -52,18 +53,7 @@ def top_answers(question: pl.DataFrame) -> str:
 
 def _winner(means: pl.DataFrame, differences: pl.DataFrame, top: str, named: bool) -> Headline:
     best = means.row(0, named=True)
-    close = differences.filter(pl.col("verdict") != "different")
-    rivals = {
-        b if a == best["product"] else a
-        for a, b in close.select("product_a", "product_b").rows()
-        if best["product"] in (a, b)
-    }
-    headline = f"{best['product']} is liked best."
-    if rivals:
-        order = [product for product in means["product"] if product in rivals]
-        headline = (
-            f"No clear winner: {best['product']} leads, but {listed(order)} may be liked as much."
-        )
+    headline = winner(means["product"].to_list(), differences, "is liked best")
     lines = [
         f"{row['product']}: mean {row['estimate']:.1f}; "
         + ("" if row["top_two"] is None else f"{row['top_two']:.0%} gave {top}; ")
@@ -141,7 +131,7 @@ def _changes(tables: Tables, ranked: list[str]) -> list[Headline]:
     ]
     if not (said_all := [*lines, *notes]):
         return []
-    rest = clipped(lines[1:], 5), notes[not lines :]
+    rest = clipped(lines[1:], 5), notes if lines else notes[1:]
     return [
         Headline("What should change?", said_all[0], "plain", *rest, "To change", "jar_penalties")
     ]

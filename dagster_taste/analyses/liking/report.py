@@ -4,8 +4,9 @@ import altair as alt
 import polars as pl
 
 from dagster_taste.report import charts
-from dagster_taste.report.cells import chance, in_order, number, p_value, ranged
+from dagster_taste.report.cells import chance, hoped_for, in_order, number, ranged
 from dagster_taste.report.charts import source, spec
+from dagster_taste.report.listings import interval, listing
 from dagster_taste.report.means import means_chart, means_listings, readable_letters
 from dagster_taste.report.page import (
     ATTRIBUTE,
@@ -77,23 +78,22 @@ def report(published: Published) -> Report:
 def _ranking(means: pl.DataFrame, question: pl.DataFrame) -> Listing:
     means, key = readable_letters(means)
     top = top_answers(question) if len(question) else ""
-    return Listing(
+    return listing(
         f"From most to least liked, by {means['attribute'][0]}" if len(means) else "",
         f"{key} Ranges are 95% intervals.",
-        ["Product", "Mean", "Letters", f"Gave {top}", "Chance of being best", "Answers"],
-        [
-            [
-                row["product"],
-                ranged(row)
-                if row["estimate"] is not None
-                else f"{number(row['raw_mean'])} (not compared)",
-                row["letters"] or "",
-                number(row["top_two"], ".0%"),
-                chance(row["p_best"]),
-                str(row["n"]),
-            ]
-            for row in means.sort("estimate", descending=True, nulls_last=True).to_dicts()
-        ],
+        means.sort("estimate", descending=True, nulls_last=True),
+        {
+            "Product": "product",
+            "Mean": lambda row: (
+                f"{number(row['raw_mean'])} (not compared)"
+                if row["estimate"] is None
+                else ranged(row)
+            ),
+            "Letters": "letters",
+            f"Gave {top}": ("top_two", ".0%"),
+            "Chance of being best": ("p_best", chance),
+            "Answers": "n",
+        },
     )
 
 
@@ -135,11 +135,11 @@ def _distribution(shares: pl.DataFrame) -> Figure | None:
 
 
 def _first_served(effects: pl.DataFrame) -> Listing:
-    return Listing(
+    return listing(
         "Being served first",
         "How much higher anything scores as the first sample. The means are adjusted for it.",
-        ["Question", "Effect (score units)"],
-        [[row["attribute"], ranged(row)] for row in effects.to_dicts()],
+        effects,
+        {"Question": "attribute", "Effect (score units)": interval()},
         folded=len(effects) > 5,
     )
 
@@ -170,21 +170,18 @@ def _penalty_chart(penalties: pl.DataFrame, best_first: list[str]) -> Figure | N
 
 
 def _penalties(penalties: pl.DataFrame) -> Listing:
-    return Listing(
+    return listing(
         "Every complaint",
         "Ranges are 95% intervals.",
-        ["Product", "Attribute", "Complaint", "People", "Share", "Drop in liking"],
-        [
-            [
-                row["product"],
-                row["attribute"],
-                row["direction"],
-                str(row["n"]),
-                number(row["share"], ".0%"),
-                ranged(row | {"estimate": row["mean_drop"]}),
-            ]
-            for row in in_order(penalties, "product").to_dicts()
-        ],
+        in_order(penalties, "product").rename({"mean_drop": "estimate"}),
+        {
+            "Product": "product",
+            "Attribute": "attribute",
+            "Complaint": "direction",
+            "People": "n",
+            "Share": ("share", ".0%"),
+            "Drop in liking": interval(),
+        },
         folded=len(penalties) > 20,
     )
 
@@ -205,19 +202,11 @@ def _lifts(tests: pl.DataFrame) -> Figure | None:
 
 
 def _cochran(tests: pl.DataFrame) -> Listing:
-    return Listing(
+    return listing(
         "Cochran's Q",
         "A p under 0.05, which is starred, says that the products differ in how often the term "
         "is ticked.",
-        ["Term", "Q", "df", "p"],
-        [
-            [
-                row["attribute"],
-                number(row["q"]),
-                number(row["df"], ".0f"),
-                p_value(row["p"], "good"),
-            ]
-            for row in tests.to_dicts()
-        ],
+        tests,
+        {"Term": "attribute", "Q": "q", "df": "df", "p": ("p", hoped_for)},
         folded=True,
     )

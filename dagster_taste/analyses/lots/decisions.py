@@ -8,15 +8,30 @@ import numpy as np
 import polars as pl
 from scipy.special import stdtrit
 
-from dagster_taste.analyses.controls import FEWEST_TASTERS, tasters_gaps
-from dagster_taste.analyses.qualification.tables import CONTROL_COMPARISONS, LOT_DECISIONS
+from dagster_taste.analyses.ages import with_ages
+from dagster_taste.analyses.controls import FEWEST_TASTERS, tasters_gaps, with_controls
+from dagster_taste.reading.log import advice
 from dagster_taste.stats.subsets import p_above
-from dagster_taste.study import counted, listed
+from dagster_taste.study import Finding, Results, Study, counted, listed
+from .settings import LotSettings
+from .tables import CONTROL_COMPARISONS, LOT_DECISIONS
 
 _MOST_BALLOTS = 100
 _CELL = ["product", "attribute"]
 _GAP, _OWN, _PANEL = pl.col("gap"), pl.col("own_control"), pl.col("panel_control")
 Row = dict[str, Any]
+
+
+def analyse(study: Study[LotSettings]) -> Results:
+    scores, settings = study.included, study.settings
+    products, margins = scores["product"].unique(), settings.margins(scores)
+    paired = with_controls(scores, pl.col("product").is_in(settings.controls(products)))
+    aged = with_ages(paired, settings).with_columns(both_ways=True)
+    spikes = aged.filter(paired["product"].is_in(list(settings.spiked(products))))["product"]
+    tables = lot_tables(
+        lot_comparisons(aged, margins), settings.limits.lot_probability, set(spikes)
+    )
+    return Results(tables, missing_margin(margins) if len(tables[LOT_DECISIONS.name]) else ())
 
 
 def lot_comparisons(paired: pl.DataFrame, margins: Mapping[str, float | None]) -> pl.DataFrame:
@@ -173,3 +188,14 @@ def _sizes(rows: list[Row]) -> str:
         for row in rows[:3]
     ]
     return "; ".join([*sizes, f"and {len(rows) - 3} more"] if len(rows) > 3 else sizes)
+
+
+def missing_margin(margins: Mapping[str, float | None]) -> tuple[Finding, ...]:
+    if all(margins.values()):
+        return ()
+    message = (
+        "No lot can pass, and no shelf life be found, until study.toml says how large a "
+        "difference matters."
+    )
+    options = ("For half a point", {"margin": 0.5}), ("For 5% of the scale", {"scale": [0, 10]})
+    return (Finding("missing_margin", "warning", message + advice(*options)),)

@@ -1,13 +1,11 @@
 """What a preference trial's report opens with: the ranking, and each pair."""
 
-import polars as pl
-
 from dagster_taste.report.cells import chance
 from dagster_taste.report.headlines import clipped
 from dagster_taste.report.page import Headline, Measure, Tables
-from dagster_taste.report.trials import pair_answers, with_interval
+from dagster_taste.report.trials import pair_headlines, with_interval
 from dagster_taste.report.verdicts import higher_first
-from dagster_taste.study import listed
+from dagster_taste.report.winner import winner
 
 MEASURE = Measure(
     "preference_share",
@@ -17,7 +15,7 @@ MEASURE = Measure(
     directed=True,
     higher=("Chosen more", "By this share of people"),
 )
-_PAIRS = pair_answers(
+_PAIRS = pair_headlines(
     lambda row: (
         f"An estimated {row['estimate']:.0%} choose {row['product_a']}{with_interval(row, '.0%')}"
     ),
@@ -25,18 +23,14 @@ _PAIRS = pair_answers(
 )
 
 
-def answers(tables: Tables) -> list[Headline]:
+def headlines(tables: Tables) -> list[Headline]:
     pairs = higher_first(tables["product_differences"], MEASURE)
     pairs = pairs.sort("estimate", descending=True, nulls_last=True, maintain_order=True)
     each_pair = _PAIRS({"product_differences": pairs})
     worths = tables["preference_worths"].sort("worth", descending=True, maintain_order=True)
     if len(worths) < 3:
         return each_pair
-    best, *others = worths["product"]
-    beaten = set(pairs.filter(pl.col("product_a") == best, verdict="different")["product_b"])
-    headline = f"{best} is preferred to every other product."
-    if rivals := [other for other in others if other not in beaten]:
-        headline = f"No clear winner: {best} leads, but {listed(rivals)} may be liked as much."
+    headline = winner(worths["product"].to_list(), pairs, "is preferred to every other product")
     lines = [
         f"{place}. {product}, with a chance of {chance(p)} of being the best."
         for place, (product, p) in enumerate(worths.select("product", "p_best").rows(), 1)

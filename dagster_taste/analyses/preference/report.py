@@ -4,8 +4,9 @@ import altair as alt
 import polars as pl
 
 from dagster_taste.report import charts
-from dagster_taste.report.cells import chance, in_order, number, p_value, pair_label, ranged
+from dagster_taste.report.cells import chance, in_order, p_value, pair_label
 from dagster_taste.report.charts import BLUE, source, spec, upright
+from dagster_taste.report.listings import interval, listing
 from dagster_taste.report.page import Control, Figure, Listing, Published, Report, Section
 from dagster_taste.report.verdicts import comparison, verdict_listing
 from .headlines import MEASURE
@@ -157,14 +158,9 @@ def _counts(groups: pl.DataFrame) -> Figure:
 
 
 def _counts_listing(title: str, group: str, rows: pl.DataFrame) -> Listing:
-    columns = ["pair", "label", "chose_a", "chose_b", "no_preference"]
-    return Listing(
-        title,
-        "",
-        ["Pair", group, "Chose the first", "Chose the second", "No preference"],
-        rows.select(pl.col(columns).cast(pl.String).fill_null("–")).rows(),
-        folded=True,
-    )
+    chosen = {"Chose the first": "chose_a", "Chose the second": "chose_b"}
+    columns = {"Pair": "pair", group: "label", **chosen, "No preference": "no_preference"}
+    return listing(title, "", rows, columns, folded=True)
 
 
 def _predictive(groups: pl.DataFrame) -> Figure:
@@ -185,31 +181,31 @@ def _predictive(groups: pl.DataFrame) -> Figure:
 
 
 def _effects(effects: pl.DataFrame) -> Listing:
-    return Listing(
+    return listing(
         "Effects",
         "The advantage of being served first, or the sd of a group's effects; a dash is not in the "
         "model. A predictive p near 0 means that the model misses something there.",
-        ["Effect", "Size (1 turns 50% into 73%)", "Predictive p"],
-        [
-            [row["effect"].replace("_", " "), ranged(row), p_value(row["predictive_p"])]
-            for row in effects.to_dicts()
-        ],
+        effects.with_columns(pl.col("effect").str.replace("_", " ")),
+        {
+            "Effect": "effect",
+            "Size (1 turns 50% into 73%)": interval(),
+            "Predictive p": ("predictive_p", p_value),
+        },
     )
 
 
 def _models(models: pl.DataFrame) -> Listing:
-    columns = ("elpd", "elpd_difference", "elpd_difference_se")
-    return Listing(
+
+    return listing(
         "Simpler models, compared by leave-one-out",
         "For a statistician. Higher is better. A gap under two standard errors says little.",
-        ["Effects", "elpd", "Less the best", "Standard error", "Unreliable answers"],
-        [
-            [
-                row["effects"],
-                *(number(row[column], ".1f") for column in columns),
-                number(row["unreliable_share"], ".0%"),
-            ]
-            for row in models.to_dicts()
-        ],
+        models,
+        {
+            "Effects": "effects",
+            "elpd": ("elpd", ".1f"),
+            "Less the best": ("elpd_difference", ".1f"),
+            "Standard error": ("elpd_difference_se", ".1f"),
+            "Unreliable answers": ("unreliable_share", ".0%"),
+        },
         folded=True,
     )

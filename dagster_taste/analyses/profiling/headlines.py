@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from dagster_taste.analyses.qualification.headlines import product_answers, qualification_answers
+from dagster_taste.analyses.panelists import panel_headlines
+from dagster_taste.analyses.qualification import Qualification
+from dagster_taste.analyses.shelf_life import ShelfLife
 from dagster_taste.report.page import About, Headline, Tables
-from dagster_taste.report.scored import panel_answers, score_answer
+from dagster_taste.report.scored import score_headline
 from dagster_taste.study import counted
 
 _FIRST = 3
@@ -20,8 +22,7 @@ _FAULTS = {
 }
 
 
-def answers(tables: Tables) -> Iterator[Headline]:
-    yield from product_answers(tables)
+def headlines(tables: Tables) -> Iterator[Headline]:
     if len(items := tables["training_priorities"].sort("rank")):
         headline = f"{counted(len(items), 'thing')} would sharpen the panel's results."
         yield Headline(
@@ -31,11 +32,10 @@ def answers(tables: Tables) -> Iterator[Headline]:
             topic="Training",
             table="training_priorities",
         )
-    yield from qualification_answers(tables)
-    yield from panel_answers(tables)
+    yield from panel_headlines(tables, Qualification().has_results(tables))
     # Pairs of ages say less than the trends do.
-    if tables["shelf_life"].is_empty():
-        yield score_answer(tables["product_differences"])
+    if not ShelfLife().has_results(tables):
+        yield score_headline(tables["product_differences"])
 
 
 def _priority(row: dict[str, Any]) -> str:

@@ -5,8 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from dagster_taste.analyses.settings import Limits
 from dagster_taste.study import listed
+from .settings import Limits
 from .tables import PRACTICE, TRAINING_PRIORITIES
 from .verdicts import LOST, causes, is_poor
 

@@ -3,9 +3,10 @@
 from collections.abc import Collection, Mapping
 from typing import Annotated, Self
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
-from dagster_taste.analyses.settings import QualitySettings
+from dagster_taste.analyses.lots.settings import LotLimits, LotSettings
+from dagster_taste.analyses.qualification.settings import KnownAnswerSettings, PassMarks
 from dagster_taste.settings import STUDY_ONLY
 from dagster_taste.text.spelling import matches
 
@@ -16,7 +17,18 @@ def _several(products: list[str]) -> list[str]:
     return products
 
 
-class ProfileSettings(QualitySettings):
+class Limits(LotLimits, PassMarks):
+    """A profile's limits, which add where a panelist's performance stops being acceptable."""
+
+    discrimination: float = Field(default=0.65, gt=0, lt=1)
+    scale_use: float = Field(default=0.65, gt=0, lt=1)
+    noise: float = Field(default=1.4, gt=1)
+    disagreement: float = Field(default=2.5, gt=1)
+    watch_probability: float = Field(default=0.5, gt=0, lt=1)
+
+
+class ProfileSettings(KnownAnswerSettings, LotSettings):
+    limits: Limits = Limits()
     duplicates: Annotated[list[Annotated[list[str], AfterValidator(_several)]], STUDY_ONLY] = []
 
     def spelt_out(self, labels: Mapping[str, Collection[str]]) -> Self:

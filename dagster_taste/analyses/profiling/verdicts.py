@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from dagster_taste.analyses.settings import Limits
 from dagster_taste.study import listed
+from .settings import Limits
 
 # Nobody is judged on fewer independent comparisons between servings, over all attributes.
 FEWEST_COMPARISONS = 8

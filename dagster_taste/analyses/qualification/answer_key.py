@@ -2,18 +2,18 @@
 
 import polars as pl
 
-from dagster_taste.analyses.settings import QualitySettings
 from dagster_taste.reading.log import Log, advice, quoted
 from dagster_taste.reading.study_files import SETTINGS_FILE
 from dagster_taste.study import labels_by_role, listed
+from dagster_taste.tables.scored import TARGETS
 from dagster_taste.text.spelling import matches
-from .tables import TARGETS
+from .settings import KnownAnswerSettings
 
 _SERVING = ["panelist", "session", "replicate", "position", "product", "time"]
 _SCORE = pl.col("score")
 
 
-def answer_key(scores: pl.DataFrame, settings: QualitySettings) -> pl.DataFrame:
+def answer_key(scores: pl.DataFrame, settings: KnownAnswerSettings) -> pl.DataFrame:
     """The rows of `targets`: the control, the spikes and the ranges that this study has."""
     products, attributes = (
         scores[role].unique().sort().to_list() for role in ("product", "attribute")
@@ -33,7 +33,7 @@ def answer_key(scores: pl.DataFrame, settings: QualitySettings) -> pl.DataFrame:
 
 
 def marked_answers(
-    scores: pl.DataFrame, key: pl.DataFrame, settings: QualitySettings
+    scores: pl.DataFrame, key: pl.DataFrame, settings: KnownAnswerSettings
 ) -> pl.DataFrame:
     """The scores that have a known answer, in the form that `qualification_tables` takes.
 
@@ -113,7 +113,7 @@ def _with_unanswered(scores: pl.DataFrame, key: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([scores, lacking], how="diagonal")
 
 
-def refuse_unscored_spikes(scores: pl.DataFrame, settings: QualitySettings, log: Log) -> None:
+def refuse_unscored_spikes(scores: pl.DataFrame, settings: KnownAnswerSettings, log: Log) -> None:
     """A spike with no column, or with empty cells for its misses, would pass everybody."""
     attributes = scores["attribute"].unique().to_list()
     added = set(settings.spiked(scores["product"].unique()).values())
@@ -129,7 +129,7 @@ def refuse_unscored_spikes(scores: pl.DataFrame, settings: QualitySettings, log:
         log.add("bad_settings", "error", message, SETTINGS_FILE)
 
 
-def refuse_ever_present(scores: pl.DataFrame, settings: QualitySettings, log: Log) -> None:
+def refuse_ever_present(scores: pl.DataFrame, settings: KnownAnswerSettings, log: Log) -> None:
     """Where the control tastes of what is added, as of sugar, to find it is no false alarm."""
     settings = settings.spelt_out(labels_by_role(scores))
     key = answer_key(scores, settings)

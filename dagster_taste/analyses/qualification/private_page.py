@@ -2,12 +2,13 @@
 
 import polars as pl
 
-from dagster_taste.analyses.settings import PassMarks
 from dagster_taste.report.cells import in_order
-from dagster_taste.report.page import Headline, Listing, Section, Tables
+from dagster_taste.report.listings import listing
+from dagster_taste.report.page import Headline, Section, Tables
 from dagster_taste.study import listed
 from .headlines import QUALIFICATIONS
-from .report import confusion_listing, count_cells
+from .report import confusion_listing, count_columns
+from .settings import PassMarks
 from .verdicts import habits
 
 _HEADLINES = {
@@ -17,13 +18,13 @@ _HEADLINES = {
 }
 
 
-def qualification_answer(tables: Tables, who: str) -> list[Headline]:
+def qualification_headline(tables: Tables, who: str) -> list[Headline]:
     return [
         Headline(
             "Are you qualified?",
             _HEADLINES[row["verdict"]],
             QUALIFICATIONS[row["verdict"]],
-            [row["reasons"]] * bool(row["reasons"]),
+            [row["reasons"]] if row["reasons"] else [],
         )
         for row in tables["panelist_qualification"].filter(panelist=who).to_dicts()
     ]
@@ -60,25 +61,15 @@ def references_to_practise(tables: Tables, who: str, limits: PassMarks) -> list[
 
 
 def known_answer_section(tables: Tables, who: str, limits: PassMarks) -> Section:
-    if tables["panelist_qualification"].is_empty():
-        return Section("Known answers", [])
-
-    def counts(title: str, head: str, rows: pl.DataFrame, column: str) -> Listing:
-        cells = [[row[column] or "–", *count_cells(row, limits)] for row in rows.to_dicts()]
-        return Listing(title, "", [head, "Hits", "False alarms"], cells)
-
-    defects = in_order(tables["defect_counts"].filter(panelist=who), "attribute")
-    sittings = tables["sitting_counts"].filter(panelist=who).sort("turn")
-    return Section(
-        "Known answers",
-        [
-            counts(
-                "By reference",
-                "Reference",
-                defects.sort("hit_rate", nulls_last=True, maintain_order=True),
-                "attribute",
-            ),
-            counts("By sitting", "Sitting", sittings, "session"),
-            confusion_listing(tables["confusions"].filter(panelist=who), named=False),
-        ],
+    defects, sittings, mistakes = (
+        tables[name].filter(panelist=who)
+        for name in ("defect_counts", "sitting_counts", "confusions")
     )
+    defects = in_order(defects, "attribute").sort("hit_rate", nulls_last=True, maintain_order=True)
+    counts = count_columns(limits)
+    blocks = [
+        listing("By reference", "", defects, {"Reference": "attribute", **counts}),
+        listing("By sitting", "", sittings.sort("turn"), {"Sitting": "session", **counts}),
+        confusion_listing(mistakes, named=False),
+    ]
+    return Section("Known answers", blocks)

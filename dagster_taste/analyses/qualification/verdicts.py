@@ -6,11 +6,12 @@ from typing import Any
 
 import polars as pl
 
-from dagster_taste.analyses.settings import PassMarks
 from dagster_taste.reading.sessions import in_time_order
 from dagster_taste.stats.rates import p_under
-from dagster_taste.study import counted, listed
-from dagster_taste.tables.scored import PANELIST_PERFORMANCE
+from dagster_taste.study import Results, Study, counted, listed
+from dagster_taste.tables.scored import PANELIST_PERFORMANCE, TARGETS
+from .answer_key import answer_key, marked_answers
+from .settings import KnownAnswerSettings, PassMarks
 from .tables import (
     CONFUSIONS,
     DEFECT_COUNTS,
@@ -23,6 +24,19 @@ _VERDICTS = {"qualified": "ok", "borderline": "watch", "not qualified": "flag"}
 # Fewer can neither show a good hit rate nor fail anybody.
 _FEWEST_ANSWERS = 5
 _FEWEST_CONTROLS = 3
+
+
+def analyse(study: Study[KnownAnswerSettings]) -> Results:
+    key = answer_key(study.included, study.settings)
+    tables = {TARGETS.name: key} if len(key) else {}
+    if key["attribute"].count():
+        tables |= qualification_tables(
+            marked_answers(study.included, key, study.settings),
+            study.settings.limits,
+            "reference" if "target" in key["role"] else "spike",
+            needs_controls="spike" in key["role"],
+        )
+    return Results(tables)
 
 
 def qualification_tables(

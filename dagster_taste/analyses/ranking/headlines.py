@@ -6,6 +6,7 @@ import polars as pl
 
 from dagster_taste.report.headlines import clipped
 from dagster_taste.report.page import Headline, Measure, Tables
+from dagster_taste.report.winner import rivals_of
 from dagster_taste.study import listed
 
 MEASURE = Measure(
@@ -21,13 +22,15 @@ _LIKED = re.compile(
 )
 
 
-def answers(tables: Tables) -> list[Headline]:
+def headlines(tables: Tables) -> list[Headline]:
     criteria = tables["preference_worths"].sort("worth", descending=True, maintain_order=True)
     names = criteria_of(tables)
     orders = {name: criteria.filter(attribute=name)["product"].to_list() for name in names}
     pairs = {name: tables["product_differences"].filter(attribute=name) for name in names}
     winner = orders[names[0]][0]
-    leads = [_lead(orders[name], pairs[name], f" on {name}" * (name != "Rank")) for name in names]
+    leads = [
+        _lead(orders[name], pairs[name], "" if name == "Rank" else f" on {name}") for name in names
+    ]
     order = f"In order, from first to last: {listed(orders[names[0]], 12)}."
     found = [
         Headline(
@@ -63,10 +66,9 @@ def criteria_of(tables: Tables) -> list[str]:
 
 
 def _lead(order: list[str], pairs: pl.DataFrame, on: str) -> str:
-    close = pairs.filter(pl.col("verdict") != "different").select("product_a", "product_b").rows()
-    if not (rivals := [other for other in order[1:] if tuple(sorted((order[0], other))) in close]):
+    if not (rivals := rivals_of(order, pairs)):
         return f"{order[0]} is ranked first{on}."
-    if len(close) == len(pairs):
+    if "different" not in pairs["verdict"]:
         return f"No product is shown to rank above another{on}."
     return f"No clear winner{on}: {order[0]} leads, but {listed(rivals)} may rank as high."
 

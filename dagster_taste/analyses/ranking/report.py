@@ -4,17 +4,19 @@ import altair as alt
 import polars as pl
 
 from dagster_taste.report import charts
-from dagster_taste.report.cells import chance, in_order, number, p_value
+from dagster_taste.report.cells import chance, hoped_for, in_order
 from dagster_taste.report.charts import BLUE, source, spec
+from dagster_taste.report.listings import listing
 from dagster_taste.report.means import readable_letters
 from dagster_taste.report.page import (
     ATTRIBUTE,
-    Block,
+    Element,
     Figure,
     Listing,
     Published,
     Report,
     Section,
+    Tables,
 )
 from dagster_taste.report.verdicts import comparison, verdict_listing
 from .headlines import MEASURE, criteria_of
@@ -34,22 +36,36 @@ def report(published: Published) -> Report:
         maintain_order="left",
     )
     rows, key = readable_letters(rows.with_columns(estimate="worth"))
-    order: list[Block | None] = [
+    order: list[Element | None] = [
         _worths(rows, key),
         _order(rows),
         comparison(tables["product_differences"], MEASURE),
         verdict_listing(tables["product_differences"], MEASURE),
-        _friedman(tables["ranking_tests"]),
     ]
-    agreement = tables["ranking_agreement"]
-    return Report(
-        [
-            Section("The order", order),
-            Section("Do people agree?", [_agreement_chart(agreement), _agreement(agreement)]),
-        ],
-        _METHOD,
-        attribute=criteria_of(tables)[0],
+    return Report([Section("The order", order)], _METHOD, attribute=criteria_of(tables)[0])
+
+
+def agreement_report(tables: Tables) -> Report:
+    friedman = listing(
+        "Friedman's test",
+        "A p under 0.05, which is starred, says that the products are not all alike (ISO 8587).",
+        tables["ranking_tests"],
+        {"Criterion": "attribute", "People": "n", "χ²": "chi2", "df": "df", "p": ("p", hoped_for)},
     )
+    people = listing(
+        "Each person's agreement",
+        "Tastes may differ, so this is no verdict on anybody.",
+        in_order(tables["ranking_agreement"], "panelist").head(3000),
+        {
+            "Panelist": "panelist",
+            "Criterion": "attribute",
+            "Agreement": "agreement",
+            "Products ranked": "products",
+        },
+        folded=True,
+    )
+    blocks = [friedman, _agreement_chart(tables["ranking_agreement"]), people]
+    return Report([Section("Do people agree?", blocks)])
 
 
 def _worths(rows: pl.DataFrame, key: str) -> Figure:
@@ -67,40 +83,19 @@ def _worths(rows: pl.DataFrame, key: str) -> Figure:
 
 
 def _order(rows: pl.DataFrame) -> Listing:
-    return Listing(
+    return listing(
         "Mean ranks",
         "",
-        ["Criterion", "Product", "Mean rank", "Letters", "Chance of being first", "Rankings"],
-        [
-            [
-                row["attribute"],
-                row["product"],
-                number(row["raw_mean"]),
-                row["letters"],
-                chance(row["p_best"]),
-                str(row["n"]),
-            ]
-            for row in rows.to_dicts()
-        ],
+        rows,
+        {
+            "Criterion": "attribute",
+            "Product": "product",
+            "Mean rank": "raw_mean",
+            "Letters": "letters",
+            "Chance of being first": ("p_best", chance),
+            "Rankings": "n",
+        },
         folded=len(rows) > 30,
-    )
-
-
-def _friedman(tests: pl.DataFrame) -> Listing:
-    return Listing(
-        "Friedman's test",
-        "A p under 0.05, which is starred, says that the products are not all alike (ISO 8587).",
-        ["Criterion", "People", "χ²", "df", "p"],
-        [
-            [
-                row["attribute"],
-                str(row["n"]),
-                number(row["chi2"]),
-                str(row["df"]),
-                p_value(row["p"], "good"),
-            ]
-            for row in tests.to_dicts()
-        ],
     )
 
 
@@ -133,17 +128,4 @@ def _agreement_chart(people: pl.DataFrame) -> Figure | None:
         spec(chart.properties(width=charts.WIDTH, height=160)),
         {"rows": rows},
         [ATTRIBUTE],
-    )
-
-
-def _agreement(people: pl.DataFrame) -> Listing:
-    return Listing(
-        "Each person's agreement",
-        "Tastes may differ, so this is no verdict on anybody.",
-        ["Panelist", "Criterion", "Agreement", "Products ranked"],
-        [
-            [row["panelist"], row["attribute"], number(row["agreement"]), str(row["products"])]
-            for row in in_order(people, "panelist").head(3000).to_dicts()
-        ],
-        folded=True,
     )

@@ -12,7 +12,6 @@ RANKING_TESTS = Table(
     whole("df", "Its degrees of freedom."),
     number("p", "Its p value."),
     whole("n", "The people who ranked."),
-    exact=True,
 )
 
 RANKING_AGREEMENT = Table(
@@ -23,7 +22,6 @@ RANKING_AGREEMENT = Table(
     ATTRIBUTE,
     number("agreement", "Spearman's correlation of their ranks with the others' mean ranks."),
     whole("products", "How many products they ranked."),
-    exact=True,
     detail=True,
 )
 

@@ -4,14 +4,14 @@ from typing import Any
 
 from dagster_taste.report.cells import chance
 from dagster_taste.report.page import Headline, Measure, Tables
-from dagster_taste.report.trials import pair_answers
+from dagster_taste.report.trials import pair_headlines
 from dagster_taste.study import listed
 
 MEASURE = Measure("p_different", "Probability that they differ", ".1%", neutral=0.5)
 
 
-def answers(tables: Tables) -> list[Headline]:
-    each_pair = pair_answers(_evidence)(tables)
+def headlines(tables: Tables) -> list[Headline]:
+    each_pair = pair_headlines(_evidence)(tables)
     groupings = tables["same_different_hypotheses"].sort("probability", descending=True)
     if len(tables["product_differences"]) < 2 or groupings.is_empty():
         return each_pair
@@ -38,6 +38,5 @@ def _evidence(row: dict[str, Any]) -> str:
         if row["estimate"] > 0.5
         else ", and it takes 5% or less to call them similar"
     )
-    return f"The probability that they differ is {row['estimate']:.1%}" + short * (
-        row["verdict"] == "inconclusive"
-    )
+    sentence = f"The probability that they differ is {row['estimate']:.1%}"
+    return sentence + short if row["verdict"] == "inconclusive" else sentence

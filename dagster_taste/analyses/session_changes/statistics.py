@@ -1,14 +1,14 @@
 """Products that clearly change from one session to another, so that their average misleads."""
 
-from collections.abc import Mapping
-
 import polars as pl
 from scipy.special import fdtrc
 
+from dagster_taste.analyses.ages import with_ages
 from dagster_taste.analyses.controls import FEWEST_TASTERS
-from dagster_taste.analyses.qualification.tables import PRODUCT_CHANGES
+from dagster_taste.analyses.qualification.settings import KnownAnswerSettings
 from dagster_taste.reading.sessions import in_time_order
-from dagster_taste.study import Finding, Results, listed
+from dagster_taste.study import Finding, Results, Study, listed
+from .tables import PRODUCT_CHANGES
 
 # The chance of any false report in a study.
 _FALSE_ALARMS = 0.002
@@ -17,8 +17,10 @@ _CELL = ["product", "attribute"]
 _SCORE, _OFF = pl.col("score"), pl.col("off")
 
 
-def product_changes(scores: pl.DataFrame, margins: Mapping[str, float]) -> Results:
+def analyse(study: Study[KnownAnswerSettings]) -> Results:
     """An F test of sessions for each product and attribute, within tasters."""
+    scores = with_ages(study.included, study.settings)
+    margins = study.settings.similarity_margins(scores)
     together = scores.group_by("product", "session").agg(pl.col("panelist").n_unique())["panelist"]
     # Where people come on days of their own, the replicate is the occasion that they share.
     occasion = (

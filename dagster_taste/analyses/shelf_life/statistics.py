@@ -7,12 +7,15 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
-from dagster_taste.analyses.controls import FEWEST_TASTERS
-from dagster_taste.analyses.qualification.tables import PRODUCT_TRENDS, SHELF_LIFE
+from dagster_taste.analyses.ages import unit_of
+from dagster_taste.analyses.controls import FEWEST_TASTERS, with_controls
+from dagster_taste.analyses.lots.decisions import missing_margin
+from dagster_taste.analyses.lots.settings import LotSettings
 from dagster_taste.stats.intervals import ENDS, summarised
 from dagster_taste.stats.repeated import mixed_fit, person_means
 from dagster_taste.stats.trends import DRAWS, trend_draws
-from dagster_taste.study import Finding, Results, listed
+from dagster_taste.study import Finding, Results, Study, listed
+from .tables import PRODUCT_TRENDS, SHELF_LIFE
 
 Baseline = Literal["first age", "fresh control", "control of the day"]
 """What a product's changes are measured from."""
@@ -23,11 +26,11 @@ _SCORE, _TIME = pl.col("score"), pl.col("time")
 _FRESH = -np.inf
 
 
-def shelf_life(
-    paired: pl.DataFrame, margins: Mapping[str, float | None], unit: str, seed: int
-) -> Results:
-    """`paired` comes from `with_controls`."""
-    start, margins = paired.select(_TIME.min()).item(), dict(sorted(margins.items()))
+def analyse(study: Study[LotSettings]) -> Results:
+    scores, settings = study.included, study.settings
+    controls = settings.controls(scores["product"].unique())
+    paired = with_controls(scores, pl.col("product").is_in(controls))
+    start, margins = paired.select(_TIME.min()).item(), settings.margins(scores)
     fresh = paired.filter("is_control", _TIME.fill_null(start) == start).with_columns(time=_FRESH)
     # The longer the ballot, the smaller the share of it that ageing usually touches.
     p_change = (len(margins) + 1) ** -0.5
@@ -42,26 +45,27 @@ def shelf_life(
             continue
         crossings = {}
         for (name,), series in rows.sort("attribute").group_by("attribute", maintain_order=True):
-            if found := _trend(series, baseline, margins[name], p_change, seed):
+            if found := _trend(series, baseline, margins[name], p_change, settings.seed):
                 trends.append(
                     found[0].with_columns(product=pl.lit(product), attribute=pl.lit(name))
                 )
                 crossings[name] = found[1]
-        life = {"product": product, "first_time": first, "last_time": ages[-1], "unit": unit}
-        life |= _first_crossing(crossings)
+        life = {"product": product, "first_time": first, "last_time": ages[-1]}
+        life |= {"unit": unit_of(settings)} | _first_crossing(crossings)
         gaps = _gaps_in_evidence(rows, ages.to_list(), life, baseline, start, margins)
         if gaps:
             life["lo"] = min(life.get("lo", np.inf), *gaps.values())
             life["reasons"] = " ".join(gaps)
         lives.append(life)
     tables = PRODUCT_TRENDS.named(pl.concat(trends) if trends else []) | SHELF_LIFE.named(lives)
+    findings = missing_margin(margins) if lives else ()
     if not undated:
-        return Results(tables)
+        return Results(tables, findings)
     message = (
         f"{listed(undated)} was not tasted at two ages, so it has no shelf life. If it is the "
         "fresh state of the others, name it as `control`, and they are measured from it."
     )
-    return Results(tables, (Finding("one_age", "warning", message),))
+    return Results(tables, (Finding("one_age", "warning", message), *findings))
 
 
 def _from_baseline(

@@ -9,7 +9,7 @@ import polars as pl
 from scipy.special import stdtrit
 
 from dagster_taste.analyses.difference_from_control.control import usual_controls
-from dagster_taste.analyses.settings import LotLimits
+from dagster_taste.analyses.lots.settings import LotLimits
 from dagster_taste.errors import UsageError
 from dagster_taste.planning import options
 from dagster_taste.planning.options import NAMES, SD, labels, size_options

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from scipy.stats import binom
 
-from dagster_taste.analyses.settings import Limits
+from dagster_taste.analyses.profiling.settings import Limits
 from dagster_taste.planning import options
 from dagster_taste.planning.options import COUNT, size_options
 from dagster_taste.planning.scored_plan import empty_sheet

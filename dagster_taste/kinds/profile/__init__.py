@@ -1,24 +1,26 @@
 """Descriptive profiles: a trained panel scores products on attributes."""
 
-from dagster_taste.analyses.profiling import tables
-from dagster_taste.analyses.profiling.headlines import answers
-from dagster_taste.analyses.profiling.settings import ProfileSettings
+from dagster_taste.analyses.classical import Classical
+from dagster_taste.analyses.lots import Lots
+from dagster_taste.analyses.profiling import Profiling
+from dagster_taste.analyses.qualification import Qualification
+from dagster_taste.analyses.session_changes import SessionChanges
+from dagster_taste.analyses.shelf_life import ShelfLife
 from dagster_taste.kinds.contract import Kind
-from dagster_taste.report.scored import SCORE_DIFFERENCE
-from dagster_taste.tables.declaration import declared_in
 from dagster_taste.tables.records import SCORE_COLUMNS, SCORES
 from dagster_taste.validation.suites import SUITES
+from . import checks, reading
 
 KIND = Kind(
     package=__name__,
     names=("profile",),
     model_version="6",
+    claim=reading.claim,
+    row_format=reading.row_format,
     rows=SCORES,
     row_columns=SCORE_COLUMNS,
     suites=(SUITES / "scored.json", SUITES / "profile.json", SUITES / "lots.json"),
-    measures=(SCORE_DIFFERENCE,),
-    answers=answers,
-    tables=declared_in(tables),
-    settings=ProfileSettings,
+    frames=checks.frames,
+    analyses=(SessionChanges(), ShelfLife(), Lots(), Qualification(), Profiling(), Classical()),
     grades_people=True,
 )

@@ -10,7 +10,11 @@ from dagster_taste.reading.entries import Entries, RowFormat
 from dagster_taste.reading.log import Log, Unreadable, cell
 from dagster_taste.settings import StudySettings
 from dagster_taste.tables.records import JUDGEMENTS
-from . import KIND
+
+ROLES = {
+    "same": names.words("same issame saidsame aresame aretheythesame identical nsame"),
+    "different": names.SAID_DIFFERENT,
+}
 
 _SAME = trials.meaning(names.SAME, names.DIFFERENT)
 # By the question that the header asks, the answers that say yes to it and those that say no.
@@ -56,7 +60,7 @@ def _tidy(
 ) -> pl.DataFrame:
     rows = trials.labelled(trials.answer_rows(entries, role, settings, log), settings, log)
     if role == "answer":
-        role = next((r for r in ("same", "different") if header in KIND.roles[r]), role)
+        role = next((r for r in ("same", "different") if header in ROLES[r]), role)
         rows = rows.with_columns(pl.col("answer").alias(role))
     if role == "answer":
         _refuse_yes_and_no(rows)

@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 from scipy.special import expit, logit
 
+from dagster_taste.analyses.same_different.settings import SameDifferentSettings
 from dagster_taste.planning.simulated import Simulated, numbered
 from dagster_taste.planning.trial_plan import Trial, simulated_judgements
-from . import SameDifferentSettings
 
 
 def simulate_same_different(

@@ -5,17 +5,20 @@ from collections.abc import Iterable, Mapping
 import polars as pl
 
 from dagster_taste import kinds
-from dagster_taste.analyses.history.tables import HISTORY_TABLES
 from dagster_taste.lab.warehouse.connection import Connection
+from dagster_taste.tables.history import HISTORY_TABLES
 from dagster_taste.tables.records import PANELIST_CODES
 
-PEOPLE = """
-SELECT study, panelist, coalesce(code, panelist) AS code FROM (
-    SELECT study, panelist FROM main.scores UNION SELECT study, panelist FROM main.judgements
-    UNION SELECT study, panelist FROM main.panelist_qualification
-) LEFT JOIN main.panelist_codes USING (study, panelist)
-WHERE panelist IS NOT NULL
-"""
+
+def people_query() -> str:
+    """Each study's panelists, by their name in the tables and their code in the files."""
+    tables = [kind.rows for kind in kinds.registered()] + [each.table for each in kinds.verdicts()]
+    names = sorted({table.name for table in tables if "panelist" in table.schema})
+    every = " UNION ".join(f"SELECT study, panelist FROM main.{name}" for name in names)
+    return (
+        f"SELECT study, panelist, coalesce(code, panelist) AS code FROM ({every}) "
+        "LEFT JOIN main.panelist_codes USING (study, panelist) WHERE panelist IS NOT NULL"
+    )
 
 
 def apply_aliases(
@@ -31,7 +34,7 @@ def apply_aliases(
         return used
     people = pl.DataFrame(
         connection.execute(
-            f"{PEOPLE} AND study = ANY(?::VARCHAR[]) ORDER BY ALL", [list(used)]
+            f"{people_query()} AND study = ANY(?::VARCHAR[]) ORDER BY ALL", [list(used)]
         ).fetchall(),
         dict.fromkeys(("study", "panelist", "code"), pl.String),
         orient="row",

@@ -7,65 +7,15 @@ from collections.abc import Mapping
 import polars as pl
 
 from dagster_taste.analyses.history import history_tables
-from dagster_taste.analyses.history.tables import HISTORY_TABLES
+from dagster_taste.analyses.history.queries import MEMBERS, RECORDS
 from dagster_taste.lab.warehouse.aliases import apply_aliases
 from dagster_taste.lab.warehouse.connection import Connection
+from dagster_taste.tables.history import HISTORY_TABLES
 
 HISTORY_VERSION = "4"
 """Raise it when the same stored results would give another history."""
 
 BY_PANEL = (*(f"main.{table.name}" for table in HISTORY_TABLES), "taste.histories")
-
-MEMBERS = """
-SELECT study, panel, date FROM main.studies
-WHERE panel IS NOT NULL AND date IS NOT NULL
-AND study IN (
-    SELECT study FROM main.panelist_measurements UNION SELECT study FROM main.lot_decisions
-    UNION SELECT study FROM main.panelist_qualification
-)
-"""
-# Of studies of one day with the very same scores, the one that was published last.
-_ONE_OF_EACH = """
-WITH own AS (SELECT study, date, published_at FROM main.studies WHERE {ours}),
-twins AS (SELECT study FROM own QUALIFY count(*) OVER (PARTITION BY date) > 1),
-sums AS (
-    SELECT study, sum(hash(panelist, product, attribute, score)) AS rows
-    FROM main.scores SEMI JOIN twins USING (study) GROUP BY study UNION ALL
-    SELECT study, sum(hash(panelist, product_a, answer))
-    FROM main.judgements SEMI JOIN twins USING (study) GROUP BY study
-)
-SELECT study, date FROM own LEFT JOIN sums USING (study)
-QUALIFY rows IS NULL OR row_number() OVER (PARTITION BY date, rows ORDER BY published_at DESC) = 1
-"""
-_OURS = f"study IN (SELECT study FROM ({MEMBERS}) WHERE panel = $panel)"
-_UNCOUNTED = (
-    f"study IN (SELECT study FROM ({MEMBERS}) ANTI JOIN counted USING (study) WHERE panel = $panel)"
-)
-_RECORDS = {
-    "studies": _ONE_OF_EACH.format(ours=_OURS),
-    "measurements": f"SELECT * FROM main.panelist_measurements WHERE {_OURS}",
-    "qualification": f"SELECT * FROM main.panelist_qualification WHERE {_OURS}",
-    # Counting goes through every score, so what the last history counted is kept.
-    "servings": f"""
-        FROM counted SEMI JOIN (FROM main.studies WHERE {_OURS}) USING (study) UNION ALL
-        SELECT study, panelist, count(*) AS servings FROM (
-            SELECT DISTINCT study, panelist, session, replicate, position, product, time
-            FROM main.scores WHERE {_UNCOUNTED}
-        ) GROUP BY ALL UNION ALL
-        SELECT study, panelist, count(*) FROM main.judgements WHERE {_UNCOUNTED} GROUP BY ALL""",
-    "attributes": f"""
-        SELECT * FROM (
-            SELECT study, attribute, median(noise) AS noise
-            FROM main.panelist_attributes WHERE {_OURS} GROUP BY ALL
-        ) FULL JOIN (
-            SELECT study, attribute, f AS discrimination_f
-            FROM main.mam_anova WHERE term = 'product' AND {_OURS}
-        ) USING (study, attribute) FULL JOIN (
-            SELECT study, attribute, avg((verdict = 'different')::INT) AS share_different
-            FROM main.product_differences WHERE {_OURS}
-            AND study IN (SELECT study FROM main.panelist_measurements) GROUP BY ALL
-        ) USING (study, attribute)""",
-}
 
 
 def basis_of(aliases: Mapping[str, str]) -> str:
@@ -111,7 +61,7 @@ def rebuild(connection: Connection, panel: str, aliases: Mapping[str, str], basi
     # In a fixed order, so that the same rows give the same history to the last bit.
     records = {
         name: connection.sql(f"{query} ORDER BY ALL", params={"panel": panel}).pl()
-        for name, query in _RECORDS.items()
+        for name, query in RECORDS.items()
     }
     if records["studies"].is_empty():
         return set()

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from dagster_taste.analyses.history.tables import HISTORY_TABLES, PANELIST_HISTORY
+from dagster_taste.analyses.history.queries import MEMBERS, PAGE_SOURCES
 from dagster_taste.lab.activity import checksum
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.warehouse.files import reading, writing
-from dagster_taste.lab.warehouse.history import MEMBERS, basis_of, rebuild
+from dagster_taste.lab.warehouse.history import basis_of, rebuild
 from dagster_taste.lab.warehouse.schema import note_traces
 from dagster_taste.studies.settings import load_lab_settings
+from dagster_taste.tables.history import PANELIST_HISTORY
 
 # An alert stands until its panelist recovers, or has left: attendance stops listing them.
 _ALERTS = """
@@ -77,22 +78,12 @@ def standing_alerts(lab: Lab) -> list[tuple[str, str, str, str]]:
 
 def panel_tables(lab: Lab, panel: str) -> dict[str, pl.DataFrame]:
     """The panel's `studies`, history tables, lots and `flags`, by date and with `study`."""
-    sources = {table.name: table.name for table in HISTORY_TABLES}
-    sources["control_comparisons"] = (
-        "control_comparisons JOIN lot_decisions USING (study, product) "
-        "JOIN (SELECT study, panel, date FROM studies) USING (study)"
-    )
-    sources["flags"] = (
-        "(SELECT study, panelist, reasons FROM panelist_performance WHERE verdict = 'flag') "
-        "JOIN (SELECT study, panel, date FROM studies) USING (study)"
-    )
-    sources["studies"] = "studies SEMI JOIN taste.histories USING (study)"
     with reading(lab) as connection:
         return {
             name: connection.sql(
                 f"SELECT * FROM {source} WHERE panel = ? ORDER BY date, study", params=[panel]
             ).pl()
-            for name, source in sources.items()
+            for name, source in PAGE_SOURCES.items()
         }
 
 

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import duckdb
 import polars as pl
 
+from dagster_taste import kinds
 from dagster_taste.errors import UsageError
 from dagster_taste.lab.folder import Lab
-from dagster_taste.lab.warehouse.connection import StorageError, connect, explained, opened
+from dagster_taste.lab.warehouse.connection import StorageError, connect, explained, literal, opened
 from dagster_taste.lab.warehouse.files import reading
 from dagster_taste.lab.warehouse.schema import check_format
 
@@ -63,48 +64,30 @@ def latest_study_with(lab: Lab, table: str) -> str | None:
         return connection.sql(query).fetchall()[0][0]
 
 
-_QUERY = """
+_OVERVIEW = """
 SELECT * FROM studies
 JOIN taste.fingerprints USING (study)
 LEFT JOIN (
-    SELECT study, count(*) AS panelists, count(*) FILTER (verdict = 'flag') AS flagged
-    FROM panelist_performance GROUP BY study
-) USING (study)
-LEFT JOIN (
     SELECT study, count(*) AS comparisons, count(*) FILTER (verdict = 'different') AS different
     FROM product_differences GROUP BY study
-) USING (study)
-LEFT JOIN (
-    SELECT study, count(*) AS lots, count(*) FILTER (decision = 'reject') AS rejected
-    FROM lot_decisions GROUP BY study
 ) USING (study)
 ORDER BY status = 'published', coalesce(date, published_at::DATE) DESC, published_at DESC, study
 """
 
 
 def overview(lab: Lab) -> list[dict[str, Any]]:
-    """Each study's record and counts of verdicts: the unpublished first, then the latest tasted."""
+    """Each study's record: the unpublished first, then the latest tasted."""
     with reading(lab) as connection:
-        result = connection.sql(_QUERY)
-        return [dict(zip(result.columns, row, strict=True)) for row in result.fetchall()]
+        return connection.sql(_OVERVIEW).pl().to_dicts()
 
 
-def flags(lab: Lab) -> list[tuple[str, str, str]]:
-    """The study, the panelist and the reasons of every flag, also where only counts exist."""
+def current_verdicts(lab: Lab) -> pl.DataFrame:
+    """The study, topic, subject, verdict and reasons of every verdict, and whether it is `bad`."""
+    query = " UNION ALL ".join(
+        f"SELECT study, {literal(each.topic)} AS topic, {each.subject} AS subject, "
+        f"{each.column} AS verdict, reasons, {each.column} IN {each.bad} AS bad "
+        f"FROM main.{each.table.name}"
+        for each in kinds.verdicts()
+    )
     with reading(lab) as connection:
-        return connection.sql(
-            "SELECT study, panelist, coalesce(reasons, '') FROM panelist_performance "
-            "WHERE verdict = 'flag' UNION ALL "
-            "SELECT study, panelist, reasons FROM panelist_qualification q "
-            "WHERE verdict = 'not qualified' AND NOT EXISTS (FROM panelist_performance p "
-            "WHERE (p.study, p.panelist, p.verdict) = (q.study, q.panelist, 'flag')) ORDER BY ALL"
-        ).fetchall()
-
-
-def rejected_lots(lab: Lab) -> list[tuple[str, str, str]]:
-    """The study, the product and the reasons of each."""
-    with reading(lab) as connection:
-        return connection.sql(
-            "SELECT study, product, reasons FROM lot_decisions WHERE decision = 'reject' ORDER "
-            "BY ALL"
-        ).fetchall()
+        return connection.sql(f"{query} ORDER BY ALL").pl()

@@ -12,13 +12,14 @@ from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.forgotten_people import ForgottenPeople
 from dagster_taste.lab.staging import StagedStudy
 from dagster_taste.lab.warehouse import history
-from dagster_taste.lab.warehouse.aliases import PEOPLE, apply_aliases
+from dagster_taste.lab.warehouse.aliases import apply_aliases, people_query
 from dagster_taste.lab.warehouse.connection import Connection
 from dagster_taste.lab.warehouse.files import reading, writing
 from dagster_taste.lab.warehouse.schema import note_traces
 from dagster_taste.studies.fitting import records, tables_to_publish
 from dagster_taste.studies.settings import load_lab_settings
 from dagster_taste.study import listed
+from dagster_taste.tables.scored import TARGETS
 
 Status = Literal["published", "blocked", "failed"]
 
@@ -112,8 +113,8 @@ def unsettle(lab: Lab, studies: Sequence[str]) -> None:
 def stored_people(lab: Lab) -> list[tuple[str, str | None, str, str]]:
     """The study, its panel, and each panelist's name in the tables and code in the files."""
     with reading(lab) as connection:
-        query = f"SELECT study, panel, panelist, code FROM ({PEOPLE}) JOIN studies USING (study)"
-        return connection.sql(query).fetchall()
+        people = f"({people_query()}) JOIN studies USING (study)"
+        return connection.sql(f"SELECT study, panel, panelist, code FROM {people}").fetchall()
 
 
 def _rebuild(connection: Connection, lab: Lab, panels: set[str | None]) -> set[str]:
@@ -125,7 +126,7 @@ def _rebuild(connection: Connection, lab: Lab, panels: set[str | None]) -> set[s
 
 
 def record_unpublished(lab: Lab, staged: StagedStudy, status: Status, message: str) -> None:
-    """Stores why a study is blocked or failed, and those of its results that need no sampler.
+    """Stores why a study is blocked or failed, and the results of the analyses that did not fail.
 
     Other results that were published earlier stay, as stale.
     """
@@ -137,7 +138,10 @@ def record_unpublished(lab: Lab, staged: StagedStudy, status: Status, message: s
         record = next(earlier.iter_rows(named=True), {})
         record |= {"status": status, "stale": bool(record), "message": message}
         given, tables = staged.results.tables, kinds.tables()
-        counted = {name: rows for name, rows in given.items() if tables[name].exact}
+        # Beside earlier results only verdicts are renewed, since a rejection must not wait.
+        ran = [a for a in kinds.analyses() if a.verdicts or not record["stale"]]
+        own = {table.name for analysis in ran for table in analysis.tables} | {TARGETS.name}
+        counted = {name: rows for name, rows in given.items() if name in own}
         frames = records(staged.study, staged.results, **record)
         before = history.panel_of(connection, study)
         if not record["stale"]:

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from dagster_taste import kinds
-from dagster_taste.analyses.classical import classical_statistics
+from dagster_taste.analyses.classical.statistics import classical_statistics
 from dagster_taste.kinds.profile.simulator import Breaks, simulate_profile, sized_design
 from dagster_taste.studies.reading import read_study
 

@@ -8,8 +8,8 @@ import pytest
 
 from dagster_taste import analyse
 from dagster_taste.analyses.profiling.priorities import from_known_answers, ranked
+from dagster_taste.analyses.profiling.settings import Limits
 from dagster_taste.analyses.profiling.slips import with_slips_mended
-from dagster_taste.analyses.settings import Limits
 from dagster_taste.kinds.profile.simulator import REALISTIC, simulate_profile, sized_design
 from dagster_taste.planning.simulated import numbered
 from dagster_taste.studies.fitting import fit

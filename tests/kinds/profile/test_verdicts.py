@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from dagster_taste.analyses.profiling.settings import Limits
 from dagster_taste.analyses.profiling.verdicts import Evidence, verdict
-from dagster_taste.analyses.settings import Limits
 
 SPREAD = 0.05 * stats.norm.ppf(np.linspace(0.005, 0.995, 100))
 

@@ -9,7 +9,8 @@ from scipy import stats
 
 import dagster_taste as taste
 from dagster_taste.kinds.ranking.simulator import simulate_rankings
-from dagster_taste.studies.fitting import fit, tally
+from dagster_taste.studies.fitting import fit
+from tests.helpers import without_sampler
 
 CASES = Path(__file__).parents[2] / "field-cases"
 ACROSS = {"kind": "ranking", "columns": {"panelist": "(row)"}, "layout": {"headers": "{product}"}}
@@ -41,7 +42,7 @@ def test_two_products_give_the_paired_models_answer():
 def test_friedman_with_ties_and_agreement():
     study = simulate_rankings(WORTHS, 20, 1).study()
     rows = study.rows.with_columns(pl.col("score").clip(1, 3))
-    tables = tally(type(study)("s", "ranking", study.settings, rows)).tables
+    tables = without_sampler(type(study)("s", "ranking", study.settings, rows)).tables
     table = rows.pivot("product", index="panelist", values="score").select(list(WORTHS)).to_numpy()
     assert tables["ranking_tests"].select("chi2", "p").row(0) == pytest.approx(
         stats.friedmanchisquare(*table.T)

@@ -9,7 +9,8 @@ from scipy.special import expit, logit
 
 from dagster_taste.analyses.choices import Choices, fit_choices
 from dagster_taste.analyses.trial_settings import Effect
-from dagster_taste.inference.sampling import Draws, Fit
+from dagster_taste.inference.sampler import Draws
+from dagster_taste.inference.sampling import Fit
 from dagster_taste.stats.normal import mean_chance
 from .protocols import Protocol
 

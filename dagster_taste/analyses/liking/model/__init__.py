@@ -70,9 +70,8 @@ def analyse(study: Study[ConsumerSettings]) -> Results:
                 how="left",
                 maintain_order="left",
             )
-            orders += [{"attribute": name, "position": 1} | fit.first_served] * bool(
-                fit.first_served
-            )
+            if fit.first_served:
+                orders.append({"attribute": name, "position": 1} | fit.first_served)
         if question == "cata":
             tests.append({"attribute": name} | cata_test(real, liking))
         else:

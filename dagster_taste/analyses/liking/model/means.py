@@ -46,7 +46,7 @@ class Means:
         # From how people scatter, pair by pair: in two camps, some pairs scatter far more.
         people = np.bincount(np.unique(which * len(y) + who) // len(y), minlength=count)
         freedom = np.maximum(people - 1, 1)
-        small = np.sqrt(np.append(people / freedom, [1.0] * ordered))
+        small = np.sqrt(np.append(people / freedom, [1.0] if ordered else []))
         covariance = (fit.influence * small).T @ (fit.influence * small)
         # One person's word has no scatter, and a term that nobody ticked still has some.
         floor = np.where(people > 1, (step / people) ** 2 / 2, y.var() + step**2)

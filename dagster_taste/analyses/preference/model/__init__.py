@@ -6,7 +6,8 @@ from typing import Any
 
 from dagster_taste.analyses.choices import chosen_groups, fit_choices
 from dagster_taste.analyses.trial_settings import Effect, TrialSettings
-from dagster_taste.inference.sampling import Draws, Fit
+from dagster_taste.inference.sampler import Draws
+from dagster_taste.inference.sampling import Fit
 from dagster_taste.stats.intervals import draws_frame, summarised
 from dagster_taste.stats.shares import share_margin
 from dagster_taste.study import Finding, Results, Study, listed

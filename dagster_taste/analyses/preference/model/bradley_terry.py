@@ -10,7 +10,7 @@ from scipy.linalg import block_diag
 
 from dagster_taste.analyses.choices import Choices
 from dagster_taste.analyses.trial_settings import Effect
-from dagster_taste.inference.sampling import Draws
+from dagster_taste.inference.sampler import Draws
 from dagster_taste.stats.shares import WORTH_SD
 
 _FIRST_SERVED_SD = 1.0
@@ -91,7 +91,7 @@ def preference_model(answers: pl.DataFrame, groups: list[Effect]) -> PreferenceM
     order_varies = oriented.n_unique(["one", "other", "one_first"]) > oriented.n_unique(
         ["one", "other"]
     )
-    keys = [*groups, "one", "other", *["one_first"] * order_varies]
+    keys = [*groups, "one", "other", *(["one_first"] if order_varies else [])]
     cells = (
         oriented.sort("source_file", "source_row", maintain_order=True)
         .group_by(keys, maintain_order=True)

@@ -7,7 +7,7 @@ from arviz_stats.base import array_stats
 from scipy.special import log_expit
 
 from dagster_taste.analyses.choices import Choices
-from dagster_taste.inference.sampling import Draws
+from dagster_taste.inference.sampler import Draws
 
 _DRAWS = 2000
 _RELIABLE_K = 0.7

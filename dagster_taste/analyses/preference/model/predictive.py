@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.special import expit
 
 from dagster_taste.analyses.choices import SORTED_PAIR
-from dagster_taste.inference.sampling import Draws
+from dagster_taste.inference.sampler import Draws
 from dagster_taste.stats.intervals import ENDS
 from .bradley_terry import PreferenceModel
 

@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from dagster_taste.analyses.choices import SORTED_PAIR
 from dagster_taste.analyses.trial_settings import Effect
-from dagster_taste.inference.sampling import Draws
+from dagster_taste.inference.sampler import Draws
 from dagster_taste.stats.influence import share_survival
 from dagster_taste.stats.intervals import p_highest, summarised
 from dagster_taste.stats.shares import share_verdict

@@ -1,6 +1,6 @@
 """Findings that say what the profiling model could not estimate, and why."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from .stan_data import ModelInput
 
 
 def caveats(
-    problem: ModelInput, settings: ProfileSettings, observed_range: float
+    problem: ModelInput, settings: ProfileSettings, margins: Mapping[str, float]
 ) -> Iterator[Finding]:
     panel, fitted = problem.panel, [each.attribute for each in problem.attributes]
     if left_out := [each.name for each in panel.attributes if each not in fitted]:
@@ -80,11 +80,11 @@ def caveats(
             "The products differ too little, or on too few attributes, to measure scale use well: "
             "the estimates stay near 1, and a narrow scorer may go unnoticed.",
         )
-    if not all(settings.margin_of(each.name) for each in fitted):
+    if unset := [each.name for each in fitted if not settings.margin_of(each.name)]:
         yield Finding(
             "default_margin",
             "note",
             f"With no `scale` or `margin` in study.toml, differences under "
-            f"{settings.MARGIN_SHARE * observed_range:.3g} ({settings.MARGIN_SHARE:.0%} of the "
+            f"{margins[unset[0]]:.3g} ({settings.MARGIN_SHARE:.0%} of the "
             "scores' range) count as too small to matter.",
         )

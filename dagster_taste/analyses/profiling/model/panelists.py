@@ -3,9 +3,10 @@
 import numpy as np
 import polars as pl
 
-from dagster_taste.analyses.settings import Limits
 from dagster_taste.stats.intervals import summarised
-from dagster_taste.tables.scored import PANELIST_ATTRIBUTES, PANELIST_PERFORMANCE
+from dagster_taste.tables.scored import PANELIST_PERFORMANCE
+from ..settings import Limits
+from ..tables import PANELIST_ATTRIBUTES
 from ..verdicts import FEWEST_COMPARISONS, Evidence, verdict
 from .contrasts import Attribute
 from .posterior import Posterior

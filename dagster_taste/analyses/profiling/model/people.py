@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
-from dagster_taste.analyses.settings import Limits
-from dagster_taste.inference.sampling import Draws
+from dagster_taste.inference.sampler import Draws
 from dagster_taste.stats.intervals import summarised, typical
+from ..settings import Limits
 from ..verdicts import BACKWARDS
 from .series import SeriesSums
 from .stan_data import MISSED_SD, P_REVERSED, ModelInput

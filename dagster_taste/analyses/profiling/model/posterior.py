@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from dagster_taste.analyses.settings import Limits
 from dagster_taste.inference.gate import Mixing, mixing
-from dagster_taste.inference.sampling import CHAINS, Draws, Effort, Fit, fit_model
+from dagster_taste.inference.sampler import CHAINS, Draws, Effort
+from dagster_taste.inference.sampling import Fit, fit_model
 from dagster_taste.stats.intervals import draws_frame
+from ..settings import Limits
 from .consensus import Consensus
 from .contrasts import Panel
 from .levels import Levels, fit_levels

@@ -4,43 +4,31 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from dagster_taste.report.cells import in_order, number, ranged
+from dagster_taste.report.cells import in_order
+from dagster_taste.report.listings import Columns, interval, listing
 from dagster_taste.report.page import Listing
 
 _COLUMNS = {
-    "hit_rate": ("Within target", ".0%"),
-    "bias": ("Bias (score units)", "+.2f"),
-    "target_scores": ("Scores with a target", ".0f"),
-    "duplicate_hit_rate": ("Duplicates matched", ".0%"),
-    "duplicate_gap": ("Gap between duplicates (score units)", ".2f"),
+    "Within target": ("hit_rate", ".0%"),
+    "Bias (score units)": ("bias", "+.2f"),
+    "Scores with a target": ("target_scores", ".0f"),
+    "Duplicates matched": ("duplicate_hit_rate", ".0%"),
+    "Gap between duplicates (score units)": ("duplicate_gap", ".2f"),
+}
+_NOTES = {
+    "hit_rate": "Bias is the mean distance above the middle of the target range.",
+    "duplicate_hit_rate": "Blind duplicates match when scored within two margins.",
 }
 
 
 def known_answers(
     title: str, rows: pl.DataFrame, keys: Sequence[str], folded: bool = False
-) -> Listing | None:
+) -> Listing:
     """`rows` are of `panelist_performance` or `panelist_attributes`; only `keys` name them."""
-    columns = {name: shown for name, shown in _COLUMNS.items() if rows[name].count()}
-    if not columns:
-        return None
-    notes = {
-        "hit_rate": "Bias is the mean distance above the middle of the target range.",
-        "duplicate_hit_rate": "Blind duplicates match when scored within two margins.",
-    }
-    known = rows.filter(pl.any_horizontal(pl.col(*columns).is_not_null()))
+    known = rows.filter(pl.coalesce(*_NOTES).is_not_null())
+    columns: Columns = {**{key.capitalize(): key for key in keys}, **_COLUMNS}
     # By attribute, noise is in score units and would be misread beside the relative one.
-    model = {} if "attribute" in keys else {"scale_use": "Scale use", "noise": "Noise"}
-    return Listing(
-        title,
-        " ".join(note for name, note in notes.items() if name in columns),
-        [*map(str.capitalize, keys), *(head for head, _ in columns.values()), *model.values()],
-        [
-            [
-                *(row[key] for key in keys),
-                *(number(row[name], form) for name, (_, form) in columns.items()),
-                *(ranged(row, name) for name in model),
-            ]
-            for row in (in_order(known, *keys) if keys else known).to_dicts()
-        ],
-        folded,
-    )
+    if "attribute" not in keys:
+        columns = {**columns, "Scale use": interval("scale_use"), "Noise": interval("noise")}
+    caption = " ".join(note for name, note in _NOTES.items() if rows[name].count())
+    return listing(title, caption, in_order(known, *keys) if keys else known, columns, folded)

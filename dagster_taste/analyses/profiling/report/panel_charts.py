@@ -5,11 +5,11 @@ import math
 import altair as alt
 import polars as pl
 
-from dagster_taste.analyses.settings import Limits
 from dagster_taste.report import charts, scatter
 from dagster_taste.report.cells import in_order
 from dagster_taste.report.charts import BLUE, SOFT, source, spec, upright
 from dagster_taste.report.page import ATTRIBUTE, Figure
+from ..settings import Limits
 from .maps import tucker
 
 _SMALLEST_P = 1e-4
@@ -114,9 +114,8 @@ def profile_rows(scores: pl.DataFrame, means: pl.DataFrame) -> pl.DataFrame:
 
 def ranges(profiles: pl.DataFrame) -> str:
     """What the bars are, in a study that has any."""
-    return ", with a bar from the lowest repeat to the highest" * bool(
-        (profiles["lo"] < profiles["hi"]).any()
-    )
+    repeated = (profiles["lo"] < profiles["hi"]).any()
+    return ", with a bar from the lowest repeat to the highest" if repeated else ""
 
 
 def profiles(rows: pl.DataFrame) -> Figure:

@@ -2,11 +2,12 @@
 
 import polars as pl
 
-from dagster_taste.analyses.history.tables import ALERT_OPENINGS
-from dagster_taste.analyses.settings import Limits
 from dagster_taste.report.cells import number, ranged
-from dagster_taste.report.page import Block, Listing, Strip, Strips
+from dagster_taste.report.listings import Columns, listing
+from dagster_taste.report.page import Element, Listing, Strip, Strips
 from dagster_taste.report.scatter import shortened
+from dagster_taste.tables.history import ALERT_OPENINGS
+from ..settings import Limits
 from .panel_charts import ranges
 
 MOST_ATTRIBUTES, _MOST_SCORES, _MOST_STUDIES = 50, 240, 12
@@ -20,16 +21,16 @@ _MEASURES = {
 }
 
 
-def by_attribute(attributes: pl.DataFrame, limits: Limits) -> list[Block]:
+def by_attribute(attributes: pl.DataFrame, limits: Limits) -> list[Element]:
     """`attributes` has the worst first."""
-    shown = attributes.head(MOST_ATTRIBUTES)
+    shown, cut_short = attributes.head(MOST_ATTRIBUTES), ""
+    if len(shown) < len(attributes):
+        cut_short = f" These are {len(shown)} of {len(attributes)}, with any problems first."
     return [
         Strips(
             f"{title}, attribute by attribute",
             f"{meaning} The dot is you, on a bar that shows how sure we are. The black stroke is "
-            "the panel, at 1, and the red one the limit."
-            + f" These are {len(shown)} of {len(attributes)}, with any problems first."
-            * (len(shown) < len(attributes)),
+            f"the panel, at 1, and the red one the limit.{cut_short}",
             [
                 Strip(
                     shortened(row["attribute"], 60),
@@ -48,10 +49,10 @@ def by_attribute(attributes: pl.DataFrame, limits: Limits) -> list[Block]:
     ]
 
 
-def against_panel(profile: pl.DataFrame, attributes: pl.DataFrame) -> list[Block]:
+def against_panel(profile: pl.DataFrame, attributes: pl.DataFrame) -> list[Element]:
     """As many attributes as there is room for. Those with a problem are open."""
     own = profile.rows_by_key("attribute", named=True)
-    charts: list[Block] = []
+    charts: list[Element] = []
     room = _MOST_SCORES
     for name, problem in attributes.select("attribute", "problem").head(MOST_ATTRIBUTES).rows():
         rows = own.get(name, [])[:_MOST_SCORES][::-1]
@@ -70,17 +71,18 @@ def against_panel(profile: pl.DataFrame, attributes: pl.DataFrame) -> list[Block
         f"The dot is your score{ranges(profile)}. The black stroke is the panel. Following its "
         "pattern matters more than matching its level."
     )
-    key += f" There is room for {len(charts)} of {len(own)} attributes." * (len(charts) < len(own))
-    return [key, *charts] * bool(charts)
+    if len(charts) < len(own):
+        key += f" There is room for {len(charts)} of {len(own)} attributes."
+    return [key, *charts] if charts else []
 
 
-def over_time(past: pl.DataFrame) -> list[Block]:
+def over_time(past: pl.DataFrame) -> list[Element]:
     """From one person's `panelist_history`. A first study is no history."""
     rows = past.drop_nulls("study_noise").tail(_MOST_STUDIES).to_dicts()
 
     def strip(row: dict, name: str) -> Strip:
         value, alerted = row[f"study_{name}"], ALERT_OPENINGS[name] in (row["alert"] or "")
-        note = number(value) + ", alert" * alerted
+        note = f"{number(value)}, alert" if alerted else number(value)
         return Strip(
             str(row["date"]),
             note,
@@ -104,7 +106,14 @@ def over_time(past: pl.DataFrame) -> list[Block]:
 
 def rates_over_time(past: pl.DataFrame) -> Listing | None:
     rates = ("study_hit_rate", "study_false_alarm_rate")
-    rows = past.filter(pl.coalesce(rates).is_not_null()).tail(_MOST_STUDIES).select("date", *rates)
-    cells = [[str(date), *(number(rate, ".0%") for rate in own)] for date, *own in rows.rows()]
-    title = "Known answers in your latest studies"
-    return Listing(title, "", ["Tasted", "Hits", "False alarms"], cells) if len(cells) > 1 else None
+    rows = past.filter(pl.coalesce(rates).is_not_null()).tail(_MOST_STUDIES)
+    columns: Columns = {
+        "Tasted": "date",
+        "Hits": (rates[0], ".0%"),
+        "False alarms": (rates[1], ".0%"),
+    }
+    return (
+        listing("Known answers in your latest studies", "", rows, columns)
+        if len(rows) > 1
+        else None
+    )

@@ -8,15 +8,16 @@ from typing import Any
 
 import polars as pl
 
+from dagster_taste.analyses.panelists import TONES
 from dagster_taste.analyses.qualification.private_page import (
     known_answer_section,
-    qualification_answer,
+    qualification_headline,
     references_to_practise,
 )
-from dagster_taste.analyses.settings import Limits
 from dagster_taste.report.cells import number, ranged
-from dagster_taste.report.page import TONES, Headline, Listing, Page, Published, Section, Tone
+from dagster_taste.report.page import Element, Headline, Listing, Page, Published, Section, Tone
 from dagster_taste.study import listed
+from ..settings import Limits
 from ..tables import PRACTICE
 from ..verdicts import causes, is_poor
 from .known_answers import known_answers
@@ -45,12 +46,12 @@ def private_pages(published: Published) -> Iterator[tuple[str, Page]]:
             frame.filter(panelist=who).drop("panelist")
             for frame in (profiles, relative, published.trends)
         )
-        crowd = performance.height >= _SMALLEST_CROWD
+
         known = [
             known_answers("Against known answers", performance.filter(panelist=who), []),
             known_answers("Known answers by attribute", own.head(MOST_ATTRIBUTES), ["attribute"]),
         ]
-        qualified = qualification_answer(tables, who)
+        qualified = qualification_headline(tables, who)
         # Those of the known answers are given above.
         told = "".join(reason for answer in qualified for reason in answer.details)
         reasons = list(filter(None, [(row["reasons"] or "").removeprefix(told).strip()]))
@@ -59,17 +60,20 @@ def private_pages(published: Published) -> Iterator[tuple[str, Page]]:
         )
         answers = [
             *qualified,
-            *[overall] * bool(reasons or not qualified),
+            *([overall] if reasons or not qualified else []),
             *_change(past, row["verdict"]),
             _practice(row, own, limits, past, references_to_practise(tables, who, limits)),
         ]
+        results: list[Element | None] = [_overall(row, limits), *known]
+        scored, earlier = list[Element](), list[Element]()
+        if performance.height >= _SMALLEST_CROWD:
+            results += by_attribute(own, limits)
+            scored, earlier = against_panel(profile, own), over_time(past)
         sections = [
             known_answer_section(tables, who, limits),
-            Section(
-                "Your results", [_overall(row, limits), *known, *by_attribute(own, limits) * crowd]
-            ),
-            Section("Your scores against the panel's", against_panel(profile, own) * crowd),
-            Section("Over time", [*over_time(past) * crowd, rates_over_time(past)]),
+            Section("Your results", results),
+            Section("Your scores against the panel's", scored),
+            Section("Over time", [*earlier, rates_over_time(past)]),
         ]
         facts = [published.study, "Your own results, against the panel as a whole"]
         yield who, Page(f"Panelist {who}", facts, answers, sections)
@@ -168,8 +172,11 @@ def _overall(row: dict[str, Any], limits: Limits) -> Listing:
         "Over all attributes",
         "Except for level, 1 is typical of the panel. Brackets hold your true figure with a "
         "probability of 95%."
-        + " Discrimination matters most, and the others explain it."
-        * (row["discrimination"] is not None),
+        + (
+            ""
+            if row["discrimination"] is None
+            else " Discrimination matters most, and the others explain it."
+        ),
         ["Measure", "Meaning", "You", "Aim"],
         [*rows, [*level, number(row["level"], "+.2f"), "none"]],
     )

@@ -163,7 +163,7 @@ def product_maps(
     links = close.join(ends, left_on="product_a", right_on="product").join(
         ends, left_on="product_b", right_on="product"
     )
-    links = links.head(len(links) * (len(links) <= _MOST_LINKS))
+    links = links if len(links) <= _MOST_LINKS else links.clear()
     extent = pl.concat([frame.select("x", "y") for frame in (found.products, found.ellipses)])
     x, y = scatter.padded(extent["x"]), scatter.padded(extent["y"])
     # One unit is as long on both axes, or distances would mislead.
@@ -181,20 +181,22 @@ def product_maps(
     )
     titles = scatter.component_titles("Component", found.explained, f"; {unit}")
     correlations = scatter.component_titles("Correlation with component", found.explained)
+    caption = (
+        "Products that taste alike lie close. The map is turned to part them as far as it can, so "
+        "it overstates small differences: go by the letters."
+    )
+    under = []
+    if len(links):
+        caption += " A dashed line joins products that are not shown to differ on any attribute."
+        under.append(joined)
+    if len(found.ellipses):
+        caption += " An ellipse is where a product would fall with 95% of other such panels."
+        under.append(ellipses)
     return [
         Figure(
             "Product map",
-            "Products that taste alike lie close. The map is turned to part them as far as it can, "
-            "so it overstates small differences: go by the letters."
-            + " A dashed line joins products that are not shown to differ on any attribute."
-            * bool(len(links))
-            + " An ellipse is where a product would fall with 95% of other such panels."
-            * bool(len(found.ellipses)),
-            spec(
-                plane.chart(
-                    *titles, [*[ellipses] * bool(len(found.ellipses)), *[joined] * bool(len(links))]
-                )
-            ),
+            caption,
+            spec(plane.chart(*titles, under)),
             {
                 "points": plane.placed(found.products.rename({"product": "label"}), x, y),
                 "ellipses": found.ellipses,

@@ -9,7 +9,8 @@ from scipy.linalg import block_diag, helmert
 from scipy.stats import rankdata
 
 from dagster_taste.inference.gate import Mixing, mixing
-from dagster_taste.inference.sampling import CHAINS, Draws, Effort, fit_model
+from dagster_taste.inference.sampler import CHAINS, Draws, Effort
+from dagster_taste.inference.sampling import fit_model
 from dagster_taste.stats.intervals import draws_frame, letters_of, p_highest, summarised
 from dagster_taste.stats.repeated import permutation_chi2
 from dagster_taste.stats.shares import WORTH_SD, share_margin
@@ -24,7 +25,7 @@ from .pairs import differences, widened
 _EFFORT = Effort(warmup=200, draws=1000)
 
 
-def tally(study: Study[RankingSettings]) -> Results:
+def rank_tests(study: Study[RankingSettings]) -> Results:
     tests, agreement = [], []
     for orders in _criteria(study):
         own = orders.by_person
@@ -60,7 +61,8 @@ def analyse(study: Study[RankingSettings]) -> Results:
     for orders, draws in zip(criteria, drawn, strict=True):
         about = {"attribute": orders.attribute, "product": orders.products}
         own, fits = differences(orders, draws, margin)
-        divided += [orders.attribute] * (not fits)
+        if not fits:
+            divided.append(orders.attribute)
         pairs.append(own)
         worths.append(
             pl.DataFrame(about | summarised(draws, "worth") | {"p_best": p_highest(draws)}).sort(

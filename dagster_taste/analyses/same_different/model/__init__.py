@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from dagster_taste.errors import FitError
-from dagster_taste.kinds.same_different import SameDifferentSettings
 from dagster_taste.stats.influence import survival
 from dagster_taste.stats.intervals import ENDS
 from dagster_taste.study import Results, Study
 from dagster_taste.tables.records import PRODUCT_DIFFERENCES
 from .. import tables
+from ..settings import SameDifferentSettings
 from .error_models import ERROR_MODELS, Belief, ErrorModel
 from .groupings import MOST_PRODUCTS, Groupings
 

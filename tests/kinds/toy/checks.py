@@ -1,2 +1,0 @@
-def frames(study):
-    return {"counts": study.included}
