@@ -35,6 +35,7 @@ lint: install
 
 docs: install
 	$(BIN)/python docs/dictionary.py > docs/tables.md
+	$(BIN)/python docs/findings.py > docs/findings.md
 
 # Names and versions only, so that the file works with any package index.
 pins:

@@ -55,22 +55,15 @@ def check_controls(
     paired = with_controls(scores, product.is_in(controls))
     alone = paired.filter(pl.col("panel_control").is_null().all().over("product"))
     if controls and len(alone):
-        message = (
-            f"No sitting has the control beside {listed(alone['product'].unique().sort())}. The "
-            "control of another day cannot stand in, so no such lot is accepted. If they were one "
-            "sitting, give them the same name in a Session column."
-        )
-        log.add("control_in_other_sitting", "warning", message)
+        log.add("control_in_other_sitting", lots=listed(alone["product"].unique().sort()))
     own = scores.filter(product.is_in(controls))
     for control in controls[:-1]:
         gaps = tasters_gaps(with_controls(own, product == control)).sort("product", "attribute")
         size, se = _GAP.list.mean().abs(), _GAP.list.std() / _GAP.list.len().sqrt()
         for row in gaps.with_columns(size=size).filter(size > _CLEAR * se).to_dicts():
-            if row["size"] > (settings.margin_of(row["attribute"]) or 0):
-                message = (
-                    f"The controls {quoted(control)} and {quoted(row['product'])} differ by "
-                    f"{row['size']:.1f} on {row['attribute']}, so no lot can be compared "
-                    "with their mean. Name one as `control`, or give each its own study."
+            other, name, gap = quoted(row["product"]), row["attribute"], row["size"]
+            if gap > (settings.margin_of(name) or 0):
+                log.add(
+                    "unlike_controls", one=quoted(control), other=other, size=gap, attribute=name
                 )
-                log.add("unlike_controls", "error", message)
                 return

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from dagster_taste.reading.log import Log, advice
+from dagster_taste.reading.log import Log
 from dagster_taste.settings import ScoredSettings
 from dagster_taste.text.spelling import matches
 
@@ -31,10 +31,6 @@ def check_margin(scores: pl.DataFrame, settings: ScoredSettings, log: Log) -> No
     for name, margin in sorted(own.items()):
         reach = max(tops[name] if name in scaled else max(tops.values()), _SHORT_SCALE)
         if 4 * margin >= reach and (settings.score_margin or name not in scaled):
-            message = (
-                f"lab.toml gives a margin of {margin:g}, which seems meant for a longer scale: it "
-                f"would pass nearly any of these scores of {name}."
-            )
-            options = ("To give this study's own, in score units", {"margin": round(reach / 20, 1)})
-            log.add("ambiguous_scale", "error", message + advice(options))
+            option = ("To give this study's own, in score units", {"margin": round(reach / 20, 1)})
+            log.add("ambiguous_scale.lab_margin", option, margin=margin, attribute=name)
             return

@@ -32,12 +32,12 @@ from dagster_taste.lab.warehouse.store import (
 )
 from dagster_taste.reading.forgotten import Forgotten, settings_without, study_without
 from dagster_taste.reading.study_files import SETTINGS_FILE
+from dagster_taste.rules import ANALYSIS_RULES, expectations
 from dagster_taste.settings import StudySettings
 from dagster_taste.studies.fitting import validate
 from dagster_taste.studies.settings import Layers, load_lab_settings, read_toml
 from dagster_taste.study import Finding, Results, Study
 from dagster_taste.text.spelling import whole_word
-from dagster_taste.validation.suites import AFTER_FITTING, expectations
 
 log = logging.getLogger(__name__)
 
@@ -142,7 +142,7 @@ def _is_theirs(finding: Finding, places: set[tuple[str, int]], status: str) -> b
 
 def _of_reading(study: Study) -> tuple[Finding, ...]:
     of_design = {each["meta"]["rule"] for each in expectations(kinds.named(study.kind).suites)}
-    return tuple(each for each in study.findings if each.rule not in {*of_design, *AFTER_FITTING})
+    return tuple(each for each in study.findings if each.rule not in {*of_design, *ANALYSIS_RULES})
 
 
 def _analysed(lab: Lab, study: Study) -> tuple[Study, Results]:

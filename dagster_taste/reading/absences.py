@@ -8,7 +8,7 @@ import polars as pl
 
 from dagster_taste.reading import cells
 from dagster_taste.reading.entries import Entries
-from dagster_taste.reading.log import Log, advice
+from dagster_taste.reading.log import Log
 from dagster_taste.reading.names import is_bookkeeping
 from dagster_taste.settings import ScoredSettings, StudySettings
 from dagster_taste.text.spelling import matches
@@ -48,16 +48,14 @@ def without_codes(scores: pl.DataFrame, settings: ScoredSettings, log: Log) -> p
     if not 0 < len(values) <= 2:
         return scores
     known = [int(code) if re.fullmatch(r"-?\d+", code) else code for code in settings.missing]
+    lines = {"missing": [*known, *values]}
     log.add_rows(
-        "missing_code",
-        "error",
+        "missing_code.off_scale",
         scores.join(coded, on=["attribute", "score"], how="semi"),
-        "A number lies off the scale, and looks like a code for no answer",
-        "If it is a score, correct it or give the study's `scale`."
-        + advice(("If it means no answer", {"missing": [*known, *values]})),
-        lambda row: f", column {row['attribute']} holds {row['score']:g}",
+        ("If it means no answer", lines),
+        detail=lambda row: f", column {row['attribute']} holds {row['score']:g}",
         # A 9 may be a score.
-        offer={"missing": [*known, *values]} if all(not 0 < v <= 10 for v in values) else None,
+        offer=lines if all(not 0 < v <= 10 for v in values) else None,
     )
     return scores.join(coded, on=["attribute", "score"], how="anti", maintain_order="left")
 
@@ -87,9 +85,7 @@ def without_unused_ballots(scores: pl.DataFrame, log: Log) -> pl.DataFrame:
         share = pl.col("share")
         bland = empty.filter(share > 0.4, share > 2 * share.quantile(0.5, "lower"))["product"]
         unused = (marks == 0) & ~pl.col("product").is_in(bland.to_list())
-        rows = scores.filter(unused).unique(["source_file", "source_row"])
-        problem = "Ballots with no mark at all are taken as absences"
-        log.add_rows("unused_ballots", "note", rows, problem, "Write a 0 in any that was used.")
+        log.add_rows("unused_ballots", scores.filter(unused).unique(["source_file", "source_row"]))
         scores = scores.filter(~unused)
     return scores.drop("marks")
 
@@ -101,27 +97,15 @@ def warn_of_unscored(rows: pl.DataFrame, scores: pl.DataFrame, log: Log) -> None
         sample, keep="first", maintain_order=True
     )
     if not log.failed:
-        log.add_rows(
-            "product_not_scored",
-            "warning",
-            served.join(scores, on=sample, how="anti", nulls_equal=True),
-            "A sample has ballots but no score, so nothing is said of it",
-            "Fill them in, if it was tasted.",
-            lambda row: f" (product {row['product']})",
-        )
+        unscored = served.join(scores, on=sample, how="anti", nulls_equal=True)
+        log.add_rows("product_not_scored", unscored, detail=lambda r: f" (product {r['product']})")
 
 
 def warn_of_empty_sittings(rows: pl.DataFrame, marked: pl.Expr, log: Log) -> None:
     """Where there was something to find, no mark is a miss. To drop it would pass the person."""
     empty = rows.filter(~marked.any().over("panelist", "session"))
-    log.add_rows(
-        "empty_sitting",
-        "warning",
-        empty.unique(["panelist", "session"], keep="first", maintain_order=True),
-        "Somebody marked nothing in a whole sitting, which counts as missing every sample",
-        "If they were absent, delete their rows or [[exclude]] that session for them.",
-        lambda row: f" (panelist {row['panelist']})",
-    )
+    sittings = empty.unique(["panelist", "session"], keep="first", maintain_order=True)
+    log.add_rows("empty_sitting", sittings, detail=lambda row: f" (panelist {row['panelist']})")
 
 
 def refuse_empty_spikes(
@@ -147,15 +131,11 @@ def refuse_empty_spikes(
         .unique(["source_file", "source_row"], keep="first", maintain_order=True)
     )
     log.add_rows(
-        "ambiguous_answer",
-        "error",
+        "ambiguous_answer.empty_spike",
         empty,
-        "A cell for a spiked defect is empty, which may mean not perceived or no answer",
-        advice(
-            ("If an empty cell means not perceived", {"blank": (settings.scale or (0,))[0]}),
-            ("If it means no answer", {"missing": [*settings.missing, ""]}),
-        ),
-        lambda row: f", column {row['attribute']} (panelist {row['panelist']})",
+        ("If an empty cell means not perceived", {"blank": (settings.scale or (0,))[0]}),
+        ("If it means no answer", {"missing": [*settings.missing, ""]}),
+        detail=lambda row: f", column {row['attribute']} (panelist {row['panelist']})",
     )
 
 
@@ -178,12 +158,12 @@ def refuse_doubtful_codes(entries: Entries, settings: StudySettings, log: Log) -
         lowest = min(others, default=0) - (max(others, default=0) <= 1)
         for text, code in codes.items():
             if others and code in values and lowest <= code <= max(others) + 1 <= 11:
-                message = f"lab.toml lists {text} under `missing`, but here it may be an answer."
-                message += advice(
+                log.add(
+                    "missing_code.from_lab",
                     (
                         "If it is one",
                         {"missing": [each for each in settings.missing if each != text]},
                     ),
                     ("If it means no answer", {"missing": settings.missing}),
+                    code=text,
                 )
-                log.add("missing_code", "error", message)

@@ -4,7 +4,7 @@ import polars as pl
 
 from dagster_taste.reading import cells
 from dagster_taste.reading.contents import Contents
-from dagster_taste.reading.log import Log, Unreadable, advice, cell
+from dagster_taste.reading.log import Log, Unreadable, cell
 from dagster_taste.study import listed
 
 _AGE = r"^[^\d.,/:-]{0,12}?(\d{1,5}(?:[.,]\d+)?)[^\d.,/:-]{0,12}$"
@@ -45,7 +45,7 @@ def has_ages(contents: Contents) -> bool:
     units = {unit_in(b.rows[own["time"][0]], b.headers[own["time"][0]]): b for b, own in tables}
     if len(units.keys() & _UNITS.values()) > 1:
         found_in = listed(f"{unit} in {b.grid.source}" for unit, b in units.items())
-        raise Unreadable("not_a_time", f"Times are in different units: {found_in}. Use one.")
+        raise Unreadable("not_a_time.units", units=found_in)
     if "time" in roles.given or header == "{time}":
         return True
     found = (
@@ -66,15 +66,15 @@ def has_ages(contents: Contents) -> bool:
         return True
     if {"session", "replicate"} & set(offered) and (len(times) == 2 or "Day" in units):
         return False
-    message = (
-        f"In {block.grid.source}, the column {header} runs from {times[0]:g} to {times[-1]:g}, "
-        "and tells a product's servings apart. It could count the sittings, or be the samples' age."
-    )
-    message += advice(
+    raise Unreadable(
+        "unnamed_factor.time",
         ("If it is the sitting", {"columns": {"session": header}}),
         ("If it is their age, in a shelf-life study", {"columns": {"time": header}}),
+        file=block.grid.source,
+        header=header,
+        first=times[0],
+        last=times[-1],
     )
-    raise Unreadable("unnamed_factor", message, block.grid.source)
 
 
 def read_ages(rows: pl.DataFrame, header: str, log: Log) -> pl.DataFrame:
@@ -103,11 +103,9 @@ def read_ages(rows: pl.DataFrame, header: str, log: Log) -> pl.DataFrame:
     meant = dict(others.unique().sort("time").head(20).rows())
     options = [("Or give each its number. For a start", {"labels": meant})] if meant else []
     log.add_rows(
-        "not_a_time",
-        "error",
+        "not_a_time.cell",
         rows.filter(unread, pl.col("product").is_not_null()),
-        "A sample's age is not a number in the unit of the others",
-        "Write it as one." + advice(*options),
-        lambda row: f" holds {cell(row['time'] or '')}",
+        *options,
+        detail=lambda row: f" holds {cell(row['time'] or '')}",
     )
     return rows.filter(~unread).with_columns(time=number)

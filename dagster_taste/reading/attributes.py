@@ -10,7 +10,7 @@ import polars as pl
 
 from dagster_taste.reading import cells, names
 from dagster_taste.reading.entries import OtherColumn
-from dagster_taste.reading.log import Log, advice
+from dagster_taste.reading.log import Log
 from dagster_taste.settings import ScoredSettings
 from dagster_taste.study import listed
 from dagster_taste.text.spelling import folded, matches
@@ -270,8 +270,7 @@ def _report(
         headers = [others[key].header for key in keys]
         if isinstance(verdict, LeftOut):
             if verdict.announced:
-                message = f"Not taken as an attribute, since {verdict.why}: {listed(headers)}."
-                log.add("column_left_out", "note", message)
+                log.add("column_left_out.attribute", why=verdict.why, headers=listed(headers))
             continue
         options: list = [("If it holds scores", {"attributes": [*settings.attributes, *headers]})]
         if verdict is Doubt.UNNAMED:
@@ -291,8 +290,9 @@ def _report(
                 joined = {"columns": {"product": [*product, *headers]}}
                 options.insert(1, ("If it makes the servings different products", joined))
         options.append(("To leave it out", {"ignore": [*settings.ignore, *headers]}))
-        message = f"A column {verdict.value}: {listed(headers, 12)}.{advice(*options)}"
-        log.add("ambiguous_column", "error", message)
+        log.add(
+            "ambiguous_column.attribute", *options, doubt=verdict.value, headers=listed(headers, 12)
+        )
 
 
 def _labels(said: pl.Series) -> dict[str, object]:

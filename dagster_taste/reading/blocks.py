@@ -3,14 +3,14 @@
 import statistics
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import polars as pl
 
 from dagster_taste.reading import cells, headers, names
 from dagster_taste.reading.grids import CELLS, Grid
 from dagster_taste.reading.limits import HEADER_SEARCH_ROWS
-from dagster_taste.reading.log import Log, Unreadable, advice
+from dagster_taste.reading.log import Log, Option, Unreadable
 from dagster_taste.reading.roles import Roles
 from dagster_taste.settings import StudySettings
 from dagster_taste.study import listed
@@ -63,18 +63,19 @@ class Block:
         scored = len(self.rows.head(HEADER_SEARCH_ROWS).filter(numbers >= 3)) >= 3
         return scored or len(roles.offered(self.headers)) > 1
 
+    def unreadable(self, rule: str, *options: Option, **values: Any) -> Unreadable:
+        """An error that points at the header."""
+        return Unreadable(rule, *options, file=self.grid.source, row=self.header_row, **values)
+
     def repeated_header(self, header: str, settings: StudySettings) -> Unreadable:
-        message = (
-            f"{self.grid.source}, row {self.header_row} has more than one column called {header}. "
-            "Give each a name of its own."
-        )
         own = [c for c, text in self.headers.items() if folded(text) == folded(header)]
         numbered = {names.unnamed(int(c[1:]) + 1): f"{header} {n}" for n, c in enumerate(own, 1)}
-        message += advice(
+        return self.unreadable(
+            "repeated_header.attribute",
             ("To name them by their places", {"rename": {"attribute": numbered}}),
             ("If they are not needed", {"ignore": [*settings.ignore, header]}),
+            header=header,
         )
-        return Unreadable("repeated_header", message, self.grid.source, self.header_row)
 
 
 def find_blocks(grid: Grid, roles: Roles, log: Log) -> list[Block]:
@@ -239,10 +240,5 @@ def _refuse_data_above(preamble: pl.DataFrame, block: Block, log: Log) -> None:
     )
     shapes = block.rows.head(HEADER_SEARCH_ROWS).select(shape).to_series()
     shapes = shapes.filter(shapes.str.contains("2") & (shapes.str.count_matches("[12]") > 2))
-    log.add_rows(
-        "rows_above_header",
-        "error",
-        block.located(preamble.filter(shape.is_in(shapes.unique().to_list()))),
-        f"Rows above the header in row {block.header_row} look like data",
-        "If sorting has moved the header, move them under it.",
-    )
+    above = block.located(preamble.filter(shape.is_in(shapes.unique().to_list())))
+    log.add_rows("rows_above_header", above, header_row=block.header_row)

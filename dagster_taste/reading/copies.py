@@ -7,7 +7,7 @@ import polars as pl
 from dagster_taste.reading import names
 from dagster_taste.reading.blocks import Block
 from dagster_taste.reading.grids import CELLS, Grid
-from dagster_taste.reading.log import Log, Unreadable, advice
+from dagster_taste.reading.log import Log, Unreadable
 from dagster_taste.reading.roles import Roles
 from dagster_taste.reading.tables import leaving_out
 from dagster_taste.text.spelling import folded
@@ -49,8 +49,7 @@ def without_copies(blocks: list[Block], apart_by: str, roles: Roles, log: Log) -
                 sources[source][0], original, blocks, apart_by, roles, log
             ):
                 continue
-        message = f"{source} is a copy of {original.source}, and counts once."
-        log.add("duplicate_file", "note", message, source)
+        log.add("duplicate_file", file=source, original=original.source)
         del sources[source], marks[source]
     _refuse_versions(marks, sources, blocks, roles)
     return [block for block in blocks if block.grid.source in sources]
@@ -88,18 +87,11 @@ def _is_copy(
     if _surprise(block, roles) * len(block.rows) > _BEYOND_CHANCE:
         return True
     if "panelist" not in roles.offered(block.headers):
-        message = (
-            f"{source} has the same counts as {original.source}, as another day may well have. "
-            "Both are counted."
-        )
-        log.add("equal_files", "note", message, source)
+        log.add("equal_files", file=source, original=original.source)
         return False
-    message = f"{source} has the same rows as {original.source}, but too few to prove it a copy."
-    message += advice(
-        ("If it is one", leaving_out(block, blocks)),
-        ("If both are real", {"columns": {apart_by: names.FILE_NAME}}),
-    )
-    raise Unreadable("repeated_rows", message, source)
+    copy = ("If it is one", leaving_out(block, blocks))
+    real = ("If both are real", {"columns": {apart_by: names.FILE_NAME}})
+    raise Unreadable("repeated_rows.equal", copy, real, file=source, original=original.source)
 
 
 def _refuse_versions(
@@ -120,9 +112,7 @@ def _refuse_versions(
     for source, first, size, count in shared.rows():
         surprise = _surprise(block := sources[source][0], roles)
         if surprise > _TELLING_ROW and surprise * count > _BEYOND_CHANCE:
-            message = (
-                f"{count} of the {size} rows of {source} are also in {first}, so one is a version "
-                "of the other. Remove the one that is out of date."
+            skip = (f"To read {first} alone", leaving_out(block, blocks))
+            raise Unreadable(
+                "repeated_rows.version", skip, file=source, other=first, count=count, size=size
             )
-            message += advice((f"To read {first} alone", leaving_out(block, blocks)))
-            raise Unreadable("repeated_rows", message, source)

@@ -7,9 +7,8 @@ import polars as pl
 from pydantic import Field
 
 from dagster_taste.reading.entries import Entries
-from dagster_taste.reading.log import Log, advice, quoted
+from dagster_taste.reading.log import Log, quoted_list
 from dagster_taste.settings import Names, ScoredSettings
-from dagster_taste.study import listed
 from dagster_taste.text.spelling import matches
 
 _SIGNS = {
@@ -90,8 +89,7 @@ def reversed_questions(
     among, own = list(among), "reversed" in settings.origin.own
     named = list(matches(settings.reversed, among))
     if own and (unknown := [name for name in settings.reversed if not matches([name], named)]):
-        message = f"`reversed` names {listed(map(quoted, unknown))}, which is no question here."
-        log.add("unused_setting", "warning", message)
+        log.add("unused_setting.reversed", names=quoted_list(unknown))
     if own and not settings.reversed:
         return []
     shown = {
@@ -100,18 +98,12 @@ def reversed_questions(
     named = [name for name in named if own or shown[name] is not False]
     withheld = DirectedSettings(reversed=settings.origin.withheld.get("reversed", [])).reversed
     if suspects := [n for n in among if n not in named and (shown[n] or matches(withheld, [n]))]:
-        message = (
-            f"By its header, its answers or lab.toml, {listed(map(quoted, suspects))} may run the "
-            "other way from the usual."
-        )
         plain_names = {name: f"Question {n}" for n, name in enumerate(suspects, 1)}
         usual: dict[str, object] = {"reversed": named}
         if named:
             usual["rename"] = {"attribute": plain_names}
-        message += advice(
-            ("To turn it round", {"reversed": [*named, *suspects]}), ("If it does not", usual)
-        )
-        log.add("ambiguous_direction", "error", message)
+        options = ("To turn it round", {"reversed": [*named, *suspects]}), ("If it does not", usual)
+        log.add("ambiguous_direction", *options, questions=quoted_list(suspects))
     return named
 
 

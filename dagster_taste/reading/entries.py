@@ -12,7 +12,7 @@ from dagster_taste.reading.appearance import NOT_CALCULATED
 from dagster_taste.reading.blocks import Block
 from dagster_taste.reading.copies import without_copies
 from dagster_taste.reading.layouts import part_names
-from dagster_taste.reading.log import Log, Unreadable, advice
+from dagster_taste.reading.log import Log, Unreadable
 from dagster_taste.reading.remarks import log_set_aside
 from dagster_taste.reading.roles import Roles
 from dagster_taste.reading.tables import data_blocks
@@ -126,9 +126,8 @@ def _refuse_unnamed_scores(block: Block, roles: Roles) -> None:
     found = [x for c, x in block.headers.items() if c not in labels and numbers[c][0]]
     if len(found := [header for header in found if not names.is_bookkeeping(header)]) == 1:
         lines = {"columns": {"score": found[0]}}
-        message = f"{block.grid.source} has a column of attributes, but no score column."
-        message += advice((f"If the scores are under {found[0]}", lines))
-        raise Unreadable("missing_role", message, block.grid.source, block.header_row, lines)
+        option = (f"If the scores are under {found[0]}", lines)
+        raise block.unreadable("missing_role.score", option, offer=lines)
 
 
 def _with_na_as_empty(
@@ -182,20 +181,12 @@ def _log_unseen(block: Block, used: set[str], others: dict[str, OtherColumn], lo
     """What a sheet holds and does not show, and what it would show and does not hold."""
     source = block.grid.source
     if block.grid.hidden:
-        message = (
-            f"{source} has {block.grid.hidden}. They are read, since a filter hides real data "
-            "too. Delete them if they are not wanted."
-        )
-        log.add("hidden_cells", "warning", message, source)
+        log.add("hidden_cells", file=source, hidden=block.grid.hidden)
     for column, header in block.headers.items() if block.grid.sheet else ():
         unused = column in others and (others[column].ignored or folded(header) in names.SUMMARIES)
         if column in used and not unused and (block.rows[column] == NOT_CALCULATED).any():
-            row = block.rows.filter(pl.col(column) == NOT_CALCULATED)["source_row"][0]
-            message = (
-                f"{source}, row {row}, column {header} holds a formula that was never calculated, "
-                "so it has no value. Open the workbook in a spreadsheet program, and save it."
+            rows = block.located(block.rows.filter(pl.col(column) == NOT_CALCULATED))
+            row, skipping = rows["source_row"][0], log.skipping(rows)
+            raise Unreadable(
+                "formula_without_value", file=source, row=row, header=header, skipping=skipping
             )
-            message += log.skipping(
-                block.located(block.rows.filter(pl.col(column) == NOT_CALCULATED))
-            )
-            raise Unreadable("formula_without_value", message, source, row)

@@ -37,18 +37,16 @@ class Exclusions:
         for exclusion, places in self._given:
             what, chosen = _described(exclusion), _chosen(rows, exclusion, places)
             count = len(rows.filter(chosen))
-            if count or what in self._unread:
-                more = " Any that cannot be read are not kept." if what in self._unread else ""
-                message = f"{count or 'The'} rows of {what} are excluded: {exclusion.reason}{more}"
-                log.add("excluded", "note", message)
-                reason = pl.when(chosen).then(pl.lit(exclusion.reason))
-                rows = rows.with_columns(pl.col("excluded").fill_null(reason))
+            why = exclusion.reason
+            if what in self._unread:
+                log.add("excluded.unreadable_rows", count=count or "The", what=what, reason=why)
+            elif count:
+                log.add("excluded.rows", count=count, what=what, reason=why)
             else:
-                message = (
-                    f"study.toml excludes {what}, but no row matches. "
-                    "Spell the label as `taste check` shows it, in quotes."
-                )
-                log.add("unused_setting", "warning", message, SETTINGS_FILE)
+                log.add("unused_setting.exclude", file=SETTINGS_FILE, what=what)
+            rows = rows.with_columns(
+                pl.col("excluded").fill_null(pl.when(chosen).then(pl.lit(why)))
+            )
         return rows
 
 
@@ -72,7 +70,7 @@ def _places(exclusion: Exclusion, blocks: list[Block]) -> pl.Series:
         known = {*Exclusion.model_fields, *(t for block in blocks for t in block.headers.values())}
         absent = [h for h in exclusion.cells if not matches([h], known)] or [*exclusion.cells]
         problem = unknown_setting(absent[0], sorted(known))
-        raise Unreadable("bad_settings", f"{SETTINGS_FILE}: exclude: {problem}", SETTINGS_FILE)
+        raise Unreadable("bad_settings.exclude", file=SETTINGS_FILE, problem=problem)
     return pl.concat(found)
 
 

@@ -32,15 +32,10 @@ def entries_without(
     if not (theirs := [label for label in labels if {label, renamed.get(label)} & gone]):
         return entries
     if len({person(label)[1] for label in theirs} - {""}) > 1:
-        message = (
-            "Two addresses have the name of a forgotten panelist. Delete that person's rows, and "
-            "give the other a code."
-        )
-        raise Unreadable("forgotten_panelist", message)
+        raise Unreadable("forgotten_panelist.two_addresses")
     rows = entries.rows.filter(~pl.col("panelist").is_in(theirs).fill_null(False))
     emptied = set(entries.rows["source_file"]) - set(rows["source_file"])
-    left_out = counted(len(entries.rows) - len(rows), "row")
-    log.add("forgotten_panelist", "note", f"Left out by `taste forget --panelist`: {left_out}.")
+    log.add("forgotten_panelist.left_out", count=counted(len(entries.rows) - len(rows), "row"))
     return replace(entries, rows=rows, sources=[s for s in entries.sources if s not in emptied])
 
 

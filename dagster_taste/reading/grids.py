@@ -19,7 +19,7 @@ from bs4.dammit import UnicodeDammit
 from python_calamine import CalamineError, CellError
 
 from dagster_taste.reading import limits, workbooks
-from dagster_taste.reading.log import Log, Unreadable, advice, quoted
+from dagster_taste.reading.log import Log, Unreadable, quoted
 from dagster_taste.reading.study_files import TEXT_SUFFIXES, WORKBOOK_SUFFIXES
 from dagster_taste.settings import StudySettings
 from dagster_taste.text.addresses import without_domains
@@ -81,11 +81,9 @@ def read_grids(
             ]
         return [Grid(place, None, _cells(file, _parquet_records(file), meter))]
     except (*_DAMAGE, pl.exceptions.PolarsError) as error:
-        message = (
-            f"{name} cannot be opened as a {suffix} file ({error}). "
-            "Save it again, without a password, as CSV or XLSX."
-        )
-        raise Unreadable("unreadable_file", message, name) from error
+        raise Unreadable(
+            "unreadable_file.damaged", file=name, suffix=suffix, error=error
+        ) from error
 
 
 def _utf8(file: Path, name: str, encoding: str | None, log: Log) -> bytes:
@@ -97,18 +95,10 @@ def _utf8(file: Path, name: str, encoding: str | None, log: Log) -> bytes:
     decoded = UnicodeDammit(raw, known, user_encodings=["utf-8", page])
     taken = decoded.original_encoding or "utf-8"
     if decoded.contains_replacement_characters or not taken.startswith(("utf", page)):
-        message = (
-            f"{name} is not text in UTF-8, UTF-16 or {encoding or 'Windows-1252'}. Save it as CSV "
-            'UTF-8, or name its code page in study.toml, as in encoding = "cp1251".'
-        )
-        raise Unreadable("unknown_encoding", message, name)
+        raise Unreadable("unknown_encoding", file=name, encoding=encoding or "Windows-1252")
     text = decoded.unicode_markup or ""
     if taken == page and not encoding and (word := re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", text)):
-        message = (
-            f"{name} is read as Windows-1252, in which it holds {quoted(word[0])}. If that is "
-            'garbled, name its code page in study.toml, as in encoding = "cp1251".'
-        )
-        log.add("code_page", "note", message, name)
+        log.add("code_page", file=name, word=quoted(word[0]))
     return text.encode()
 
 
@@ -126,11 +116,7 @@ def _delimiter(text: bytes) -> str:
 def _records(name: str, text: bytes, delimiter: str, quotes: bool) -> Iterator[list[str]]:
     if b"\0" in text:
         row = text.count(b"\n", 0, text.index(b"\0")) + 1
-        message = (
-            f"{name}, row {row} holds a NUL byte, so it may be damaged. Export it again or, if it "
-            'is UTF-16, write encoding = "utf-16-le" in study.toml.'
-        )
-        raise Unreadable("unreadable_file", message, name, row)
+        raise Unreadable("unreadable_file.nul_byte", file=name, row=row)
     # Strict, so that a quote left open is an error and does not swallow the rows after it.
     records = csv.reader(
         _lines(name, text),
@@ -145,20 +131,15 @@ def _records(name: str, text: bytes, delimiter: str, quotes: bool) -> Iterator[l
             yield record
             row += 1
     except csv.Error as error:
-        message = (
-            f"{name}, row {row} cannot be split into cells ({error}). "
-            "Look there for a stray or unclosed quotation mark."
-        )
-        message += advice(("To read such marks as plain text", {"layout": {"quotes": False}}))
-        raise Unreadable("broken_quotes", message, name, row) from error
+        option = ("To read such marks as plain text", {"layout": {"quotes": False}})
+        raise Unreadable("broken_quotes", option, file=name, row=row, error=error) from error
 
 
 def _lines(name: str, text: bytes) -> Iterator[str]:
     stream = io.TextIOWrapper(io.BytesIO(text), encoding="utf-8", newline="")
     while line := stream.readline(_LONGEST_LINE):
         if len(line) == _LONGEST_LINE:
-            message = f"{name} has a line too long to be a row. Export it again."
-            raise Unreadable("too_large", message, name)
+            raise Unreadable("too_large.line", file=name)
         yield line
 
 

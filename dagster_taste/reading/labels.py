@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from dagster_taste.reading import cells
-from dagster_taste.reading.log import Log, Unreadable, advice, quoted
+from dagster_taste.reading.log import Log, Unreadable, quoted
 from dagster_taste.settings import Exclusion, StudySettings
 from dagster_taste.study import counted, listed
 from dagster_taste.text.addresses import person, without_domains
@@ -33,8 +33,12 @@ def require(
         if reasons := [
             each.reason for each in settings.exclude if each.labels == {role: ""} and not each.cells
         ]:
-            message = f"Left out, for {counted(len(empty), 'row')} with no {role}: {reasons[0]}"
-            log.add("excluded", "note", message)
+            log.add(
+                "excluded.unlabelled",
+                count=counted(len(empty), "row"),
+                role=role,
+                reason=reasons[0],
+            )
         else:
             options: list = []
             layout = None
@@ -49,10 +53,7 @@ def require(
                 options.append(
                     ("To leave those rows out", {"exclude": [{role: "", "reason": f"no {role}"}]})
                 )
-            remedy = f"Fill in the {role} on every row.{advice(*options)}"
-            log.add_rows(
-                "missing_label", "error", empty, f"The {role} is empty", remedy, offer=layout
-            )
+            log.add_rows("missing_label", empty, *options, role=role, offer=layout)
         rows = rows.filter(~lacking)
     return rows
 
@@ -98,14 +99,8 @@ def _without_addresses(
         return rows
     spellings = Counter(name for name, _ in {tuple(map(folded, each)) for each in short.values()})
     if clashes := [name for name, count in spellings.items() if count > 1]:
-        message = (
-            f"E-mail addresses are never stored, and several of those in the {columns[0]} column "
-            f"start with {listed(clashes)}. Give each a code in study.toml: under "
-            f'[rename.{columns[0]}], write the address in quotes, then = "P01".'
-        )
-        raise Unreadable("panelist_addresses", message)
-    message = f"The {columns[0]} column holds e-mail addresses. Only what precedes the @ is kept."
-    log.add("panelist_addresses", "note", message)
+        raise Unreadable("panelist_addresses.same_label", role=columns[0], names=listed(clashes))
+    log.add("panelist_addresses.shortened", role=columns[0])
     return _replaced(rows, columns, {label: name for label, (name, _) in short.items()})
 
 
@@ -139,6 +134,5 @@ def _respelt(
     pairs = counts.select("label", usual=label.first().over(group)).filter(label != pl.col("usual"))
     if len(pairs):
         read_as = listed(f"{quoted(one)} as {quoted(usual)}" for one, usual in pairs.rows())
-        message = f"Labels that differ only in case or spaces are read as the commonest: {read_as}."
-        log.add("respelt_label", "note", message)
+        log.add("respelt_label.case", spellings=read_as)
     return _replaced(rows, columns, dict(pairs.rows()))

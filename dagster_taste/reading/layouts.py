@@ -11,7 +11,7 @@ import polars as pl
 from dagster_taste.reading import cells, limits, names, patterns
 from dagster_taste.reading.blocks import Block
 from dagster_taste.reading.grids import CELLS, Grid
-from dagster_taste.reading.log import Unreadable, advice, quoted
+from dagster_taste.reading.log import Unreadable, quoted, quoted_list
 from dagster_taste.reading.remarks import without_remarks, without_summaries
 from dagster_taste.reading.roles import Roles
 from dagster_taste.settings import SLOTS, StudySettings
@@ -94,15 +94,14 @@ def _split(
             listed(f"{role} {quoted(label)}" for role, label in labels.items())
             for labels in error.readings
         )
-        message = (
-            f"{quoted(error.text)} fits {key} = {quoted(pattern)} in two ways: as {one}, or as "
-            f"{other}. Name a role twice to give it two parts."
-        )
-        wider = patterns.widened(pattern)
-        message += advice(
-            *((f"If it is {quoted(each)}", {"layout": {key: each}}) for each in wider)
-        )
-        raise Unreadable("ambiguous_layout", message) from error
+        wider = [
+            (f"If it is {quoted(each)}", {"layout": {key: each}})
+            for each in patterns.widened(pattern)
+        ]
+        text, setting = quoted(error.text), f"{key} = {quoted(pattern)}"
+        raise Unreadable(
+            "ambiguous_layout", *wider, text=text, setting=setting, one=one, other=other
+        ) from error
 
 
 def _path_labels(pattern: str, grids: list[Grid]) -> dict[str, patterns.Labels]:
@@ -120,9 +119,8 @@ def _with_path(
 ) -> Block:
     grid = block.grid
     if grid.source not in labels and block.looks_like_data(roles):
-        message = f"{grid.file} does not fit paths = {quoted(pattern)}. Rename or move it."
         skip = ("If it holds no data", {"layout": {"skip": [grid.file]}})
-        raise Unreadable("unfit_layout", message + advice(skip), grid.file)
+        raise Unreadable("unfit_layout.path", skip, file=grid.file, pattern=quoted(pattern))
     for role, label in labels.get(grid.source, {}).items():
         block = block.with_column(f"{{{role}}}", pl.lit(label))
     return block
@@ -208,12 +206,11 @@ def _offered(block: Block, pattern: str, settings: StudySettings, roles: Roles) 
         doubtful = [text for text in unlike if text not in forced and usual > len(plain)]
         why = "seems to be on another scale than the columns beside it"
     if doubtful:
-        message = f"In {block.grid.source}, {listed(doubtful)} {why}."
-        message += advice(
-            (f"If it is a {pattern[1:-1]}", {"attributes": [*settings.attributes, *doubtful]}),
-            ("To leave it out", {"ignore": [*settings.ignore, *doubtful]}),
+        read = (f"If it is a {pattern[1:-1]}", {"attributes": [*settings.attributes, *doubtful]})
+        leave = ("To leave it out", {"ignore": [*settings.ignore, *doubtful]})
+        raise block.unreadable(
+            "ambiguous_column.layout", read, leave, headers=listed(doubtful), doubt=why
         )
-        raise Unreadable("ambiguous_column", message, block.grid.source, block.header_row)
     return {column: text for column, text in free.items() if column in plain}
 
 
@@ -230,13 +227,10 @@ def _refuse_strays(
         and block.rows.select(cells.number(pl.col(column)).count()).item()
     ]
     if slips:
-        source = block.grid.source
-        message = (
-            f"In {source}, row {block.header_row}, {listed(map(quoted, slips))} does not fit "
-            f"headers = {quoted(pattern)}. Spell it as the other headers are spelt."
-        )
         leave = ("If it holds no scores", {"ignore": [*settings.ignore, *slips]})
-        raise Unreadable("unfit_layout", message + advice(leave), source, block.header_row)
+        raise block.unreadable(
+            "unfit_layout.header", leave, headers=quoted_list(slips), pattern=quoted(pattern)
+        )
 
 
 def _with_row_names(block: Block, roles: Roles) -> Block:
@@ -257,14 +251,11 @@ def _with_answers(block: Block, roles: Roles) -> Block:
         return block
     source = block.grid.source
     if absent or len(set(map(len, roles.repeated.values()))) > 1:
-        problem = (
-            f"{source} has no {listed(map(quoted, absent))}" if absent else "they differ in length"
+        problem = f"{source} has no {quoted_list(absent)}" if absent else "they differ in length"
+        several, headers = listed(roles.repeated), block.shown_headers()
+        raise block.unreadable(
+            "missing_role.several", roles=several, problem=problem, headers=headers
         )
-        message = (
-            f"study.toml lists several columns for {listed(roles.repeated)}, but {problem}. "
-            f"The columns are {block.shown_headers()}."
-        )
-        raise Unreadable("missing_role", message, source, block.header_row)
     groups: Groups = {
         (str(n),): {each[0]: columns[folded(each[n])] for each in roles.repeated.values()}
         for n in range(len(wanted) // len(roles.repeated))

@@ -26,38 +26,27 @@ HEADER_SEARCH_ROWS = 500
 
 def refuse_bytes(file: Path, size: int) -> None:
     if size > MAX_BYTES:
-        message = f"{file.name} holds more than {MAX_BYTES // 10**6} MB. Split it by session."
-        raise Unreadable("too_large", message, file.name)
+        raise Unreadable("too_large.bytes", file=file.name, limit=MAX_BYTES // 10**6)
 
 
 def refuse_columns(file: Path, columns: int) -> None:
     if columns > MAX_COLUMNS:
-        message = f"{file.name} has over {MAX_COLUMNS} columns. Remove those not needed."
-        raise Unreadable("too_large", message, file.name)
+        raise Unreadable("too_large.columns", file=file.name, limit=MAX_COLUMNS)
 
 
 def refuse_extent(file: Path, rows: int, columns: int, besides: int = 0) -> None:
     if rows * columns + besides > MAX_SHEET_CELLS:
-        message = (
-            f"A sheet of {file.name} reaches to row {rows:,} and column {columns:,}. Delete any "
-            "stray cell far from the table (Ctrl+End finds it), or split the sheet."
-        )
-        raise Unreadable("too_large", message, file.name)
+        raise Unreadable("too_large.sheet", file=file.name, rows=rows, columns=columns)
 
 
 def refuse_cells(count: int) -> None:
     if count > MAX_CELLS:
-        message = (
-            f"Laid out with a row for each serving, a table has over {MAX_CELLS:,} cells. Remove "
-            "the columns that are not needed, or split it into smaller studies."
-        )
-        raise Unreadable("too_large", message)
+        raise Unreadable("too_large.layout", limit=MAX_CELLS)
 
 
 def refuse_files(count: int) -> None:
     if count > MAX_FILES:
-        message = f"The folder holds {count:,} data files; the limit is {MAX_FILES:,} a study."
-        raise Unreadable("too_large", message)
+        raise Unreadable("too_large.files", count=count, limit=MAX_FILES)
 
 
 def refuse_attributes(columns: pl.DataFrame) -> None:
@@ -66,20 +55,13 @@ def refuse_attributes(columns: pl.DataFrame) -> None:
         cell = cells.number(pl.col("value")).is_not_null()
         scored = columns.head(20).unpivot().filter(cell)["variable"].n_unique()
         if scored > MAX_ATTRIBUTES:
-            message = (
-                f"The study has {scored} attributes; the limit is {MAX_ATTRIBUTES}. Split it into "
-                "smaller studies, or list some under ignore."
-            )
-            raise Unreadable("too_large", message)
+            raise Unreadable("too_large.attributes", count=scored, limit=MAX_ATTRIBUTES)
 
 
 def refuse_scores(scores: int, attributes: int) -> None:
     if scores > MAX_SCORES or attributes > MAX_ATTRIBUTES:
-        message = (
-            f"The study has {scores:,} scores of {attributes} attributes; the limits are "
-            f"{MAX_SCORES:,} and {MAX_ATTRIBUTES}. Split it into smaller studies."
-        )
-        raise Unreadable("too_large", message)
+        both = f"{MAX_SCORES:,} and {MAX_ATTRIBUTES}"
+        raise Unreadable("too_large.study", scores=scores, attributes=attributes, limits=both)
 
 
 class Meter:
@@ -97,23 +79,16 @@ class Meter:
     def count_cells(self, file: Path, count: int) -> None:
         self._cells += count
         if self._cells > MAX_CELLS or self._text > MAX_TEXT:
-            message = (
-                f"With {file.name}, the study has over {MAX_CELLS:,} cells or "
-                f"{MAX_TEXT // 10**6} MB of text. Remove the columns that are not needed, or "
-                "split it into smaller studies."
+            raise Unreadable(
+                "too_large.cells", file=file.name, cells=MAX_CELLS, text=MAX_TEXT // 10**6
             )
-            raise Unreadable("too_large", message, file.name)
 
     def count_scores(self, file: Path, batch: pl.DataFrame, columns: list[str]) -> None:
         self._text += int(batch.estimated_size())
         if present := [column for column in columns if column in batch]:
             self._scores += sum(batch.select(cells.number(pl.col(present)).count()).row(0))
         if self._scores > MAX_SCORES:
-            message = (
-                f"With {file.name}, the study has over {MAX_SCORES:,} scores. Split it into "
-                "smaller studies, or list columns that are not attributes under ignore."
-            )
-            raise Unreadable("too_large", message, file.name)
+            raise Unreadable("too_large.scores", file=file.name, limit=MAX_SCORES)
 
     def score_columns(self, top: pl.DataFrame) -> list[str]:
         """The columns that may hold a profile's scores, going by the first rows of a grid."""

@@ -2,14 +2,15 @@
 
 import json
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
 import tomlkit
 
-from dagster_taste.study import ColumnUse, Finding, Severity
+from dagster_taste.rules import RULES, finding
+from dagster_taste.study import ColumnUse, Finding, listed
 from dagster_taste.text.addresses import person, without_domains
 
 SHOWN = 3
@@ -17,29 +18,24 @@ _MOST_SKIPPED = 30
 
 Lines = dict[str, Any]
 """Keys and tables of study.toml."""
+Option = tuple[str, Mapping[str, Any]]
+"""A way to settle a finding: a sentence, and the lines of study.toml that it means."""
 
 
 class Unreadable(Exception):
     """Reading cannot go on; `read_study` turns this into an error finding."""
 
-    def __init__(
-        self,
-        rule: str,
-        message: str,
-        file: str | None = None,
-        row: int | None = None,
-        offer: Lines | None = None,
-    ) -> None:
-        super().__init__(message)
-        self.finding = Finding(rule, "error", message, file, row, offer)
+    def __init__(self, rule: str, *options: Option, **values: Any) -> None:
+        self.finding = finding(rule, severity="error", advice=advice(*options), **values)
+        super().__init__(self.finding.message)
 
 
 class MissingRole(Unreadable):
     """Roles were not found. `read_study` adds an offer or a question about the `absent` ones."""
 
-    def __init__(self, rule: str, message: str, file: str, row: int, *absent: str) -> None:
-        super().__init__(rule, message, file, row)
-        self.absent = list(absent)
+    def __init__(self, rule: str, absent: list[str], **values: Any) -> None:
+        super().__init__(rule, **values)
+        self.absent = absent
 
 
 @dataclass
@@ -52,43 +48,34 @@ class Log:
     """Picks the rows in which a fault is an error."""
     skipped_rows: Mapping[str, list[int]] = field(default_factory=dict)
 
-    def add(
-        self,
-        rule: str,
-        severity: Severity,
-        message: str,
-        file: str | None = None,
-        offer: Lines | None = None,
-    ) -> None:
-        finding = Finding(rule, severity, message, file, offer=offer)
-        if finding not in self.findings:
-            self.findings.append(finding)
+    def add(self, rule: str, *options: Option, **values: Any) -> None:
+        """Adds a finding, once. `values` are as for `rules.finding`."""
+        found = finding(rule, advice=advice(*options), **values)
+        if found not in self.findings:
+            self.findings.append(found)
 
     def add_rows(
         self,
         rule: str,
-        severity: Severity,
         rows: pl.DataFrame,
-        problem: str,
-        remedy: str,
+        /,
+        *options: Option,
         detail: Callable[[dict[str, Any]], str] = lambda row: "",
-        offer: Lines | None = None,
+        **values: Any,
     ) -> None:
-        """One finding for all of `rows`, if there are any, that shows the first few."""
-        if severity == "error" and len(rows):
+        """One finding for all of `rows`, if there are any. Its {places} are the first few."""
+        blocks = RULES[rule.partition(".")[0]].severities[0] == "error"
+        if blocks and len(rows):
             rows = self.not_excluded(rows)
         if rows.is_empty():
             return
-        if severity == "error" and "study.toml:\n" not in remedy:
-            remedy += self.skipping(rows)
         first = rows.sort("source_file", "source_row", maintain_order=True).head(SHOWN).to_dicts()
         places = [f"{row['source_file']}, row {row['source_row']}{detail(row)}" for row in first]
         if len(rows) > SHOWN:
             places.append(f"and {len(rows) - SHOWN} more")
-        message = f"{problem}: {'; '.join(places)}. {remedy}".replace(" \n", "\n")
-        self.findings.append(
-            Finding(rule, severity, message, first[0]["source_file"], first[0]["source_row"], offer)
-        )
+        values |= {"file": first[0]["source_file"], "row": first[0]["source_row"]}
+        way_out = self.skipping(rows) if blocks and not options else advice(*options)
+        self.findings.append(finding(rule, places="; ".join(places), advice=way_out, **values))
 
     def skipping(self, rows: pl.DataFrame) -> str:
         """The way out that any few rows have, where the export cannot be put right."""
@@ -116,13 +103,17 @@ def quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
+def quoted_list(texts: Iterable[str], most: int = 5) -> str:
+    return listed(map(quoted, texts), most)
+
+
 def cell(text: str) -> str:
     """A cell as a message shows it."""
     return quoted(person(text)[0][:40])
 
 
-def advice(*options: tuple[str, Mapping[str, Any]]) -> str:
-    """Ways to settle a finding: for each, a sentence and the lines of study.toml that it means."""
+def advice(*options: Option) -> str:
+    """The options as they read at the end of a message."""
     return "".join(
         f"\n{sentence}, write in study.toml:\n{textwrap.indent(_toml(lines), '    ')}"
         for sentence, lines in options

@@ -1,6 +1,7 @@
 """The rows of a block that are not data: remarks, summaries, and rows whose cells have slipped."""
 
 from itertools import pairwise
+from typing import Any
 
 import polars as pl
 
@@ -161,23 +162,10 @@ def log_set_aside(blocks: list[Block], log: Log) -> None:
         found = [block.set_aside[rule] for block in blocks if rule in block.set_aside]
         return pl.concat(found) if found else pl.DataFrame()
 
-    problem = "A remark or a summary, such as a mean, is not read"
-    log.add_rows("remark_rows", "note", rows("remark_rows"), problem, "Nothing needs doing.")
-    log.add_rows(
-        "ragged_row",
-        "error",
-        rows("ragged_row"),
-        "A row does not fit its header",
-        "The file may be cut off, or a cell may hold the separator: export it again.",
-        lambda row: (
-            f" is {'shorter' if row['width'] < row['expected'] else 'longer'} than the header "
-            f"({row['width']} cells for {row['expected']})"
-        ),
-    )
-    log.add_rows(
-        "split_number",
-        "error",
-        rows("split_number"),
-        "A decimal comma, as in 7,5, seems to have split a score and pushed the next ones along",
-        "Write it with a point. If the number in the last column is a remark, add a word to it.",
-    )
+    def misfit(row: dict[str, Any]) -> str:
+        how = "shorter" if row["width"] < row["expected"] else "longer"
+        return f" is {how} than the header ({row['width']} cells for {row['expected']})"
+
+    log.add_rows("remark_rows.summary", rows("remark_rows"))
+    log.add_rows("ragged_row", rows("ragged_row"), detail=misfit)
+    log.add_rows("split_number", rows("split_number"))

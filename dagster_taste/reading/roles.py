@@ -7,7 +7,7 @@ from typing import Self
 import polars as pl
 
 from dagster_taste.reading import cells, names
-from dagster_taste.reading.log import Log, Unreadable, advice
+from dagster_taste.reading.log import Log, Option, Unreadable
 from dagster_taste.settings import StudySettings
 from dagster_taste.study import listed
 from dagster_taste.text.spelling import folded
@@ -137,16 +137,15 @@ def _refuse_rivals(
     labels = rows.select(cells.folded(pl.col(rivals))).unique()
     if all(column.n_unique() == len(labels) for column in labels):
         return
-    message = (
-        f"In {source}, {listed(headers[column] for column in rivals)} could each be the {role}, "
-        "and they group the rows differently."
-    )
+    shown = listed(headers[column] for column in rivals)
     choices = dict.fromkeys(headers[column] for column in rivals)
     if len(choices) == 1:
         places = [names.unnamed(int(column[1:]) + 1) for column in rivals]
-        message += advice(*((f"If it is {each}", {"columns": {role: each}}) for each in places))
-        raise Unreadable("repeated_header", message, source)
-    options = [(f"If it is {header}", {"columns": {role: header}}) for header in choices]
+        by_place = [(f"If it is {each}", {"columns": {role: each}}) for each in places]
+        raise Unreadable("repeated_header.role", *by_place, file=source, headers=shown, role=role)
+    options: list[Option] = [
+        (f"If it is {header}", {"columns": {role: header}}) for header in choices
+    ]
     if role in _JOINED:
-        options.append((f"If together they are the {role}", {"columns": {role: list(choices)}}))  # type: ignore[dict-item]
-    raise Unreadable("ambiguous_role", message + advice(*options), source)
+        options.append((f"If together they are the {role}", {"columns": {role: list(choices)}}))
+    raise Unreadable("ambiguous_role", *options, file=source, headers=shown, role=role)

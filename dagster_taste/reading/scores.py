@@ -16,7 +16,7 @@ from dagster_taste.reading.absences import (
 from dagster_taste.reading.ages import read_ages, unit_in
 from dagster_taste.reading.attributes import choose_attributes
 from dagster_taste.reading.entries import Entries, RowFormat
-from dagster_taste.reading.log import Lines, Log, advice, cell
+from dagster_taste.reading.log import Lines, Log, Option, cell
 from dagster_taste.reading.servings import refuse_shared_names, refuse_unnamed_factors
 from dagster_taste.reading.sessions import fill_replicates, fill_sessions, respell_sessions
 from dagster_taste.reading.wordings import BUILT_IN, recoded
@@ -163,41 +163,39 @@ def _read_numbers(scores: pl.DataFrame, settings: ScoredSettings, log: Log) -> p
         score=pl.when(_SCORE.is_null()).then(blank).otherwise(cells.number(_SCORE)),
     )
     unread = scores.filter(_SCORE.is_null()).filter(~cells.is_missing(pl.col("text")))
-    remedy, offer = _advice_on(unread, scores, settings)
+    options, offer = _options_for(unread, scores, settings)
     log.add_rows(
         "not_a_number",
-        "error",
         unread,
-        "A score is not a number",
-        f"Correct or empty the cell.{remedy}",
-        lambda row: (
+        *options,
+        detail=lambda row: (
             f", column {row['attribute']} holds {cell(row['text'])} "
             f"(panelist {row['panelist']}, product {row['product']})"
         ),
-        offer,
+        offer=offer,
     )
     return scores.drop_nulls("score").drop("text")
 
 
-def _advice_on(
+def _options_for(
     unread: pl.DataFrame, scores: pl.DataFrame, settings: ScoredSettings
-) -> tuple[str, Lines | None]:
+) -> tuple[list[Option], Lines | None]:
     """Words that are many or common are answers, and only the user knows their order."""
     texts = unread["text"].unique().sort().head(41).to_list()
     attributes = unread["attribute"].drop_nulls().unique(maintain_order=True).to_list()
     if not texts or len(texts) > 40:
         ignore = {"ignore": [*settings.ignore, *attributes]}
-        return advice(("If the column is no attribute", ignore)), None
+        return [("If the column is no attribute", ignore)], None
     meant = {text: _likely_value(text) for text in texts}
     words = [text for text in texts if meant[text] is None]
     lines: Lines = {"labels": {text: "..." if x is None else x for text, x in meant.items()}}
     if not words:
-        return advice(("To read them as their numbers", lines)), lines
-    remedy = advice(("With each word's number in place of the dots", lines))
+        return [("To read them as their numbers", lines)], lines
+    options: list[Option] = [("With each word's number in place of the dots", lines)]
     asked = scores.filter(pl.col("attribute").is_in(attributes))
     if len(words) < 3 and 5 * unread["text"].is_in(words).sum() <= len(asked):
-        remedy += advice(("If they mean no answer", {"missing": [*settings.missing, *words]}))
-    return remedy, None
+        options.append(("If they mean no answer", {"missing": [*settings.missing, *words]}))
+    return options, None
 
 
 def _likely_value(text: str) -> float | None:
@@ -217,10 +215,8 @@ def _read_positions(
     ignore = [*settings.ignore, *entries.headers.get("position", [])]
     log.add_rows(
         "not_a_position",
-        "error",
         unread.unique(["source_file", "source_row"]),
-        "A serving position is not a whole number",
-        "Number the servings 1, 2, 3." + advice(("To do without them", {"ignore": ignore})),
-        lambda row: f" holds {cell(row['position'])}",
+        ("To do without them", {"ignore": ignore}),
+        detail=lambda row: f" holds {cell(row['position'])}",
     )
     return scores.with_columns(position=cells.whole(position))

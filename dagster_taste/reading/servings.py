@@ -8,7 +8,7 @@ import polars as pl
 from dagster_taste.reading import cells, names
 from dagster_taste.reading.ages import age
 from dagster_taste.reading.entries import Entries
-from dagster_taste.reading.log import Log, Unreadable, advice
+from dagster_taste.reading.log import Log, Unreadable
 from dagster_taste.study import listed
 
 
@@ -86,10 +86,6 @@ def _explained(
     source, row, panelist, product = first.select(
         "source_file", "source_row", "panelist", "product"
     ).row(0)
-    message = (
-        f"People score each product more than once, as {panelist} does {product} in {source}, rows "
-        f"{listed(first['source_row'])}. The column {listed(headers)} tells those rows apart."
-    )
     options = [
         ("If it makes them different products", {"columns": joining("product", headers)}),
         ("If it is the sitting", {"columns": joining("session", headers)}),
@@ -108,7 +104,17 @@ def _explained(
         options.append(("If it is the samples' age", {"columns": {"time": headers[0]}}))
     # A lone number could be a dose, an age or a count of sittings.
     offer = options[0][1] if plain and not (len(headers) == 1 and numeric) else None
-    return Unreadable("unnamed_factor", message + advice(*options), source, row, offer)
+    return Unreadable(
+        "unnamed_factor.repeats",
+        *options,
+        file=source,
+        row=row,
+        offer=offer,
+        panelist=panelist,
+        product=product,
+        rows=listed(first["source_row"]),
+        headers=listed(headers),
+    )
 
 
 def refuse_shared_names(scores: pl.DataFrame, log: Log) -> None:
@@ -128,11 +134,7 @@ def refuse_shared_names(scores: pl.DataFrame, log: Log) -> None:
     left_out = [{"panelist": who, "reason": "two people"} for who in doubled["panelist"].head(10)]
     log.add_rows(
         "two_at_one_position",
-        "error",
         doubled,
-        "A panelist has two products at each position of one sitting",
-        "If two people share that name, give each their own. If the rows are from two sittings, "
-        "tell those apart in a Session column."
-        + advice(("To do without them", {"exclude": left_out})),
-        lambda row: f" (panelist {row['panelist']}, session {row['session']})",
+        ("To do without them", {"exclude": left_out}),
+        detail=lambda row: f" (panelist {row['panelist']}, session {row['session']})",
     )

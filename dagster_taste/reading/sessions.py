@@ -111,14 +111,9 @@ def respell_sessions(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
         merges.append({label: usual[d] for label, d in dates.items() if usual[d] != label})
     if doubtful := sorted(merges[0].items() ^ merges[-1].items()):
         one, other = map(quoted, doubtful[0])
-        message = (
-            f"The sessions {one} and {other} may be one day or two, as the day or the month may "
-            "come first. Write every date one way, such as 2026-03-02, or respell them in "
-            "study.toml under [rename.session]."
-        )
-        raise Unreadable("ambiguous_date", message)
+        raise Unreadable("ambiguous_date", one=one, other=other)
     if not merges[0]:
         return rows
     read_as = listed(f"{quoted(label)} as {quoted(usual)}" for label, usual in merges[0].items())
-    log.add("respelt_label", "note", f"Spellings of one date are one session: {read_as}.")
+    log.add("respelt_label.date", spellings=read_as)
     return rows.with_columns(pl.col("session").replace(merges[0]))

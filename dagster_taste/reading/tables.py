@@ -4,7 +4,7 @@ from typing import Any
 
 from dagster_taste.reading import names
 from dagster_taste.reading.blocks import Block
-from dagster_taste.reading.log import Log, MissingRole, Unreadable, advice
+from dagster_taste.reading.log import Log, MissingRole, Unreadable
 from dagster_taste.reading.roles import Roles
 from dagster_taste.study import listed
 from dagster_taste.text.spelling import folded
@@ -30,19 +30,23 @@ def data_blocks(
     for block in sorted(rest, key=lambda block: -len(block.rows)):
         source = block.grid.source
         absent = [role for role in required if role not in roles.offered(block.headers)]
+        lacking, headers = listed(absent), block.shown_headers()
         if not usable:
-            raise _missing_role(block, absent)
+            row = block.header_row
+            raise MissingRole(
+                "missing_role.not_found",
+                absent,
+                file=source,
+                row=row,
+                roles=lacking,
+                headers=headers,
+            )
         summary = _is_named_summary(block) or _is_table_of_means(block, roles)
         alike = len(block.rows) and not summary and any(_is_like(block, b, roles) for b in usable)
         if alike or (block.looks_like_data(roles) and (chosen or block.grid.sheet is None)):
             other = (f"If it holds no {noun}", leaving_out(block, usable))
-            raise _missing_role(block, absent, advice(other))
-        log.add(
-            "no_table",
-            "note",
-            f"{source} is not read, as it has no {listed(absent)} column.",
-            source,
-        )
+            raise block.unreadable("missing_role.not_found", other, roles=lacking, headers=headers)
+        log.add("no_table.no_role", file=source, roles=lacking)
     return usable if chosen or "score" not in noun else _without_side_tables(usable, roles, log)
 
 
@@ -59,13 +63,10 @@ def _pass_over_summary(block: Block, data: list[Block], noun: str, log: Log) -> 
     source, own = block.grid.source, set(map(names.key, block.headers.values()))
     if any(set(map(names.key, each.headers.values())) <= own for each in data):
         sheets = list(dict.fromkeys(b.grid.sheet for b in (*data, block) if b.grid.sheet))
-        message = f"{source} is named like a summary, but has all the columns of the {noun}."
-        message += advice(
-            ("If it is a summary", leaving_out(block, data)),
-            (f"If it holds new {noun}", {"layout": {"sheets": sheets}}),
-        )
-        raise Unreadable("ambiguous_table", message, source)
-    log.add("no_table", "note", f"{source} is a summary, and is not read.", source)
+        skip = ("If it is a summary", leaving_out(block, data))
+        read = (f"If it holds new {noun}", {"layout": {"sheets": sheets}})
+        raise Unreadable("ambiguous_table.summary", skip, read, file=source, noun=noun)
+    log.add("no_table.summary", file=source)
 
 
 def _without_side_tables(blocks: list[Block], roles: Roles, log: Log) -> list[Block]:
@@ -75,14 +76,12 @@ def _without_side_tables(blocks: list[Block], roles: Roles, log: Log) -> list[Bl
     main, left = _apart(blocks, ("panelist", "attribute"), roles)
     for block, _ in left:
         source = block.grid.source
-        message = f"{source} shares no panelist and no attribute with the scores."
         if block.grid.sheet is None or len(_measured(block, roles)) >= max(
             2, len(_measured(main, roles))
         ):
             other = ("To leave it out", leaving_out(block, blocks))
-            message += f" If it is another study, give it a folder of its own.{advice(other)}"
-            raise Unreadable("ambiguous_table", message, source)
-        log.add("no_table", "note", f"{message} It is not read.", source)
+            raise Unreadable("ambiguous_table.other_study", other, file=source)
+        log.add("no_table.unrelated", file=source)
     blocks = [block for block in blocks if not any(block is side for side, _ in left)]
     _refuse_two_tests(blocks, roles)
     _refuse_attribute_sheets(blocks, roles)
@@ -93,13 +92,8 @@ def _refuse_two_tests(blocks: list[Block], roles: Roles) -> None:
     """The same people may have done another test, on other products and other attributes."""
     _, left = _apart(blocks, ("product", "attribute"), roles)
     if others := [block for block, _ in left if block.grid.sheet and _measured(block, roles)]:
-        source = others[0].grid.source
-        message = (
-            f"{source} shares no product and no attribute with the other sheets, so it "
-            "is another test. Analyse each as a study of its own."
-        )
-        message += advice(("To leave it out", leaving_out(others[0], blocks)))
-        raise Unreadable("ambiguous_table", message, source)
+        skip = ("To leave it out", leaving_out(others[0], blocks))
+        raise Unreadable("ambiguous_table.other_test", skip, file=others[0].grid.source)
 
 
 def _refuse_attribute_sheets(blocks: list[Block], roles: Roles) -> None:
@@ -114,11 +108,14 @@ def _refuse_attribute_sheets(blocks: list[Block], roles: Roles) -> None:
         and any(map(names.sounds_sensory, sheets))
     ):
         lines = {"layout": {"paths": "*/{attribute}"}, "columns": {"score": lone.pop()}}
-        message = f"The sheets {listed(sheets)} are named like attributes." + advice(
+        raise Unreadable(
+            "ambiguous_table.attribute_sheets",
             ("If they are", lines),
             ("If they are sessions", {"columns": {"session": names.FILE_NAME}}),
+            file=blocks[0].grid.file,
+            offer=lines,
+            sheets=listed(sheets),
         )
-        raise Unreadable("ambiguous_table", message, blocks[0].grid.file, offer=lines)
 
 
 def _apart(
@@ -184,14 +181,3 @@ def _is_like(block: Block, data: Block, roles: Roles) -> bool:
     renamed = len(theirs - ours) == 1 and len(offered) > 1
     headless = not offered and block.looks_like_data(roles)
     return len(block.headers) == len(data.headers) and (renamed or headless)
-
-
-def _missing_role(block: Block, absent: list[str], more: str = "") -> Unreadable:
-    source = block.grid.source
-    message = (
-        f"{source} has no {listed(absent)} column. The columns found in row {block.header_row} "
-        f"are {block.shown_headers()}."
-    )
-    if more:
-        return Unreadable("missing_role", message + more, source, block.header_row)
-    return MissingRole("missing_role", message, source, block.header_row, *absent)

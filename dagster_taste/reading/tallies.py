@@ -16,7 +16,6 @@ def outcomes(
     entries: Entries,
     role: str,
     meanings: dict[str, bool],
-    remedy: str,
     settings: StudySettings,
     log: Log,
 ) -> pl.DataFrame:
@@ -33,7 +32,7 @@ def outcomes(
             single.append(block)
     if single:
         counted = trials.with_counts(pl.concat(single), entries.has("count"), log)
-        parts.append(trials.with_outcome(counted, role, meanings, remedy, log))
+        parts.append(trials.with_outcome(counted, role, meanings, log))
     return pl.concat(parts, how="diagonal_relaxed").sort("block", "source_row", maintain_order=True)
 
 
@@ -71,13 +70,8 @@ def _tally_column(
             return chosen
     elif not several and not hits.gt(1).any():
         return None
-    source = rows["source_file"][0]
-    message = (
-        f"In {source}, the column {quoted(header)} could say how many people gave the row's "
-        f'answer, or how many answers the {role} column is out of. For the first, call it "count". '
-        f'For the second, call it "total", and give the number {role} in one row for each group.'
-    )
-    raise Unreadable("ambiguous_answer", message, source, rows["source_row"][0])
+    file, row = rows.select("source_file", "source_row").row(0)
+    raise Unreadable("ambiguous_answer.tally", file=file, row=row, header=quoted(header), role=role)
 
 
 def _like_counts(rows: pl.DataFrame, hits: pl.Series) -> bool:
@@ -95,12 +89,10 @@ def _expanded(
     rows = rows.with_columns(hits=hits, rest=beside - hits if is_total else beside)
     sound = (_HITS.is_not_null() & (_REST >= 0)).fill_null(False)
     log.add_rows(
-        "not_a_count",
-        "error",
+        "not_a_count.tally",
         rows.filter(~sound),
-        "A tally cannot be read",
-        f"Write whole numbers of answers, with no more {role} than there are in all.",
-        lambda row: f" has {role} {cell(row[role])} and {header} {cell(row[column] or '')}",
+        role=role,
+        detail=lambda row: f" has {role} {cell(row[role])} and {header} {cell(row[column] or '')}",
     )
     rows = rows.filter(sound)
     both = [rows.with_columns(outcome=o, count=n) for o, n in ((True, _HITS), (False, _REST))]

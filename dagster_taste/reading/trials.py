@@ -6,7 +6,7 @@ import polars as pl
 
 from dagster_taste.reading import cells, labels, names
 from dagster_taste.reading.entries import Entries
-from dagster_taste.reading.log import Log, Unreadable, advice, cell, quoted
+from dagster_taste.reading.log import Log, Option, Unreadable, cell, quoted
 from dagster_taste.reading.wordings import recoded
 from dagster_taste.settings import StudySettings
 
@@ -27,8 +27,7 @@ def answer_rows(entries: Entries, role: str, settings: StudySettings, log: Log) 
     captions = [cells.word(pl.col(c)) for c in (*entries.others, "batch", "pair") if c in rows]
     totals = pl.any_horizontal(pl.lit(False), *(c.is_in(names.TOTAL_ROWS) for c in captions))
     totals = totals.fill_null(False) & pl.col("panelist").is_null()
-    problem = "Rows of totals are not read"
-    log.add_rows("remark_rows", "note", rows.filter(totals), problem, "Nothing needs doing.")
+    log.add_rows("remark_rows.totals", rows.filter(totals))
     return rows.filter(~totals)
 
 
@@ -61,31 +60,21 @@ def labelled(
 
 
 def refuse_pooling(
-    entries: Entries, instead: Callable[[str], list[tuple[str, dict]]], settings: StudySettings
+    entries: Entries, instead: Callable[[str], list[Option]], settings: StudySettings
 ) -> None:
     """Stops where a column that is not read seems to say which comparison each answer is of."""
     for key, column in entries.others.items():
         suspect = names.key(column.header) in _COMPARISONS and not column.ignored
         if suspect and 1 < entries.rows[key].drop_nulls().n_unique() <= len(entries.rows) / 2:
-            message = (
-                f"The column {quoted(column.header)} is not read, so all answers would count as "
-                "one comparison. If it tells comparisons apart, add columns product_a and "
-                "product_b."
-            )
             ignore = ("If it does not", {"ignore": [*settings.ignore, column.header]})
-            raise Unreadable("ambiguous_column", message + advice(*instead(column.header), ignore))
+            options = [*instead(column.header), ignore]
+            raise Unreadable("ambiguous_column.comparison", *options, header=quoted(column.header))
 
 
 def with_counts(rows: pl.DataFrame, counted: pl.Expr, log: Log) -> pl.DataFrame:
     count = pl.when(counted).then(cells.whole(pl.col("count"))).otherwise(1)
-    log.add_rows(
-        "not_a_count",
-        "error",
-        rows.filter(count.is_null()),
-        "A count is not a whole number",
-        "Write how many people gave the answer, in digits only.",
-        lambda row: f" holds {cell(row['count'] or '')}",
-    )
+    unread = rows.filter(count.is_null())
+    log.add_rows("not_a_count.count", unread, detail=lambda r: f" holds {cell(r['count'] or '')}")
     return rows.with_columns(count=count).filter(pl.col("count") > 0)
 
 
@@ -94,22 +83,18 @@ def answered(rows: pl.DataFrame, role: str, log: Log) -> pl.DataFrame:
     empty = cells.is_missing(pl.col(role)) | cells.word(pl.col(role)).is_in(names.NO_ANSWER)
     blank, said = rows.filter(pl.col(role).is_null()), rows.filter(~empty)[role].str.to_lowercase()
     if len(blank) > 1 and said.n_unique() == 1:
-        other = {"labels": {"": int(said[0] in (*names.NO, *names.WRONG))}}
-        options = [("If it means the opposite", other)] * (role != "answer")
-        remedy = advice(*options, ("If it means no answer", {"missing": [""]}))
-        problem = (
-            f"Every answer is {cell(said[0])} or empty, so an empty cell may be the other answer"
-        )
-        log.add_rows("ambiguous_answer", "error", blank, problem, f"Fill in the answers.{remedy}")
+        options: list[Option] = [("If it means no answer", {"missing": [""]})]
+        if role != "answer":
+            other = {"labels": {"": int(said[0] in (*names.NO, *names.WRONG))}}
+            options.insert(0, ("If it means the opposite", other))
+        log.add_rows("ambiguous_answer.empty_or_other", blank, *options, answer=cell(said[0]))
     else:
-        remedy = "If an empty cell stands for an answer, write that answer in it."
-        problem = "Rows with no answer are left out"
-        log.add_rows("no_answer", "warning", rows.filter(empty), problem, remedy)
+        log.add_rows("no_answer", rows.filter(empty))
     return rows.filter(~empty)
 
 
 def with_outcome(
-    rows: pl.DataFrame, role: str, meanings: dict[str, bool], remedy: str, log: Log
+    rows: pl.DataFrame, role: str, meanings: dict[str, bool], log: Log
 ) -> pl.DataFrame:
     """The rows with what each answer means as `outcome`; none, if any cannot be understood."""
     outcome = cells.word(pl.col(role)).replace_strict(
@@ -118,12 +103,9 @@ def with_outcome(
     rows = rows.with_columns(outcome=outcome)
     unknown = rows.filter(pl.col("outcome").is_null())
     log.add_rows(
-        "unknown_answer",
-        "error",
+        "unknown_answer.correct" if role == "correct" else "unknown_answer.same_different",
         unknown,
-        "An answer cannot be understood",
-        remedy,
-        lambda row: f" holds {cell(row[role])} in the {role} column",
+        detail=lambda row: f" holds {cell(row[role])} in the {role} column",
     )
     return rows.clear() if log.failed and len(unknown) else rows.drop_nulls("outcome")
 
@@ -133,7 +115,3 @@ def meaning(true: tuple[str, ...], false: tuple[str, ...]) -> dict[str, bool]:
 
 
 CORRECT = meaning((*names.RIGHT, *names.YES), (*names.WRONG, *names.NO))
-CORRECT_REMEDY = (
-    "Write right or wrong, yes or no, or 1 or 0. "
-    "For numbers of correct answers, add a column called total."
-)

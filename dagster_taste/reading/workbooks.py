@@ -8,7 +8,7 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from dagster_taste.reading import limits
 from dagster_taste.reading.appearance import NOT_CALCULATED, Appearance, appearances, reader
-from dagster_taste.reading.log import Log, Unreadable, quoted
+from dagster_taste.reading.log import Log, Unreadable, quoted_list
 from dagster_taste.study import counted, listed
 from dagster_taste.text.spelling import matches
 
@@ -44,18 +44,12 @@ def _chosen(workbook: CalamineWorkbook, name: str, wanted: list[str], log: Log) 
     }
     if not wanted:
         for title in (title for title, shown in visible.items() if not shown):
-            message = (
-                f"{name} [{title}] is hidden. Unhide it, or list it under sheets, to have it read."
-            )
-            log.add("hidden_sheet", "note", message, name)
+            log.add("hidden_sheet", file=name, sheet=title)
         return [title for title, shown in visible.items() if shown]
     if chosen := matches(wanted, visible):
         return [title for title, match in chosen.items() if visible[title] or "*" not in match]
-    message = (
-        f"{name} has no sheet {listed(map(quoted, wanted))}. Its sheets are "
-        f"{listed(map(quoted, visible), 20)}. Correct the line under [layout] in study.toml."
-    )
-    raise Unreadable("bad_settings", message, name)
+    missing, present = quoted_list(wanted), quoted_list(visible, 20)
+    raise Unreadable("bad_settings.no_such_sheet", file=name, wanted=missing, sheets=present)
 
 
 def _as_shown(rows: Rows, look: Appearance) -> None:

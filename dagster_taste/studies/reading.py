@@ -24,10 +24,11 @@ from dagster_taste.reading.forgotten import (
 from dagster_taste.reading.grids import Grid
 from dagster_taste.reading.layouts import laid_out
 from dagster_taste.reading.limits import refuse_attributes
-from dagster_taste.reading.log import Lines, Log, MissingRole, Unreadable, advice, quoted
+from dagster_taste.reading.log import Lines, Log, MissingRole, Unreadable, quoted
 from dagster_taste.reading.roles import Roles
 from dagster_taste.reading.study_files import SETTINGS_FILE
 from dagster_taste.reading.tables import measured_columns
+from dagster_taste.rules import finding
 from dagster_taste.settings import StudySettings
 from dagster_taste.studies.offers import with_advice
 from dagster_taste.studies.settings import Layers, check_settings, read_toml
@@ -37,7 +38,7 @@ from dagster_taste.studies.unused_settings import (
     warn_of_unused_keys,
     warn_of_unused_names,
 )
-from dagster_taste.study import Finding, Study, labels_by_role, listed
+from dagster_taste.study import Study, labels_by_role, listed
 from dagster_taste.text.spelling import matches
 
 
@@ -57,8 +58,8 @@ def read_study(
         own = layers.under(read_toml(path / SETTINGS_FILE)).under(given or {})
         check_settings(own.own)
     except SettingsError as error:
-        finding = Finding("bad_settings", "error", str(error), SETTINGS_FILE)
-        return Study(name, None, StudySettings(), pl.DataFrame(), (finding,))
+        invalid = finding("bad_settings.invalid", file=SETTINGS_FILE, problem=error)
+        return Study(name, None, StudySettings(), pl.DataFrame(), (invalid,))
     study = _read(name, path, own, forgotten)
     # Its kind's table in lab.toml may say how the files are read.
     if study.kind and not own.kind and (again := own.expecting(study.kind)) != own:
@@ -73,7 +74,7 @@ def _read(name: str, path: Path, layers: Layers, forgotten: Forgotten) -> Study:
     except Unreadable as error:
         log.findings.append(error.finding)
     except OSError as error:
-        log.add("unreadable_file", "error", f"{path.name} cannot be opened: {error}.")
+        log.add("unreadable_file.os_error", name=path.name, error=error)
     else:
 
         def tried(lines: Lines) -> Study:
@@ -128,10 +129,10 @@ def _interpreted(
         refuse_doubtful_codes(entries, settings, log)
         rows = row_format.tidy(entries, settings, log)
     except Unreadable as error:
-        finding = error.finding
+        found = error.finding
         if isinstance(error, MissingRole) and contents and tried:
-            finding = with_advice(finding, error.absent, contents, tried)
-        findings = (*log.findings, finding)
+            found = with_advice(found, error.absent, contents, tried)
+        findings = (*log.findings, found)
         return Study(name, None, settings, pl.DataFrame(), findings, tuple(log.columns))
     _log_empty_sources(entries, rows, row_format.noun, log)
     if len(rows):
@@ -163,40 +164,40 @@ def _recognised(contents: Contents) -> str:
     if len(tied) == 1:
         return tied[0]
     block = contents.fullest
-    message = (
-        f"The columns of {block.grid.source}, row {block.header_row} ({block.shown_headers()}) do "
-        "not tell which kind of study it is."
-    )
-    place = block.grid.source, block.header_row
+    file, row, headers = block.grid.source, block.header_row, block.shown_headers()
     if strongest == Claim.NONE:
-        raise MissingRole("missing_kind", message, *place)
+        raise MissingRole("missing_kind", [], file=file, row=row, headers=headers, choices="")
     # To grade people who were never trained does harm, so such a kind is never the one offered.
     rivals = [name for name in tied if not kinds.named(name).grades_people]
     likeliest = rivals[0] if len(rivals) == 1 else contents.mentioned(rivals)
     tied.sort(key=lambda name: (name != likeliest, name not in rivals))
-    message += f" Choose kind = {' or '.join(map(quoted, tied))}."
+    choices = f" Choose kind = {' or '.join(map(quoted, tied))}."
     if grading := [quoted(name) for name in tied if name not in rivals]:
-        message += f" Choose {listed(grading)} only for a trained panel, since it grades people."
-    message += advice(*((f"If it is {quoted(name)}", {"kind": name}) for name in tied[:3]))
+        choices += f" Choose {listed(grading)} only for a trained panel, since it grades people."
+    options = [(f"If it is {quoted(name)}", {"kind": name}) for name in tied[:3]]
     offer = {"kind": likeliest} if likeliest else None
-    raise Unreadable("missing_kind", message, *place, offer)
+    raise block.unreadable("missing_kind", *options, offer=offer, headers=headers, choices=choices)
 
 
 def _log_empty_sources(entries: Entries, rows: pl.DataFrame, noun: str, log: Log) -> None:
     read = set(rows["source_file"].unique())
     empty = [source for source in entries.sources if source not in read]
     # After an error, rows are missing for a reason that has been given.
-    if empty and not log.failed:
-        remedy = "Export it again with its data, or remove it."
-        if not read and len(entries.rows):
-            why = listed(
-                (f"{use.header} ({use.why})" for use in log.columns if use.taken_as == "left out"),
-                8,
-            )
-            remedy = f"These columns are left out: {why}." if why else "No column holds them."
+    if not empty or log.failed:
+        return
+    file, names = empty[0], listed(empty)
+    left_out = [f"{use.header} ({use.why})" for use in log.columns if use.taken_as == "left out"]
+    if read:
+        log.add("no_data.no_rows", severity="warning", file=file, names=names, noun=noun)
+    elif entries.rows.is_empty():
+        log.add("no_data.no_rows", file=file, names=names, noun=noun)
+    elif left_out:
         log.add(
-            "no_data",
-            "warning" if read else "error",
-            f"{listed(empty)} has no {noun}. {remedy}",
-            empty[0],
+            "no_data.columns_left_out",
+            file=file,
+            names=names,
+            noun=noun,
+            columns=listed(left_out, 8),
         )
+    else:
+        log.add("no_data.no_columns", file=file, names=names, noun=noun)

@@ -9,7 +9,7 @@ import polars as pl
 from dagster_taste.reading import cells, names
 from dagster_taste.reading.contents import Contents
 from dagster_taste.reading.limits import HEADER_SEARCH_ROWS
-from dagster_taste.reading.log import Unreadable, quoted
+from dagster_taste.reading.log import quoted
 from dagster_taste.study import listed
 
 _VOTES = {
@@ -34,11 +34,7 @@ def refuse_unsupported(contents: Contents) -> None:
     if {"product_a", "correct"} & contents.offered:
         return
     for test, sign in _signs(contents):
-        message = (
-            f"{block.grid.source} seems to hold {test}: {sign}. dagster-taste does not analyse "
-            "this kind of test. If it is of another kind, set `kind` in study.toml."
-        )
-        raise Unreadable("unsupported_kind", message, block.grid.source, block.header_row)
+        raise block.unreadable("unsupported_kind", test=test, sign=sign)
 
 
 def _signs(contents: Contents) -> Iterator[tuple[str, str]]:

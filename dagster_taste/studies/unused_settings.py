@@ -7,7 +7,7 @@ import polars as pl
 from dagster_taste.reading import names, patterns
 from dagster_taste.reading.contents import Contents
 from dagster_taste.reading.entries import Entries, RowFormat
-from dagster_taste.reading.log import Log, Unreadable, quoted
+from dagster_taste.reading.log import Log, quoted, quoted_list
 from dagster_taste.reading.study_files import SETTINGS_FILE
 from dagster_taste.settings import StudySettings
 from dagster_taste.study import labels_by_role, listed
@@ -18,24 +18,19 @@ from dagster_taste.text.spelling import matches
 def refuse_absent_columns(contents: Contents, settings: StudySettings, lab: StudySettings) -> None:
     roles, blocks = contents.roles, contents.blocks
     block = max(blocks, key=lambda block: len(block.rows))
-    source, found = (
-        block.grid.source,
-        f"the columns of {block.grid.source} are {block.shown_headers()}",
-    )
-    pattern = settings.layout.headers
+    pattern, found = settings.layout.headers, block.shown_headers()
     if pattern != lab.layout.headers:
         offered = {role for each in blocks for role in roles.offered(each.headers)}
         if not set(patterns.slots(pattern)) <= {"attribute", *offered}:
-            message = f"No header fits headers = {quoted(pattern or '')} in study.toml: {found}."
-            raise Unreadable("unfit_layout", message, source, block.header_row)
+            raise block.unreadable(
+                "unfit_layout.no_header", pattern=quoted(pattern or ""), headers=found
+            )
     for role, headers in roles.given.items():
         own = getattr(settings.columns, role) != getattr(lab.columns, role)
         if own and not any(roles.mapped(role, each.headers) for each in blocks):
-            message = (
-                f"study.toml takes the {role} from {listed(map(quoted, headers))}, but {found}. "
-                "Correct the line under [columns]."
+            raise block.unreadable(
+                "missing_role.named", role=role, named=quoted_list(headers), headers=found
             )
-            raise Unreadable("missing_role", message, source, block.header_row)
 
 
 def warn_of_unused_keys(
@@ -53,16 +48,10 @@ def warn_of_unused_keys(
         if header != getattr(lab.columns, role) and role not in row_format.roles
     ]
     if unused := [f"`{key}`" for key in (*keys, *roles)]:
-        message = f"study.toml gives {listed(unused, 12)}, which a {kind} study does not use."
-        log.add("unused_setting", "warning", message, SETTINGS_FILE)
+        log.add("unused_setting.keys", file=SETTINGS_FILE, keys=listed(unused, 12), kind=kind)
     withheld = {key.removeprefix("score_") for key in settings.origin.withheld}
     if withheld := withheld - settings.origin.own:
-        message = (
-            f"lab.toml gives {listed(f'`{key}`' for key in sorted(withheld))}, which may be meant "
-            "for another kind of study or another scale, and so can at most tighten a margin. To "
-            f"use it here, put it in study.toml, or under [{kind}] in lab.toml."
-        )
-        log.add("default_withheld", "note", message)
+        log.add("default_withheld", keys=listed(f"`{key}`" for key in sorted(withheld)), kind=kind)
 
 
 def warn_of_unused_names(
@@ -97,11 +86,7 @@ def warn_of_unused_names(
         if name not in labs
     ]
     if unused := [n for n, role in own if not matches([n], given.get(role, set()) - {None})]:
-        message = (
-            f"study.toml names {listed(map(quoted, unused))}, which the files do not have. "
-            "Spell it as the files do."
-        )
-        log.add("unused_setting", "warning", message, SETTINGS_FILE)
+        log.add("unused_setting.names", file=SETTINGS_FILE, names=quoted_list(unused))
     _refuse_unknown_products(rows, settings, lab, log)
 
 
@@ -112,8 +97,5 @@ def _refuse_unknown_products(rows: pl.DataFrame, settings: Any, lab: Any, log: L
     if "control" in settings.origin.own and settings.control not in (None, lab.control):
         named.insert(0, settings.control)
     if unknown := [name for name in named if not matches([name], products)]:
-        message = (
-            f"study.toml names {listed(map(quoted, unknown))} as the control or a spike, but the "
-            f"products are {listed(map(quoted, sorted(products)), 20)}. Spell it as one of them."
-        )
-        log.add("bad_settings", "error", message, SETTINGS_FILE)
+        misspelt, known = quoted_list(unknown), quoted_list(sorted(products), 20)
+        log.add("bad_settings.control_or_spike", file=SETTINGS_FILE, names=misspelt, products=known)

@@ -13,11 +13,11 @@ from great_expectations.data_context.types.base import (
     ProgressBarsConfig,
 )
 
+from dagster_taste.rules import Rule, finding
 from dagster_taste.study import Finding
 
 _BORROWING = threading.Lock()
 _SHOWN = 3
-_SEVERITIES: dict[str, Any] = {"critical": "error", "warning": "warning", "info": "note"}
 
 
 def run_suite(suite: list[dict[str, Any]], frames: dict[str, pl.DataFrame]) -> list[Finding]:
@@ -69,10 +69,5 @@ def _finding(expectation: dict[str, Any], result: dict[str, Any], frame: pl.Data
     examples = [meta["example"].format_map(row) for row in rows]
     if count > len(rows):
         examples.append(f"and {count - len(rows)} more")
-    return Finding(
-        meta["rule"],
-        _SEVERITIES[expectation["severity"]],
-        f"{meta['message']}: {'; '.join(examples)}. {meta['remedy']}",
-        rows[0].get("source_file"),
-        rows[0].get("source_row"),
-    )
+    file, row = rows[0].get("source_file"), rows[0].get("source_row")
+    return finding(Rule.of_expectation(expectation), file=file, row=row, places="; ".join(examples))

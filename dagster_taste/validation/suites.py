@@ -1,11 +1,11 @@
-"""The suites as data, and the asset check under which each finding shows."""
+"""The asset checks, and the one under which each finding shows."""
 
-import json
 from collections.abc import Iterable
-from importlib import resources
 from importlib.resources.abc import Traversable
-from typing import Any
 
+from dagster_taste.rules import RULES, design_rules
+from dagster_taste.rules import SUITES as SUITES
+from dagster_taste.rules import expectations as expectations
 from dagster_taste.study import Finding
 
 CHECKS: dict[str, str] = {
@@ -20,52 +20,12 @@ CHECKS: dict[str, str] = {
     "plausibility": "No flat or copied ballots, constant attributes or misspelt labels.",
 }
 
-_ROLE_RULES = (
-    "missing_role",
-    "ambiguous_role",
-    "missing_label",
-    "missing_products",
-    "ambiguous_layout",
-    "unfit_layout",
-    "unnamed_factor",
-)
-AFTER_FITTING = [
-    "product_not_estimated",
-    "products_changed",
-    "panel_split",
-    "duplicates_differ",
-    "not_in_history",
-    "divided_rankings",
-    "unknown_scale",
-    "poor_fit",
-    "attribute_not_fitted",
-    "constant_series",
-    "panelist_not_estimated",
-    "disagreement_not_estimated",
-    "scale_use_uncertain",
-    "default_margin",
-    "missing_margin",
-    "one_age",
-    "classical_unbalanced",
-    "classical_undefined",
-    "model_not_compared",
-    "answers_taken_as_independent",
-    "slip",
-]
-"""The rules that an analysis raises, as opposed to reading or a suite."""
-SUITES = resources.files("dagster_taste") / "checks"
-
-
-def expectations(suites: Iterable[Traversable]) -> list[dict[str, Any]]:
-    return [each for suite in suites for each in json.loads(suite.read_bytes())["expectations"]]
-
 
 def by_check(
     findings: Iterable[Finding], suites: Iterable[Traversable]
 ) -> dict[str, list[Finding]]:
     """The findings of reading and validation, under each name in CHECKS."""
-    checks = dict.fromkeys(_ROLE_RULES, "required_roles")
-    checks |= {each["meta"]["rule"]: each["meta"]["check"] for each in expectations(suites)}
+    checks = {rule.id: rule.check for rule in (RULES | design_rules(suites)).values() if rule.check}
     return {
         name: [f for f in findings if checks.get(f.rule, "readable") == name] for name in CHECKS
     }

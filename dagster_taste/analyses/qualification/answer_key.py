@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from dagster_taste.reading.log import Log, advice, quoted
+from dagster_taste.reading.log import Log, quoted_list
 from dagster_taste.reading.study_files import SETTINGS_FILE
 from dagster_taste.study import labels_by_role, listed
 from dagster_taste.tables.scored import TARGETS
@@ -118,15 +118,15 @@ def refuse_unscored_spikes(scores: pl.DataFrame, settings: KnownAnswerSettings, 
     attributes = scores["attribute"].unique().to_list()
     added = set(settings.spiked(scores["product"].unique()).values())
     if absent := sorted(name for name in added if not matches([name], attributes)):
-        message = (
-            f"[spikes] names the attribute {listed(map(quoted, absent))}, but the attributes are "
-            f"{listed(map(quoted, sorted(attributes)), 20)}. Spell it as one of them."
+        unmarked = ("If nobody marked it, and an empty cell means not perceived", {"blank": 0})
+        options = [unmarked] if settings.blank is None else []
+        log.add(
+            "bad_settings.spike_attribute",
+            *options,
+            file=SETTINGS_FILE,
+            names=quoted_list(absent),
+            attributes=quoted_list(sorted(attributes), 20),
         )
-        if settings.blank is None:
-            message += advice(
-                ("If nobody marked it, and an empty cell means not perceived", {"blank": 0})
-            )
-        log.add("bad_settings", "error", message, SETTINGS_FILE)
 
 
 def refuse_ever_present(scores: pl.DataFrame, settings: KnownAnswerSettings, log: Log) -> None:
@@ -159,9 +159,5 @@ def refuse_ever_present(scores: pl.DataFrame, settings: KnownAnswerSettings, log
             ]
     if targets:
         names = dict.fromkeys(each["attribute"] for each in targets)
-        message = (
-            f"Most people find {listed(names)} in the control too, so a hit cannot just be any "
-            "score above the bottom of the scale. Say what each sample should score."
-        )
-        options = ("Going by the panel's means, which you must check", {"target": targets})
-        log.add("missing_targets", "error", message + advice(options))
+        option = ("Going by the panel's means, which you must check", {"target": targets})
+        log.add("missing_targets", option, attributes=listed(names))

@@ -6,8 +6,7 @@ import polars as pl
 from dagster_taste.analyses.liking.settings import ConsumerSettings
 from dagster_taste.reading import names
 from dagster_taste.reading.entries import Entries
-from dagster_taste.reading.log import Log, Unreadable, advice, quoted
-from dagster_taste.study import listed
+from dagster_taste.reading.log import Log, Unreadable, quoted, quoted_list
 
 _SERVING = ["panelist", "product", "session", "replicate"]
 # In standard errors: chance passes it about once in a thousand questions.
@@ -67,18 +66,10 @@ def refuse_unnamed_jars(
         if min(falls) > 1 and sum(falls) > 1.5 * _PLAIN:
             peaked.append(name)
     if peaked:
-        message = (
-            f"Liking is highest at the middle of {listed(map(quoted, peaked))}, as it is on a "
-            "just-about-right (jar) scale."
-        )
-        message += advice(
-            ("If 3 means just right", {"questions": {"jar": [*settings.questions.jar, *peaked]}}),
-            (
-                "If they are intensities",
-                {"questions": {"rating": [*settings.questions.rating, *peaked]}},
-            ),
-        )
-        log.add("ambiguous_scale", "error", message)
+        asked = settings.questions
+        jar = ("If 3 means just right", {"questions": {"jar": [*asked.jar, *peaked]}})
+        rating = ("If they are intensities", {"questions": {"rating": [*asked.rating, *peaked]}})
+        log.add("ambiguous_scale.unnamed_jar", jar, rating, questions=quoted_list(peaked))
 
 
 def refuse_coded_ticks(
@@ -89,16 +80,9 @@ def refuse_coded_ticks(
     if coded := [
         a for a in ratings if a not in given and set(scores.filter(attribute=a)["score"]) == {1, 2}
     ]:
-        message = f"{listed(map(quoted, coded))} holds only 1 and 2. They may be yes and no."
-        log.add(
-            "ambiguous_answer",
-            "error",
-            message
-            + advice(
-                ("If 1 is yes and 2 is no", {"questions": {"cata": coded}}),
-                ("If they are ratings", {"questions": {"rating": coded}}),
-            ),
-        )
+        ticks = ("If 1 is yes and 2 is no", {"questions": {"cata": coded}})
+        rating = ("If they are ratings", {"questions": {"rating": coded}})
+        log.add("ambiguous_answer.one_and_two", ticks, rating, questions=quoted_list(coded))
 
 
 def refuse_ranks_as_positions(
@@ -111,15 +95,7 @@ def refuse_ranks_as_positions(
     own = scores.filter(attribute=liking[0]).drop_nulls("position")
     within = (pl.col(name) - pl.col(name).mean().over("panelist") for name in ("score", "position"))
     if abs(own.select(pl.corr(*within).fill_nan(0)).item() or 0) > 0.5:
-        message = (
-            f"The column {quoted(headers[0])} follows liking closely, so it may be a ranking and "
-            "not the serving order."
-        )
-        message += advice(
-            (
-                "If it is a ranking, which is a study of its own",
-                {"ignore": [*settings.ignore, *headers]},
-            ),
-            ("If it is the serving order", {"columns": {"position": headers[0]}}),
-        )
-        raise Unreadable("ambiguous_column", message)
+        ignore = {"ignore": [*settings.ignore, *headers]}
+        ranking = ("If it is a ranking, which is a study of its own", ignore)
+        order = ("If it is the serving order", {"columns": {"position": headers[0]}})
+        raise Unreadable("ambiguous_column.rank", ranking, order, header=quoted(headers[0]))

@@ -5,9 +5,8 @@ import re
 import polars as pl
 
 from dagster_taste.analyses.liking.settings import ConsumerSettings
-from dagster_taste.reading.log import Log, advice, quoted
+from dagster_taste.reading.log import Log, quoted, quoted_list
 from dagster_taste.reading.wordings import HOW_FAR, JUST_ABOUT_RIGHT, LESS, MORE
-from dagster_taste.study import listed
 from dagster_taste.text.spelling import folded
 
 _TOO = re.compile(rf"({'|'.join(HOW_FAR)})too (.+)")
@@ -43,19 +42,13 @@ def word_numbers(
     }
     sides = {w: known.get(w, -sum(known.values()) or 1) for w in said}
     if len(said) > 1 and len(set(sides.values())) == 1 and not lacking:
-        message = (
-            f"In {quoted(name)}, it is not clear which of {listed(map(quoted, sorted(too)))} is "
-            "too little and which too much."
-        )
         guess = {
             text: middle_of_words(settings) + (1 if f[2] == said[-1] else -1) * HOW_FAR[f[1]]
             for text, f in too.items()
         }
-        log.add(
-            "ambiguous_answer",
-            "error",
-            message + advice(("Check these, and swap them if need be", {"labels": guess})),
-        )
+        option = ("Check these, and swap them if need be", {"labels": guess})
+        answers = quoted_list(sorted(too))
+        log.add("ambiguous_answer.jar_sides", option, question=quoted(name), answers=answers)
     steps = {text: sides[found[2]] * HOW_FAR[found[1]] for text, found in too.items()}
     steps |= {text: -2 if found[1] == "nearly " else -1 for text, found in lacking.items()}
     steps |= {text: 0 for text, word in spelt.items() if JUST_ABOUT_RIGHT.get(word) == 3}

@@ -16,7 +16,7 @@ from dagster_taste.reading.directions import (
     turned_round,
 )
 from dagster_taste.reading.entries import Entries, RowFormat
-from dagster_taste.reading.log import Log, advice, quoted
+from dagster_taste.reading.log import Log, quoted, quoted_list
 from dagster_taste.reading.scores import SCORED, tidy_scores
 from dagster_taste.reading.study_files import SETTINGS_FILE
 from dagster_taste.reading.wordings import numbered_liking, recoded
@@ -118,20 +118,10 @@ def _tidy(entries: Entries, settings: ConsumerSettings, log: Log) -> pl.DataFram
     scores = _the_usual_way(scores, read, backwards, entries, scaled, log)
     refuse_unnamed_jars(scores, types["rating"], log.settled["overall"], settings, log)
     if not types["liking"]:
-        message = (
-            "No question asks for liking, so no product wins and nothing has a cost. Name it under "
-            "[questions]."
-        )
-        log.add("no_liking", "note", message)
+        log.add("no_liking")
     refuse_ranks_as_positions(scores, types["liking"], entries, settings)
     if ideals := settings.ideals(scores["product"].unique().to_list()):
-        message = (
-            f"{listed(ideals)} is taken for an imagined product. It is shown beside the others, "
-            "and compared with none."
-        )
-        log.add(
-            "ideal_product", "warning", message + advice(("If people tasted it", {"ideal": ""}))
-        )
+        log.add("ideal_product", ("If people tasted it", {"ideal": ""}), products=listed(ideals))
     return scores
 
 
@@ -195,18 +185,11 @@ def _overall(likings: list[str], settings: ConsumerSettings, log: Log) -> str | 
     named = list(matches([settings.overall], likings)) if settings.overall else []
     candidates = named or overall_likings(likings)
     if settings.overall and not named and "overall" in settings.origin.own:
-        message = (
-            f"`overall` names {quoted(settings.overall)}, but the questions on liking are "
-            f"{listed(map(quoted, likings)) or 'none'}. Spell it as one of them."
-        )
-        log.add("bad_settings", "error", message, SETTINGS_FILE)
+        name, known = quoted(settings.overall), quoted_list(likings) or "none"
+        log.add("bad_settings.overall", file=SETTINGS_FILE, name=name, likings=known)
     elif len(candidates) > 1:
-        message = (
-            f"{listed(map(quoted, candidates))} all ask for liking, and it is not clear which is "
-            "to decide the winner."
-        )
         options = ((f"If it is {quoted(name)}", {"overall": name}) for name in candidates[:5])
-        log.add("ambiguous_column", "error", message + advice(*options))
+        log.add("ambiguous_column.overall", *options, questions=quoted_list(candidates))
     return next(iter(candidates), None)
 
 
@@ -234,14 +217,13 @@ def _the_usual_way(
     backwards = reversed_questions(among, best_is_low, entries, settings, log)
     ends = {name: sum(scale) for name in backwards if (scale := settings.scale_of(name))}
     if unknown := [name for name in backwards if name not in ends]:
-        message = f"To turn {listed(map(quoted, unknown))} round, its scale must be known."
         highest = max(scores.filter(pl.col("attribute").is_in(unknown))["score"])
         options = (
             (f"If it runs from 1 to {top}", {"scales": {name: [1, top] for name in unknown}})
             for top in (5, 7, 9, 100)
             if top >= highest
         )
-        log.add("ambiguous_scale", "error", message + advice(*options))
+        log.add("ambiguous_scale.reversed", *options, questions=quoted_list(unknown))
     total = pl.col("attribute").replace_strict(ends, default=None, return_dtype=pl.Float64)
     return turned_round(scores, list(ends), total)
 
@@ -336,8 +318,4 @@ def _explain(
             listed(signs, 3)
             or f"the people's column is called {listed(entries.headers['panelist'])}"
         )
-        message = (
-            f"This is taken for a consumer test, since {why}. So nobody is graded. If it is a "
-            "trained panel's, set `kind` in study.toml."
-        )
-        log.add("taken_for_consumers", "note", message)
+        log.add("taken_for_consumers", why=why)

@@ -6,9 +6,8 @@ import polars as pl
 
 from dagster_taste.analyses.liking.settings import ConsumerSettings
 from dagster_taste.reading import cells
-from dagster_taste.reading.log import Log, advice, quoted
+from dagster_taste.reading.log import Log, quoted_list
 from dagster_taste.reading.wordings import BUILT_IN, recoded
-from dagster_taste.study import listed
 
 Scale = tuple[float, float]
 NINE_POINTS, FIVE_POINTS = (1.0, 9.0), (1.0, 5.0)
@@ -95,10 +94,6 @@ def jar_scales(values: dict[str, pl.Series], log: Log) -> dict[str, Scale]:
 
 
 def _ask(names: list[str], scales: list[Scale], log: Log) -> None:
-    message = (
-        f"The answers to {listed(map(quoted, names))} do not tell which scale was used, and so "
-        "which answers are just right."
-    )
     options = (
         (
             f"If it runs from {low:g} to {high:g}, with {(low + high) / 2:g} just right",
@@ -106,7 +101,7 @@ def _ask(names: list[str], scales: list[Scale], log: Log) -> None:
         )
         for low, high in scales
     )
-    log.add("ambiguous_scale", "error", message + advice(*options))
+    log.add("ambiguous_scale.jar", *options, questions=quoted_list(names))
 
 
 def _without_strays(values: pl.Series) -> pl.Series:

@@ -8,8 +8,7 @@ from dagster_taste.analyses.liking.questions import TICKED, UNTICKED, question, 
 from dagster_taste.analyses.liking.settings import ConsumerSettings
 from dagster_taste.reading import cells, names
 from dagster_taste.reading.entries import Entries, OtherColumn
-from dagster_taste.reading.log import Log, advice, quoted
-from dagster_taste.study import listed
+from dagster_taste.reading.log import Log, quoted_list
 from dagster_taste.text.spelling import folded, matches, new_names
 
 # One way of saying no is the file's own where it is this many times as common as the other.
@@ -89,13 +88,7 @@ def with_ticks(entries: Entries, ticks: set[str], settings: ConsumerSettings, lo
         read = own.select(pl.when(name.is_null()).then(text).otherwise(number).alias(key))
         rows = rows.with_columns(read.to_series())
     if doubtful:
-        message = (
-            f"In {listed(map(quoted, doubtful))}, many cells say no and many are empty, so an "
-            "empty one may be a no or no answer."
-        )
-        message += advice(
-            ("If it is a no", {"blank": 0}),
-            ("If it is no answer", {"missing": [*settings.missing, ""]}),
-        )
-        log.add("ambiguous_answer", "error", message)
+        no = ("If it is a no", {"blank": 0})
+        skipped = ("If it is no answer", {"missing": [*settings.missing, ""]})
+        log.add("ambiguous_answer.empty_tick", no, skipped, questions=quoted_list(doubtful))
     return replace(entries, rows=rows)

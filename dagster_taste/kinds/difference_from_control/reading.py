@@ -11,7 +11,7 @@ from dagster_taste.analyses.margins import check_margin
 from dagster_taste.reading import cells, names
 from dagster_taste.reading.contents import Claim, Contents
 from dagster_taste.reading.entries import Entries, RowFormat
-from dagster_taste.reading.log import Log, Unreadable, advice
+from dagster_taste.reading.log import Log, Unreadable
 from dagster_taste.reading.scores import SCORED, tidy_scores
 from dagster_taste.study import listed
 
@@ -47,9 +47,8 @@ def _tidy(entries: Entries, settings: DifferenceSettings, log: Log) -> pl.DataFr
     uses = scores["product"].value_counts()
     products = uses.sort("count", "product", descending=[True, False])["product"]
     if not (controls := controls_of(scores, settings)):
-        message = f"The blind control is not known. The products are {listed(products, 12)}."
         guess = (f"If it is {products[0]}", {"control": products[0]})
-        raise Unreadable("missing_control", message + advice(guess))
+        raise Unreadable("missing_control", guess, products=listed(products, 12))
     if not (entries.blocks_with["session"] or entries.blocks_with["replicate"]) and _is_one_tasting(
         scores, controls
     ):
@@ -73,6 +72,5 @@ def _refuse_short_scale(scores: pl.DataFrame, settings: DifferenceSettings, log:
     given = settings.margin or settings.score_margin or settings.scale or settings.scales
     score = pl.col("score")
     if not given and scores.select((score.abs() <= 1).all() & (score % 1 != 0).any()).item():
-        message = "No score is over 1, so the scale is not known, and nor is the margin."
         options = ((f"If it ends at {top}", {"scale": [0, top]}) for top in (1, 10))
-        log.add("ambiguous_scale", "error", message + advice(*options))
+        log.add("ambiguous_scale.under_one", *options)

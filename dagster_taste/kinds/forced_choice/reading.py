@@ -41,7 +41,5 @@ def _tidy(entries: Entries, settings: TrialSettings, log: Log) -> pl.DataFrame:
             why = "products in study.toml"
             rows = trials.with_products(rows, served, settings.products, why, log)
     rows = trials.labelled(rows, settings, log, needs_products=False)
-    rows = tallies.outcomes(
-        rows, entries, "correct", trials.CORRECT, trials.CORRECT_REMEDY, settings, log
-    )
+    rows = tallies.outcomes(rows, entries, "correct", trials.CORRECT, settings, log)
     return JUDGEMENTS.frame(rows.with_columns(correct="outcome"))

@@ -11,7 +11,7 @@ from dagster_taste.reading.absences import warn_of_empty_sittings
 from dagster_taste.reading.contents import Claim, Contents
 from dagster_taste.reading.entries import Entries, RowFormat
 from dagster_taste.reading.limits import HEADER_SEARCH_ROWS
-from dagster_taste.reading.log import Log, Unreadable, advice, quoted
+from dagster_taste.reading.log import Log, Unreadable, quoted, quoted_list
 from dagster_taste.reading.sessions import respell_sessions
 from dagster_taste.reading.wordings import recoded
 from dagster_taste.study import listed
@@ -105,11 +105,6 @@ def _tidy(entries: Entries, settings: IdentificationSettings, log: Log) -> pl.Da
 def _unknown_samples(rows: pl.DataFrame, samples: list[str], clean: list[str]) -> Unreadable:
     """Everybody would fail a sample whose key is missing, as they would a hard one."""
     answer = pl.col("answer")
-    message = (
-        f"Nobody gave {listed(map(quoted, samples))} as an answer. The answers are "
-        f"{listed(map(quoted, rows['answer'].drop_nulls().unique().sort()), 12)}. Say under "
-        "[spikes] what each sample holds, even if that is its own name, or name it as `control`."
-    )
     usual = (
         rows.filter(pl.col("product").is_in(samples))
         .group_by("product")
@@ -121,7 +116,8 @@ def _unknown_samples(rows: pl.DataFrame, samples: list[str], clean: list[str]) -
     if spikes := dict(usual.drop_nulls().rows()):
         lines["spikes"] = spikes
     guess = ("Going by the commonest answers, which you must check", lines)
-    return Unreadable("unknown_answer", message + advice(guess))
+    answers = quoted_list(rows["answer"].drop_nulls().unique().sort(), 12)
+    return Unreadable("unknown_answer.sample", guess, samples=quoted_list(samples), answers=answers)
 
 
 def _refuse_repeats(rows: pl.DataFrame, log: Log) -> None:
@@ -138,12 +134,8 @@ def _refuse_repeats(rows: pl.DataFrame, log: Log) -> None:
     )
     log.add_rows(
         "answered_twice",
-        "error",
         again,
-        "Somebody gives the same answer to a sample more often than others were served it",
-        "Delete rows that were pasted twice. If they are real, tell them apart with a Session, "
-        "Replicate or Position column.",
-        lambda row: f" (panelist {row['panelist']}, sample {row['product']})",
+        detail=lambda r: f" (panelist {r['panelist']}, sample {r['product']})",
     )
 
 
@@ -172,9 +164,6 @@ def _refuse_synonyms(
     }
     if synonyms:
         pairs = listed(f"{quoted(answer)} for {name}" for answer, name in synonyms.items())
-        message = f"People write {pairs}, which may be the same thing in other words."
-        message += advice(
-            ("If those answers are right", {"rename": {"attribute": synonyms}}),
-            ("If they are wrong", {"rename": {"attribute": {a: a for a in synonyms}}}),
-        )
-        log.add("ambiguous_answer", "error", message)
+        accept = ("If those answers are right", {"rename": {"attribute": synonyms}})
+        reject = ("If they are wrong", {"rename": {"attribute": {a: a for a in synonyms}}})
+        log.add("ambiguous_answer.synonyms", accept, reject, pairs=pairs)

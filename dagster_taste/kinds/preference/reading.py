@@ -59,13 +59,8 @@ def _chosen_products(rows: pl.DataFrame, log: Log) -> tuple[str, str]:
     said = set(map(folded, chosen))
     if len(chosen) == 2 and not said <= {*names.YES, *names.NO}:
         return chosen[0], chosen[1]
-    source = rows["source_file"][0]
-    message = (
-        f"{source} does not say which two products were compared: its answers are "
-        f"{listed(map(cell, chosen)) or 'all empty'}. Add product_a and product_b columns, or "
-        'write products = ["one", "other"] in study.toml; yes, true and 1 mean the first.'
-    )
-    raise Unreadable("missing_products", message, source)
+    answers = listed(map(cell, chosen)) or "all empty"
+    raise Unreadable("missing_products", file=rows["source_file"][0], answers=answers)
 
 
 def _choice(rows: pl.DataFrame, settings: TrialSettings) -> pl.Expr:
@@ -113,10 +108,7 @@ def _refuse_clashes(unnamed: pl.DataFrame, products: list[str]) -> None:
     for name, opposite in (*pairs, *(pair[::-1] for pair in pairs)):
         if name in products and len(clashes := unnamed.filter(_WORD.eq(opposite))):
             source, row, said = clashes.select("source_file", "source_row", "choice").row(0)
-            product = cell(name.title())
-            message = (
-                f"{source}, row {row} has the answer {cell(said)}, which is no product, while "
-                f"its opposite, {product}, is one. So {product} could mean that product or "
-                f"the opposite of {cell(said)}. Write the product's name in every answer."
+            answer, product = cell(said), cell(name.title())
+            raise Unreadable(
+                "ambiguous_answer.opposite", file=source, row=row, answer=answer, product=product
             )
-            raise Unreadable("ambiguous_answer", message, source, row)

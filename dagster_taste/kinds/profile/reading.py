@@ -16,7 +16,7 @@ from dagster_taste.reading import cells, names
 from dagster_taste.reading.ages import has_ages
 from dagster_taste.reading.contents import Claim, Contents
 from dagster_taste.reading.entries import Entries, RowFormat
-from dagster_taste.reading.log import Log, Unreadable, advice, quoted
+from dagster_taste.reading.log import Log, Unreadable, quoted
 from dagster_taste.reading.scores import SCORED, tidy_scores
 from dagster_taste.reading.study_files import SETTINGS_FILE
 from dagster_taste.study import listed
@@ -69,15 +69,9 @@ def _refuse_other_days(entries: Entries, controls: list[str], settings: ProfileS
             and not column.ignored
             and len(entries.rows.drop_nulls(key).filter(~is_control.any().over(key)))
         ):
-            message = (
-                f"The column {quoted(column.header)} is not read, and by it some lot has no "
-                "control of its own day."
-            )
-            message += advice(
-                ("If it is the day of tasting", {"columns": {"session": column.header}}),
-                ("If it is not", {"ignore": [*settings.ignore, column.header]}),
-            )
-            raise Unreadable("unnamed_factor", message)
+            session = ("If it is the day of tasting", {"columns": {"session": column.header}})
+            ignore = ("If it is not", {"ignore": [*settings.ignore, column.header]})
+            raise Unreadable("unnamed_factor.day", session, ignore, header=quoted(column.header))
 
 
 def _refuse_unknown_answers(rows: pl.DataFrame, settings: ProfileSettings, log: Log) -> None:
@@ -98,8 +92,4 @@ def _refuse_unknown_answers(rows: pl.DataFrame, settings: ProfileSettings, log: 
         if len(matches([name], products)) < (2 if len(group) == 1 else 1)
     ]
     if unknown:
-        message = (
-            f"study.toml gives known answers for {listed(unknown)}, which the files do not score. "
-            "Spell products and attributes as `taste check --rows` shows them."
-        )
-        log.add("bad_settings", "error", message, SETTINGS_FILE)
+        log.add("bad_settings.known_answers", file=SETTINGS_FILE, names=listed(unknown))

@@ -32,10 +32,7 @@ def as_ranks(entries: Entries, headers: list[str], log: Log) -> Entries:
         own = rows.filter(pl.any_horizontal(given)).with_columns(top=top, bottom=bottom)
         naming = own.select((pl.col("top") | pl.col("bottom")).any().over(_ROW).mean()).item()
         if len(pairs) > 1 and (naming or 0) < 0.25:
-            message = (
-                f"The best and the worst of {quoted(criterion)} name no items, so are not read."
-            )
-            log.add("column_left_out", "note", message)
+            log.add("column_left_out.best_worst", criterion=quoted(criterion))
             del pairs[criterion]
             continue
         lost = pl.any_horizontal(
@@ -46,17 +43,10 @@ def as_ranks(entries: Entries, headers: list[str], log: Log) -> Entries:
         wrong = own.with_columns(lost=lost).filter(
             (pl.col("lost") | (pl.col("top") & pl.col("bottom"))).any().over(_ROW)
         )
+        said = pl.concat_str(filter(None, (best, worst)), separator=" and ", ignore_nulls=True)
+        shown = wrong.unique(_ROW, maintain_order=True).with_columns(said=said)
         log.add_rows(
-            "unknown_answer",
-            "error",
-            wrong.unique(_ROW, maintain_order=True).with_columns(
-                said=pl.concat_str(
-                    filter(None, (best, worst)), separator=" and ", ignore_nulls=True
-                )
-            ),
-            "The best and the worst must be two different items of their row",
-            "Write an item's name, its letter or its number.",
-            lambda row: f" holds {cell(row['said'])}",
+            "unknown_answer.best_worst", shown, detail=lambda r: f" holds {cell(r['said'])}"
         )
         rank = (pl.col("bottom").cast(int) - pl.col("top").cast(int)).rank().over(_ROW)
         named = pl.col("attribute").fill_null(pl.lit(criterion))

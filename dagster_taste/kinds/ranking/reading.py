@@ -17,7 +17,7 @@ from dagster_taste.reading.directions import (
     turned_round,
 )
 from dagster_taste.reading.entries import Entries, RowFormat
-from dagster_taste.reading.log import Log, advice
+from dagster_taste.reading.log import Log
 from dagster_taste.reading.scores import SCORED, tidy_scores
 from dagster_taste.settings import ScoredSettings
 from .best_worst import UNNAMED, as_ranks
@@ -138,15 +138,6 @@ def _refuse_favourites_only(scores: pl.DataFrame, settings: ScoredSettings, log:
     chi2 = ((by_product["len"] - expected) ** 2).sum() / (expected * (1 - share))
     follows = by_product.select(pl.corr("len", "mean").fill_nan(0)).item() or 0
     if chdtrc(count - 1, chi2) < 0.01 and follows < -0.3:
-        message = (
-            "The products that rank well are also ranked most often, so people may have ranked "
-            "only their favourites."
-        )
-        message += advice(
-            (
-                "If a product with an empty cell was tasted, and comes after the ranked ones",
-                {"blank": count},
-            ),
-            ("If it was not tasted", {"missing": [*settings.missing, ""]}),
-        )
-        log.add("ambiguous_answer", "error", message)
+        tasted = "If a product with an empty cell was tasted, and comes after the ranked ones"
+        untasted = ("If it was not tasted", {"missing": [*settings.missing, ""]})
+        log.add("ambiguous_answer.favourites", (tasted, {"blank": count}), untasted)

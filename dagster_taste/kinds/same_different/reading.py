@@ -64,8 +64,7 @@ def _tidy(
         rows = rows.with_columns(pl.col("answer").alias(role))
     if role == "answer":
         _refuse_yes_and_no(rows)
-    remedy = trials.CORRECT_REMEDY if role == "correct" else "Write same or different."
-    rows = tallies.outcomes(rows, entries, role, _MEANINGS[role], remedy, settings, log)
+    rows = tallies.outcomes(rows, entries, role, _MEANINGS[role], settings, log)
     yes = pl.col("outcome")
     alike = pl.col("product_a") == pl.col("product_b")
     same = {"different": ~yes, "correct": yes == alike}.get(role, yes)
@@ -77,10 +76,4 @@ def _refuse_yes_and_no(rows: pl.DataFrame) -> None:
     unclear = rows.filter(cells.word(pl.col("answer")).is_in([*names.YES, *names.NO]))
     if len(unclear):
         source, row, said = unclear.select("source_file", "source_row", "answer").row(0)
-        message = (
-            f"{source}, row {row} has the answer {cell(said)}, which could mean same or "
-            'different. Call the column "same" if yes, true and 1 mean the same, or "different" '
-            "if they mean different; or write the words. If this is a preference trial, write "
-            'kind = "preference" in study.toml.'
-        )
-        raise Unreadable("ambiguous_answer", message, source, row)
+        raise Unreadable("ambiguous_answer.yes_or_no", file=source, row=row, answer=cell(said))
