@@ -15,7 +15,8 @@ from dagster_taste.inference.gate import Mixing, mixing
 from dagster_taste.inference.sampler import CHAINS, Draws, Effort
 from dagster_taste.inference.sampling import Fit, fit_model
 
-_EFFORT = Effort(warmup=120, draws=600)
+# Short trajectories mostly suffice. A fit that misses the gate goes on without that limit.
+_EFFORT = Effort(warmup=120, draws=600, max_depth=4)
 # Trials record products in serving order, and results name them in sorted order.
 SORTED_PAIR = (
     pl.min_horizontal("product_a", "product_b").alias("product_a"),

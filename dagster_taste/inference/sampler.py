@@ -33,7 +33,7 @@ class Effort:
 
 
 class Sampler:
-    """The first run warms up. Each further one doubles the length of the chains.
+    """The first run warms up. Each further one doubles the chains, at Stan's usual tree depth.
 
     More draws do not cure divergences. If there are too many, the draws so far count as warm-up,
     and the chains go on with half the step size.

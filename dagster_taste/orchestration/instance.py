@@ -4,11 +4,10 @@ import shutil
 import sqlite3
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import lru_cache
 from importlib import resources
 from pathlib import Path
-from typing import Any
 
 import dagster as dg
 import sqlalchemy
@@ -51,34 +50,6 @@ def lab_instance(lab: Lab) -> Iterator[dg.DagsterInstance]:
             f"{getattr(error, 'orig', error)}. Published results are intact. If the disk is "
             "full, make room and run again."
         ) from error
-
-
-@contextmanager
-def kept_open(instance: dg.DagsterInstance, run_id: str) -> Iterator[None]:
-    """Has the instance keep its connections to the SQLite files of a run's events.
-
-    For each event, Dagster would connect anew, compile its SQL again, and sync the file to disk.
-    """
-    log: Any = instance.event_log_storage
-    with ExitStack() as stack:
-        if hasattr(log, "conn_string_for_shard"):
-            instance.all_logs(run_id)  # This makes the run's file.
-            index, own = (
-                sqlalchemy.create_engine(log.conn_string_for_shard(n), connect_args={"timeout": 30})
-                for n in ("index", run_id)
-            )
-            for engine in (index, own):
-                stack.callback(engine.dispose)
-                # With SQLite's write-ahead log, a power cut can then cost only the last events.
-                sqlalchemy.event.listen(
-                    engine, "connect", lambda c, _: c.execute("PRAGMA synchronous = NORMAL")
-                )
-            other, ours = log.run_connection, run_id
-            log.index_connection = index.begin
-            log.run_connection = lambda run_id=None: (
-                own.begin() if run_id == ours else other(run_id)
-            )
-        yield
 
 
 def _open(home: Path) -> dg.DagsterInstance:

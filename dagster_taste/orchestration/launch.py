@@ -18,7 +18,7 @@ from dagster_taste.assets.naming import COMMAND_TAG, LOCATION, PARTITION_TAG, pa
 from dagster_taste.assets.runs import close_abandoned_runs, record_failed_run
 from dagster_taste.lab.backlog import backlog, run_lock
 from dagster_taste.lab.folder import Lab
-from dagster_taste.orchestration.instance import kept_open, lab_instance, lab_resource
+from dagster_taste.orchestration.instance import lab_instance, lab_resource
 
 # The event log still gets everything.
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
@@ -50,7 +50,7 @@ def run_study(lab: Lab, study: str) -> None:
 
 def materialise(lab: Lab, study: str, run_id: str | None = None) -> None:
     key, run_id = partition_key(study), run_id or str(uuid.uuid4())
-    with lab_instance(lab) as instance, kept_open(instance, run_id):
+    with lab_instance(lab) as instance:
         instance.add_dynamic_partitions(lab_resource(lab).prefixed("studies"), [key])
         job = panel_qa_job(lab)
         # Not `execute_in_process`, whose runs have no origin, and so are on no job's page.

@@ -12,7 +12,6 @@ from threadpoolctl import threadpool_limits
 from dagster_taste import kinds
 from dagster_taste.analyses.contract import Analysis
 from dagster_taste.errors import BlockedError, explain
-from dagster_taste.imports import deferred
 from dagster_taste.study import Results, Study
 from dagster_taste.tables.records import FINDINGS, LIMITS, PRODUCT_DIFFERENCES, STUDIES
 from dagster_taste.validation.suites import expectations
@@ -22,9 +21,8 @@ def validate(study: Study) -> Study:
     """The study with the findings of its kind's suites appended."""
     if study.kind is None or (study.blocked and study.rows.is_empty()):
         return study
-    # Great Expectations takes seconds to import, a third of them for what we never use.
-    with deferred("altair", "scipy.stats"):
-        from dagster_taste.validation.engine import run_suite
+    # Great Expectations takes seconds to import.
+    from dagster_taste.validation.engine import run_suite
 
     kind = kinds.named(study.kind)
     findings = run_suite(expectations(kind.suites), kind.frames(study))

@@ -34,14 +34,18 @@ def reading(lab: Lab) -> Iterator[Connection]:
 def writing(lab: Lab) -> Iterator[Connection]:
     """One transaction on the working database, which is then published."""
     with _turn(lab):
-        _revisions(lab)
+        _refuse_newer(lab)
         with connect(_working(lab), write=True) as connection:
+            schema.check_format(connection)
             connection.begin()
             schema.create_tables(connection)
             yield connection
             connection.execute("UPDATE taste.format SET revision = uuid()")
             connection.commit()
             connection.execute("CHECKPOINT")
+            traces = schema.has_traces(connection)
+        if traces:
+            _rewrite(lab)
         _publish(lab)
 
 
@@ -80,7 +84,7 @@ def recover(lab: Lab) -> None:
     with _turn(lab):
         working, published = _revisions(lab)
         if working != published:
-            _empty_log(lab)
+            _rewrite(lab)
             _publish(lab)
 
 
@@ -108,7 +112,7 @@ def _turn(lab: Lab) -> Iterator[None]:
 
 
 def _refuse_newer(lab: Lab) -> None:
-    """Before so much as a folder or a lock is made."""
+    """Raises if a later release published the results. It makes no folder and takes no lock."""
     if lab.results.exists():
         with suppress(StorageError):
             _revision(lab.results)
@@ -151,10 +155,6 @@ def _empty_log(lab: Lab) -> None:
 
 
 def _publish(lab: Lab) -> None:
-    with connect(_working(lab)) as connection:
-        traces = schema.has_traces(connection)
-    if traces:
-        _rewrite(lab)
     with replacing(lab.results, _draft(lab)) as draft:
         draft.touch(0o600)
         shutil.copyfile(_working(lab), draft)
