@@ -17,8 +17,9 @@ from dagster_taste.lab.inbox import input_files
 from dagster_taste.lab.staging import StagedStudy
 from dagster_taste.lab.warehouse.store import study_states
 from dagster_taste.reading.forgotten import redacted
+from dagster_taste.rules import expectations
 from dagster_taste.study import listed
-from dagster_taste.validation.suites import CHECKS, by_check, expectations
+from dagster_taste.validation.suites import CHECKS, by_check
 
 
 def design_assets(lab: TasteLab) -> dg.AssetsDefinition:

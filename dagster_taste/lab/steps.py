@@ -24,6 +24,7 @@ from dagster_taste.lab.renaming import publish_in_place
 from dagster_taste.lab.reports import KEPT_SETTINGS, keep_settings, refresh_after
 from dagster_taste.lab.staging import Stage, StagedStudy, load_staged, save_staged
 from dagster_taste.lab.warehouse.store import Status, record_unpublished
+from dagster_taste.rules import finding
 from dagster_taste.settings import LabSettings, StudySettings
 from dagster_taste.studies import fitting, reading
 from dagster_taste.studies.settings import load_lab_settings
@@ -153,11 +154,7 @@ def _staged(lab: Lab, stage: Stage, name: str) -> StagedStudy:
 
 def _read(lab: Lab, name: str, paths: list[Path], settings: LabSettings) -> Study:
     if len(paths) > 1:
-        message = (
-            f"{listed(path.name for path in paths)} in the inbox share one study name. "
-            "Rename one, or put the files in one folder."
-        )
-        return _unread(name, Finding("shared-name", "error", message))
+        return _unread(name, finding("shared-name", names=listed(path.name for path in paths)))
     return fitting.validate(
         replace(
             reading.read_study(

@@ -12,9 +12,9 @@ from threadpoolctl import threadpool_limits
 from dagster_taste import kinds
 from dagster_taste.analyses.contract import Analysis
 from dagster_taste.errors import BlockedError, explain
+from dagster_taste.rules import expectations
 from dagster_taste.study import Results, Study
 from dagster_taste.tables.records import FINDINGS, LIMITS, PRODUCT_DIFFERENCES, STUDIES
-from dagster_taste.validation.suites import expectations
 
 
 def validate(study: Study) -> Study:

@@ -18,7 +18,8 @@ from dagster_taste.lab.backlog import backlog
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.warehouse.query import query
 from dagster_taste.orchestration.launch import panel_qa_job
-from dagster_taste.validation.suites import CHECKS, expectations
+from dagster_taste.rules import expectations
+from dagster_taste.validation.suites import CHECKS
 from tests.helpers import trial
 from tests.kinds.fizz import Fizz
 

@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from dagster_taste.study import Finding, Results, listed
+from dagster_taste.rules import finding
+from dagster_taste.study import Results, listed
 from .anova import mam_anova, mam_panelists, panel_anova
 from .linear import Factors
 from .tables import MAM_ANOVA, MAM_PANELISTS, PANEL_ANOVA
@@ -21,16 +22,7 @@ def classical_statistics(scores: pl.DataFrame) -> Results:
     tables = PANEL_ANOVA.named(panel) | MAM_ANOVA.named(terms) | MAM_PANELISTS.named(panelists)
     findings = []
     if unbalanced:
-        message = (
-            f"Not everyone scored every product equally often on {listed(unbalanced)}. The "
-            "classical tables use every score given (their column n), by least squares with "
-            "nothing imputed; their F tests are then approximate."
-        )
-        findings.append(Finding("classical_unbalanced", "note", message))
+        findings.append(finding("classical_unbalanced", attributes=listed(unbalanced)))
     if tables[MAM_PANELISTS.name].null_count().sum_horizontal().item():
-        message = (
-            "Some classical statistics are left empty: they need a product tasted twice, three "
-            "or more products, or scores that vary."
-        )
-        findings.append(Finding("classical_undefined", "note", message))
+        findings.append(finding("classical_undefined"))
     return Results(tables, tuple(findings))

@@ -7,8 +7,9 @@ from scipy.special import stdtr
 from dagster_taste.analyses.controls import FEWEST_TASTERS
 from dagster_taste.analyses.lots.decisions import lot_comparisons, lot_tables
 from dagster_taste.analyses.lots.tables import LOT_DECISIONS
+from dagster_taste.rules import finding
 from dagster_taste.stats.intervals import pair_verdict
-from dagster_taste.study import Finding, Results, Study
+from dagster_taste.study import Results, Study
 from dagster_taste.tables.records import PRODUCT_DIFFERENCES
 from dagster_taste.tables.scored import PRODUCT_MEANS, TARGETS
 from .control import controls_of, paired_scores
@@ -32,12 +33,10 @@ def analyse(study: Study[DifferenceSettings]) -> Results:
         return Results(tables)
     least = min(map(settings.margin_of, margins))
     assumed = "" if settings.scale else f", which is taken to end at {USUAL_SCALE[1]:g}"
-    message = (
-        f"With no `margin` in study.toml, a lot may be {least:.3g} from the "
-        f"control ({settings.MARGIN_SHARE:.0%} of the scale{assumed}). Set the margin that your "
-        "specification allows."
+    note = finding(
+        "default_margin.lots", margin=least, share=settings.MARGIN_SHARE, assumed=assumed
     )
-    return Results(tables, (Finding("default_margin", "note", message),))
+    return Results(tables, (note,))
 
 
 def _void(paired: pl.DataFrame, settings: DifferenceSettings) -> dict[str, str]:

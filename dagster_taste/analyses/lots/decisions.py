@@ -11,6 +11,7 @@ from scipy.special import stdtrit
 from dagster_taste.analyses.ages import with_ages
 from dagster_taste.analyses.controls import FEWEST_TASTERS, tasters_gaps, with_controls
 from dagster_taste.reading.log import advice
+from dagster_taste.rules import finding
 from dagster_taste.stats.subsets import p_above
 from dagster_taste.study import Finding, Results, Study, counted, listed
 from .settings import LotSettings
@@ -193,9 +194,5 @@ def _sizes(rows: list[Row]) -> str:
 def missing_margin(margins: Mapping[str, float | None]) -> tuple[Finding, ...]:
     if all(margins.values()):
         return ()
-    message = (
-        "No lot can pass, and no shelf life be found, until study.toml says how large a "
-        "difference matters."
-    )
     options = ("For half a point", {"margin": 0.5}), ("For 5% of the scale", {"scale": [0, 10]})
-    return (Finding("missing_margin", "warning", message + advice(*options)),)
+    return (finding("missing_margin", advice=advice(*options)),)

@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from dagster_taste.study import Finding, Severity
+from dagster_taste.rules import finding
+from dagster_taste.study import Finding
 
 # In sds of the score's error. A score that would fit with its digits swapped needs less.
 _FAR, _FAR_IF_SWAPPED = 6.0, 3.25
@@ -80,14 +81,20 @@ def slip_findings(scores: pl.DataFrame) -> list[Finding]:
     findings = []
     for row in slips.head(_MOST_SHOWN).to_dicts():
         meant = "" if row["meant"] is None else f", perhaps for {row['meant']:g}"
-        message = (
-            f"A slip of the pen, it seems: panelist {row['panelist']} gave {row['product']} "
-            f"{row['score']:g} on {row['attribute']}{meant}, where about {row['mended']:z.1f} was "
-            "expected. Check the ballot. It counts in the product's mean, but not against them."
+        slip = finding(
+            "slip.score",
+            file=row["source_file"],
+            row=row["source_row"],
+            severity="warning" if meant else "note",
+            panelist=row["panelist"],
+            product=row["product"],
+            attribute=row["attribute"],
+            score=row["score"],
+            meant=meant,
+            expected=row["mended"],
         )
-        severity: Severity = "warning" if meant else "note"
-        findings.append(Finding("slip", severity, message, row["source_file"], row["source_row"]))
+        findings.append(slip)
     if rest := slips[_MOST_SHOWN:].select("source_file", "source_row").rows():
         places = "; ".join(f"{file}, row {row}" for file, row in rest[:50])
-        findings.append(Finding("slip", "note", f"{len(rest)} more scores seem slips: {places}."))
+        findings.append(finding("slip.more", count=len(rest), places=places))
     return findings

@@ -7,7 +7,8 @@ from dagster_taste.analyses.ages import with_ages
 from dagster_taste.analyses.controls import FEWEST_TASTERS
 from dagster_taste.analyses.qualification.settings import KnownAnswerSettings
 from dagster_taste.reading.sessions import in_time_order
-from dagster_taste.study import Finding, Results, Study, listed
+from dagster_taste.rules import finding
+from dagster_taste.study import Results, Study, listed
 from .tables import PRODUCT_CHANGES
 
 # The chance of any false report in a study.
@@ -73,12 +74,8 @@ def analyse(study: Study[KnownAnswerSettings]) -> Results:
         pl.col("change").abs() > _LEAST_MARGINS * margin,
     )
     clear = clear.sort(-pl.col("change").abs(), *_CELL)
-    message = (
-        f"{listed(clear['product'].unique(maintain_order=True))} clearly changed between sessions, "
-        "so the means are averages over different states. The change counts as tasters' noise. If "
-        "the samples were ageing, give their age in a column, and name it under [columns] as time."
-    )
-    findings = (Finding("products_changed", "warning", message),) * bool(len(clear))
+    products = listed(clear["product"].unique(maintain_order=True))
+    findings = (finding("products_changed", products=products),) if products else ()
     return Results(PRODUCT_CHANGES.named(clear), findings)
 
 

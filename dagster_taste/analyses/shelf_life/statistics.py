@@ -11,10 +11,11 @@ from dagster_taste.analyses.ages import unit_of
 from dagster_taste.analyses.controls import FEWEST_TASTERS, with_controls
 from dagster_taste.analyses.lots.decisions import missing_margin
 from dagster_taste.analyses.lots.settings import LotSettings
+from dagster_taste.rules import finding
 from dagster_taste.stats.intervals import ENDS, summarised
 from dagster_taste.stats.repeated import mixed_fit, person_means
 from dagster_taste.stats.trends import DRAWS, trend_draws
-from dagster_taste.study import Finding, Results, Study, listed
+from dagster_taste.study import Results, Study, listed
 from .tables import PRODUCT_TRENDS, SHELF_LIFE
 
 Baseline = Literal["first age", "fresh control", "control of the day"]
@@ -59,13 +60,9 @@ def analyse(study: Study[LotSettings]) -> Results:
         lives.append(life)
     tables = PRODUCT_TRENDS.named(pl.concat(trends) if trends else []) | SHELF_LIFE.named(lives)
     findings = missing_margin(margins) if lives else ()
-    if not undated:
-        return Results(tables, findings)
-    message = (
-        f"{listed(undated)} was not tasted at two ages, so it has no shelf life. If it is the "
-        "fresh state of the others, name it as `control`, and they are measured from it."
-    )
-    return Results(tables, (Finding("one_age", "warning", message), *findings))
+    if undated:
+        findings = (finding("one_age", products=listed(undated)), *findings)
+    return Results(tables, findings)
 
 
 def _from_baseline(

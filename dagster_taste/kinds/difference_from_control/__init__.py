@@ -3,8 +3,8 @@
 from dagster_taste.analyses.difference_from_control import DifferenceFromControl
 from dagster_taste.kinds.contract import Kind
 from dagster_taste.reading.names import each, words
+from dagster_taste.rules import SUITES
 from dagster_taste.tables.records import SCORE_COLUMNS, SCORES
-from dagster_taste.validation.suites import SUITES
 from . import checks, reading
 
 KIND = Kind(

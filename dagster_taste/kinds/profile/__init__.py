@@ -7,8 +7,8 @@ from dagster_taste.analyses.qualification import Qualification
 from dagster_taste.analyses.session_changes import SessionChanges
 from dagster_taste.analyses.shelf_life import ShelfLife
 from dagster_taste.kinds.contract import Kind
+from dagster_taste.rules import SUITES
 from dagster_taste.tables.records import SCORE_COLUMNS, SCORES
-from dagster_taste.validation.suites import SUITES
 from . import checks, reading
 
 KIND = Kind(

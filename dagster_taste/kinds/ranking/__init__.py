@@ -3,8 +3,8 @@
 from dagster_taste.analyses.ranking import PlackettLuce, RankTests
 from dagster_taste.kinds.contract import Kind
 from dagster_taste.reading.names import words
+from dagster_taste.rules import SUITES
 from dagster_taste.tables.records import SCORE_COLUMNS, SCORES
-from dagster_taste.validation.suites import SUITES
 from . import checks, reading
 
 KIND = Kind(

@@ -9,9 +9,10 @@ from scipy.special import bdtrc, betaincc
 
 from dagster_taste.analyses.choices import SORTED_PAIR, chosen_groups
 from dagster_taste.analyses.trial_settings import Effect
+from dagster_taste.rules import finding
 from dagster_taste.stats.influence import share_survival, survival
 from dagster_taste.stats.intervals import draws_frame, summarised
-from dagster_taste.study import Finding, Results, Study
+from dagster_taste.study import Results, Study
 from dagster_taste.tables.records import FIT_DIAGNOSTICS, PRODUCT_DIFFERENCES
 from ..settings import ForcedChoiceSettings
 from ..tables import FORCED_CHOICE_PANELISTS, FORCED_CHOICE_TESTS
@@ -60,7 +61,8 @@ def analyse(study: Study[ForcedChoiceSettings]) -> Results:
     if diagnostics:
         tables |= FORCED_CHOICE_PANELISTS.named(panelists) | FIT_DIAGNOSTICS.named(diagnostics)
     draws = {"product_differences": pl.concat(chances)} if chances else {}
-    return Results(tables, _caveats(compared), draws=draws.copy)
+    findings = () if compared["panelist"].count() else (finding("answers_taken_as_independent"),)
+    return Results(tables, findings, draws=draws.copy)
 
 
 def exact_test(protocol: Protocol, correct: int, total: int) -> Row:
@@ -118,13 +120,3 @@ def _groups(answers: pl.DataFrame, by_hand: list[Effect] | None) -> list[Effect]
     """Batches are fitted only on request: telling any batch apart is a difference."""
     offered: tuple[Effect, ...] = ("panelist",) if by_hand is None else ("batch", "panelist")
     return chosen_groups(answers, offered, by_hand)
-
-
-def _caveats(answers: pl.DataFrame) -> tuple[Finding, ...]:
-    if answers["panelist"].count():
-        return ()
-    message = (
-        "With no panelist column, every answer is taken to come from another person. If people "
-        "answered more than once, add the column: the interval would otherwise be too narrow."
-    )
-    return (Finding("answers_taken_as_independent", "note", message),)

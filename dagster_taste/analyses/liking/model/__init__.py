@@ -1,11 +1,10 @@
 """A consumer test's tables. Each person's level integrates out, so no sampler is needed."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import polars as pl
 
 from dagster_taste.reading.log import advice
+from dagster_taste.rules import finding
 from dagster_taste.stats.intervals import draws_frame
 from dagster_taste.study import Finding, Results, Study, listed
 from dagster_taste.tables.records import PRODUCT_DIFFERENCES
@@ -93,15 +92,11 @@ def analyse(study: Study[ConsumerSettings]) -> Results:
         (JAR_PENALTIES, penalties),
     ):
         tables[table.name] = pl.concat([table.frame(), *parts])
-    unscaled = [a for a in likings if not settings.scale_of(a)]
-    return Results(tables, tuple(_findings(unscaled)), draws=draws)
-
-
-def _findings(unscaled: list[str]) -> Iterator[Finding]:
-    if unscaled:
-        message = f"The scale of {listed(unscaled)} is not known, so top answers are not counted."
-        options = ("If it runs from 1 to 9", {"scale": [1, 9]})
-        yield Finding("unknown_scale", "warning", message + advice(options))
+    findings: tuple[Finding, ...] = ()
+    if unscaled := [a for a in likings if not settings.scale_of(a)]:
+        usual = advice(("If it runs from 1 to 9", {"scale": [1, 9]}))
+        findings = (finding("unknown_scale", questions=listed(unscaled), advice=usual),)
+    return Results(tables, findings, draws=draws)
 
 
 def _is_line(rows: pl.DataFrame, low: float, high: float) -> bool:

@@ -8,6 +8,7 @@ from dagster_taste.analyses.choices import chosen_groups, fit_choices
 from dagster_taste.analyses.trial_settings import Effect, TrialSettings
 from dagster_taste.inference.sampler import Draws
 from dagster_taste.inference.sampling import Fit
+from dagster_taste.rules import finding
 from dagster_taste.stats.intervals import draws_frame, summarised
 from dagster_taste.stats.shares import share_margin
 from dagster_taste.study import Finding, Results, Study, listed
@@ -96,17 +97,6 @@ def _effects(
 
 def _caveats(effects: list[dict[str, Any]], not_compared: list[str]) -> Iterator[Finding]:
     if misfit := [row["effect"] for row in effects if row.get("predictive_p", 1) < _POOR_FIT]:
-        yield Finding(
-            "poor_fit",
-            "warning",
-            f"The counts by {listed(misfit)} stray further from the model than chance explains, "
-            "so its intervals may be too narrow. Preferences may not follow one ranking, or an "
-            "effect may be missing from `effects`. Compare with preference_counts.",
-        )
+        yield finding("poor_fit", effects=listed(misfit))
     if not_compared:
-        yield Finding(
-            "model_not_compared",
-            "note",
-            f"The model with effects {listed(not_compared)} did not converge, so it is missing "
-            "from preference_models. The published results do not rest on it.",
-        )
+        yield finding("model_not_compared", effects=listed(not_compared))

@@ -5,6 +5,7 @@ from itertools import combinations
 
 import polars as pl
 
+from dagster_taste.rules import finding
 from dagster_taste.study import Finding, listed
 from ..settings import ProfileSettings
 
@@ -65,11 +66,7 @@ def duplicates_told_apart(differences: pl.DataFrame, settings: ProfileSettings) 
             "attribute"
         ]
     ]
-    message = (
-        f"Blind duplicates came out different: {listed(apart)}. One such result may be chance; "
-        "otherwise check how the samples were prepared and coded."
-    )
-    return [Finding("duplicates_differ", "warning", message)] if apart else []
+    return [finding("duplicates_differ", pairs=listed(apart))] if apart else []
 
 
 def _duplicate_pairs(settings: ProfileSettings) -> list[tuple[str, str]]:

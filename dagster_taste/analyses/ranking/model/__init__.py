@@ -11,10 +11,11 @@ from scipy.stats import rankdata
 from dagster_taste.inference.gate import Mixing, mixing
 from dagster_taste.inference.sampler import CHAINS, Draws, Effort
 from dagster_taste.inference.sampling import fit_model
+from dagster_taste.rules import finding
 from dagster_taste.stats.intervals import draws_frame, letters_of, p_highest, summarised
 from dagster_taste.stats.repeated import permutation_chi2
 from dagster_taste.stats.shares import WORTH_SD, share_margin
-from dagster_taste.study import Finding, Results, Study, listed
+from dagster_taste.study import Results, Study, listed
 from dagster_taste.tables.records import FIT_DIAGNOSTICS, PREFERENCE_WORTHS, PRODUCT_DIFFERENCES
 from dagster_taste.tables.scored import PRODUCT_MEANS
 from ..settings import RankingSettings
@@ -81,10 +82,6 @@ def analyse(study: Study[RankingSettings]) -> Results:
         (PRODUCT_MEANS, means),
     ):
         tables |= table.named(pl.concat(parts))
-    message = (
-        f"On {listed(divided)}, people do not follow one order: they may fall into camps. Each "
-        "pair is therefore judged by those who ranked both, and the worths are only a rough guide."
-    )
 
     def labelled() -> dict[str, pl.DataFrame]:
         frames = (
@@ -93,9 +90,8 @@ def analyse(study: Study[RankingSettings]) -> Results:
         )
         return {PREFERENCE_WORTHS.name: pl.concat(frames)}
 
-    return Results(
-        tables, (Finding("divided_rankings", "warning", message),) * bool(divided), draws=labelled
-    )
+    findings = (finding("divided_rankings", criteria=listed(divided)),) if divided else ()
+    return Results(tables, findings, draws=labelled)
 
 
 def _criteria(study: Study[RankingSettings]) -> list[Orders]:
