@@ -21,7 +21,10 @@ _SHOWN = 3
 
 
 def run_suite(suite: list[dict[str, Any]], frames: dict[str, pl.DataFrame]) -> list[Finding]:
-    """Runs each expectation on the frame that its `meta.frame` names. Findings keep that order."""
+    """Runs each expectation on the frame that its `meta.frame` names. Findings keep that order.
+
+    An empty frame has only its rows counted. A rule is silent if its `meta.unless` fails.
+    """
     config = DataContextConfig(
         store_backend_defaults=InMemoryStoreBackendDefaults(),
         analytics_enabled=False,
@@ -44,10 +47,14 @@ def _run(
     findings = {}
     for name in dict.fromkeys(expectation["meta"]["frame"] for expectation in by_rule.values()):
         frame = frames[name]
+        expectations = [e for e in suite if e["meta"]["frame"] == name]
         if frame.is_empty():
+            expectations = [e for e in expectations if not _columns(e)]
+        if not expectations:
             continue
-        expectations = [e for e in by_rule.values() if e["meta"]["frame"] == name]
-        tested = frame.select(sorted({e["kwargs"]["column"] for e in expectations}))
+        columns = sorted({column for e in expectations for column in _columns(e)})
+        # The index keeps the rows where no column is tested.
+        tested = frame.with_row_index().select("index", *columns)
         definition = source.add_dataframe_asset(name).add_batch_definition_whole_dataframe(name)
         outcome = definition.get_batch({"dataframe": tested.to_pandas()}).validate(
             gx.ExpectationSuite(name=name, expectations=expectations),
@@ -57,17 +64,28 @@ def _run(
             if not result.success:
                 assert result.expectation_config is not None
                 rule = (result.expectation_config.meta or {})["rule"]
-                if "unexpected_count" not in result.result:
+                if not result.result:
                     raise RuntimeError(f"Rule {rule} could not run: {result.exception_info}")
                 findings[rule] = _finding(by_rule[rule], result.result, frame)
-    return [findings[rule] for rule in by_rule if rule in findings]
+    return [
+        findings[rule]
+        for rule, expectation in by_rule.items()
+        if rule in findings and expectation["meta"].get("unless") not in findings
+    ]
+
+
+def _columns(expectation: dict[str, Any]) -> list[str]:
+    return [name for key, name in expectation["kwargs"].items() if key.startswith("column")]
 
 
 def _finding(expectation: dict[str, Any], result: dict[str, Any], frame: pl.DataFrame) -> Finding:
-    meta, count = expectation["meta"], result["unexpected_count"]
+    rule, example = Rule.of_expectation(expectation), expectation["meta"]["example"]
+    if "observed_value" in result:
+        return finding(rule, places=example.format(observed=result["observed_value"]))
+    count = result["unexpected_count"]
     rows = frame[result["partial_unexpected_index_list"]].to_dicts()
-    examples = [meta["example"].format_map(row) for row in rows]
+    examples = [example.format_map(row) for row in rows]
     if count > len(rows):
         examples.append(f"and {count - len(rows)} more")
     file, row = rows[0].get("source_file"), rows[0].get("source_row")
-    return finding(Rule.of_expectation(expectation), file=file, row=row, places="; ".join(examples))
+    return finding(rule, file=file, row=row, places="; ".join(examples))

@@ -20,7 +20,8 @@ def scored_frames(study: Study) -> dict[str, pl.DataFrame]:
         "scores": scores,
         "repeats": _repeats(scores),
         "panelists": _panelists(scores, _servings(study.rows)),
-        "products": _products(servings),
+        "products": servings.select("product").unique(),
+        "positions": _positions(servings),
         "attributes": _attributes(scores, len(servings)),
         "ballots": _shared_ballots(scores),
         "lookalikes": lookalikes(scores, ["panelist", "product", "attribute"]),
@@ -101,20 +102,13 @@ def _usual_ranges(scores: pl.DataFrame) -> pl.DataFrame:
 
 
 def _design(scores: pl.DataFrame, servings: pl.DataFrame) -> pl.DataFrame:
-    panelists, products = servings["panelist"].n_unique(), servings["product"].n_unique()
-    attributes = scores["attribute"].n_unique()
+    products, attributes = servings["product"].n_unique(), scores["attribute"].n_unique()
     cells = len(servings) * attributes
     tasted = servings.group_by("panelist").agg(pl.col("product").unique())
     design = {
-        "panelists": panelists,
-        # A panel that is blocked as too small needs no warning that it is small.
-        "usable_panelists": panelists if panelists >= 3 else math.inf,
         "products": products,
         "comparisons": math.comb(products, 2) * attributes,
         "series": scores.n_unique(["panelist", "attribute"]),
-        "scores_per_attribute": scores.n_unique(["attribute", "score"]) / attributes
-        if panelists >= 3
-        else math.inf,
         "replicates": servings.group_by("panelist", "product").len()["len"].max() or math.inf,
         "cells": cells,
         "empty_cells": cells - len(scores),
@@ -137,12 +131,12 @@ def _panelists(scores: pl.DataFrame, all_servings: pl.DataFrame) -> pl.DataFrame
         scores.group_by("panelist")
         .agg(_SCORE.first(), flat=(_SCORE.n_unique() == 1) & (pl.len() >= 4))
         .join(served, on="panelist")
-        .with_columns(usual=usual, missed=usual - pl.col("servings"))
+        .with_columns(usual=usual)
         .sort("panelist")
     )
 
 
-def _products(servings: pl.DataFrame) -> pl.DataFrame:
+def _positions(servings: pl.DataFrame) -> pl.DataFrame:
     """How far each product's positions lie from those of a random order within each sitting."""
     position = pl.col("position")
     placed = (

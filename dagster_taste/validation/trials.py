@@ -1,7 +1,5 @@
 """The frames that checks/trial.json looks at, and measures that the kinds of trial share."""
 
-import math
-
 import polars as pl
 
 from dagster_taste.study import Study
@@ -25,6 +23,7 @@ def frames(rows: pl.DataFrame, fitted: pl.DataFrame) -> dict[str, pl.DataFrame]:
     served = pl.concat([rows.select(*SOURCE, product=product) for product in (_A, _B)])
     return {
         "judgements": rows,
+        "compared": fitted.filter(MIXED),
         "pairs": _pairs(rows.filter(MIXED)),
         "lookalikes": lookalikes(served, ["product"]),
         "size": fitted.group_by(comparison=pl.lit("the trial"))
@@ -33,16 +32,18 @@ def frames(rows: pl.DataFrame, fitted: pl.DataFrame) -> dict[str, pl.DataFrame]:
     }
 
 
-def design(rows: pl.DataFrame, fitted: pl.DataFrame) -> dict[str, object]:
-    """How much was compared, by how many, and how the fitted answers link the rows' products."""
-    products = {*rows["one"].drop_nulls().unique(), *rows["other"].drop_nulls().unique()}
-    links = [*fitted.select(PAIR).drop_nulls().unique().rows(), *([p] for p in products)]
-    return {
-        "compared": fitted["count"].sum(),
-        "distinct_answers": fitted.n_unique(["panelist", "batch", "pair", *PAIR]),
-        "products": len(products),
-        "panelists": rows["panelist"].drop_nulls().n_unique() or math.inf,
-    } | linked_groups(links if len(fitted) else [])
+def tasters(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.select("panelist").drop_nulls().unique()
+
+
+def links(rows: pl.DataFrame, fitted: pl.DataFrame) -> pl.DataFrame:
+    """The groups into which the fitted answers link the rows' products."""
+    pairs = [*fitted.select(PAIR).drop_nulls().unique().rows(), *products(rows).rows()]
+    return pl.DataFrame([linked_groups(pairs if len(fitted) else [])])
+
+
+def products(rows: pl.DataFrame) -> pl.DataFrame:
+    return pl.concat(rows.select(product=side) for side in PAIR).drop_nulls().unique()
 
 
 def preparations(fitted: pl.DataFrame) -> pl.DataFrame:

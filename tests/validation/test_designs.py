@@ -7,9 +7,11 @@ import pytest
 from dagster_taste.kinds.profile import checks as profile
 from dagster_taste.kinds.profile.simulator import simulate_profile, sized_design
 from dagster_taste.planning.simulated import numbered
+from dagster_taste.rules import SUITES, expectations
 from dagster_taste.studies.fitting import validate
 from dagster_taste.study import Study
 from dagster_taste.tables.records import JUDGEMENTS, SCORES
+from dagster_taste.validation.engine import run_suite
 from tests.helpers import settings_of
 
 
@@ -54,7 +56,7 @@ def test_random_orders_are_not_called_unbalanced():
     for _ in range(20):
         rows = scores([rng.sample("abcdef", 6) for _ in range(10)])
         frames = profile.frames(Study("s", "profile", settings_of(), rows))
-        assert frames["products"]["imbalance"].max() < 1
+        assert frames["positions"]["imbalance"].max() < 1
 
 
 def test_a_control_mostly_served_first_is_unbalanced():
@@ -169,3 +171,14 @@ def test_a_preference_trial_too_large_to_fit_is_refused():
         panelist=pl.int_range(pl.len()).cast(str), count=1
     )
     assert "too_many_answers" in rules(named, "preference")
+
+
+@pytest.mark.parametrize(
+    ("people", "expected"),
+    [(0, ["too_few_panelists"]), (2, ["too_few_panelists"]), (4, ["small_panel"]), (5, [])],
+)
+def test_a_panel_is_too_small_or_small_but_never_both(people, expected):
+    suite = [e for e in expectations([SUITES / "scored.json"]) if e["meta"]["frame"] == "panelists"]
+    found = run_suite(suite, {"panelists": pl.DataFrame({"panelist": range(people)})})
+    assert [finding.rule for finding in found] == expected
+    assert all(f" {people}" in finding.message for finding in found)

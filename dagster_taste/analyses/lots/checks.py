@@ -20,7 +20,7 @@ def lot_frames(paired: pl.DataFrame, not_lots: Collection[str] = ()) -> dict[str
             & (~is_control).any().over("session"),
         )
         .group_by(*SOURCE, "panelist", "product")
-        .agg(pl.col("unpaired", "alone").any().cast(int))
+        .agg(pl.col("unpaired", "alone").any())
         .sort(*SOURCE, "panelist", "product")
     )
     lots = tasters_gaps(paired.filter(is_lot)).group_by("product")

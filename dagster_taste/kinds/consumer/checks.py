@@ -14,11 +14,8 @@ def frames(study: Study[ConsumerSettings]) -> dict[str, pl.DataFrame]:
     )
     scaled = real.filter(pl.col("attribute").is_in([*questions.liking, *questions.rating]))
     alike = pl.when(pl.col("score").n_unique() == 1).then(pl.len()).otherwise(0)
-    # A lone product is another rule's to report.
-    products = real["product"].n_unique() if scores["product"].n_unique() > 1 else 2
     return scored_frames(study) | {
-        "market": pl.DataFrame({"real_products": [products]}),
-        "tasted": real.group_by("product")
+        "real_products": real.group_by("product")
         .agg(people=pl.col("panelist").n_unique())
         .sort("product"),
         "consumers": scaled.group_by("panelist")

@@ -12,7 +12,7 @@ def frames(study: Study) -> dict[str, pl.DataFrame]:
     # Each pair of products is a test of its own, and needs answers of its own.
     size = mixed.group_by(comparison=trial.COMPARISON).agg(answers=pl.col("count").sum())
     return trial.frames(rows, mixed) | {
-        "design": pl.DataFrame([trial.design(mixed, mixed)]),
+        "panelists": trial.tasters(mixed),
         "size": size.sort("comparison"),
         "preparations": trial.preparations(mixed),
     }

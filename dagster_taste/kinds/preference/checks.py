@@ -17,10 +17,11 @@ def frames(study: Study) -> dict[str, pl.DataFrame]:
     # An answer with no preference says nothing of which is liked more, so it links nothing.
     chosen = mixed.drop_nulls("choice")
     identified = rows.drop_nulls(["panelist", "pair"])
-    shared = trial.frames(rows, chosen)
-    both_orders = len(shared["pairs"]) > 0 or chosen.is_empty()
-    return shared | {
-        "design": pl.DataFrame([trial.design(mixed, chosen) | {"both_orders": both_orders}]),
+    return trial.frames(rows, chosen) | {
+        "panelists": trial.tasters(mixed),
+        "products": trial.products(mixed),
+        "links": trial.links(mixed, chosen),
+        "distinct_answers": chosen.select("panelist", "batch", "pair", *trial.PAIR).unique(),
         "repeats": repeats(identified, ["panelist", "batch", "pair", "product_a", "product_b"]),
         "preparations": trial.preparations(chosen),
     }

@@ -16,7 +16,7 @@ def frames(study: Study) -> dict[str, pl.DataFrame]:
     first = (rank.min() <= ((rank == rank.min()).sum() + 1) / 2) & (rank % 0.5 == 0).all()
     rankings = study.rows.group_by(RANKING, maintain_order=True).agg(
         pl.col(SOURCE).first(),
-        fault=(~first & pl.col("excluded").is_null().any()).cast(int),
+        is_ranking=first | pl.col("excluded").is_not_null().all(),
         ranks=rank.cast(pl.String).str.strip_suffix(".0").str.join(", "),
     )
     ranked = study.included.group_by(RANKING).agg("product", places=rank.n_unique())

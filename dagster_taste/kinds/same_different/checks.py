@@ -8,7 +8,9 @@ from dagster_taste.validation import trials as trial
 
 def frames(study: Study) -> dict[str, pl.DataFrame]:
     rows = trial.judgements(study)
-    mixed = rows.filter(trial.MIXED)
-    design = trial.design(rows, mixed) | {"same_pairs": len(rows) - len(mixed)}
     # Pairs of one product measure the error rates, so they count as answers too.
-    return trial.frames(rows, rows) | {"design": pl.DataFrame([design])}
+    return trial.frames(rows, rows) | {
+        "products": trial.products(rows),
+        "links": trial.links(rows, rows.filter(trial.MIXED)),
+        "same_pairs": rows.filter(~trial.MIXED),
+    }
