@@ -8,7 +8,7 @@ from dagster_taste.study import listed
 
 FEWEST_TASTERS = 3
 # In standard errors.
-_CLEAR = 5
+_Z_LIMIT = 5
 _SCORE, _GAP = pl.col("score"), pl.col("gap")
 
 
@@ -60,7 +60,7 @@ def check_controls(
     for control in controls[:-1]:
         gaps = tasters_gaps(with_controls(own, product == control)).sort("product", "attribute")
         size, se = _GAP.list.mean().abs(), _GAP.list.std() / _GAP.list.len().sqrt()
-        for row in gaps.with_columns(size=size).filter(size > _CLEAR * se).to_dicts():
+        for row in gaps.with_columns(size=size).filter(size > _Z_LIMIT * se).to_dicts():
             other, name, gap = quoted(row["product"]), row["attribute"], row["size"]
             if gap > (settings.margin_of(name) or 0):
                 log.add(

@@ -12,6 +12,7 @@ from dagster_taste.reading.limits import MAX_SCORES
 
 NAMES = "A number, or names separated by commas."
 COUNT, SD = click.IntRange(1), click.FloatRange(0, 1000)
+POSITIVE, SHARE = click.FloatRange(0.001, 1000), click.FloatRange(0.01, 0.99)
 _MOST_ROWS = 200_000
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from dagster_taste.errors import UsageError
-from dagster_taste.planning.options import refuse_large_plan
+from dagster_taste.planning.options import labels, refuse_large_plan
 from dagster_taste.planning.serving import blinding_codes, williams
 
 _SWAPS = 20_000
@@ -17,13 +17,17 @@ _TEMPERATURES = (6.0, 0.5)
 _WEIGHTS = {"served": 2, "position": 2, "together": 2, "after": 1}
 
 
-def empty_sheet(attributes: list[str], **size: Any) -> pl.DataFrame:
-    """The plan that `profile_plan` makes, with an empty column for each attribute."""
+def empty_sheet(attributes: str, prefix: str = "Attribute ", **size: Any) -> pl.DataFrame:
+    """The plan that `profile_plan` makes, with an empty column for each attribute.
+
+    `attributes` is as --attributes gives it: names, or how many to number after the `prefix`.
+    """
+    names = labels(attributes, prefix, "--attributes", least=1)
     refuse_large_plan(len(size["panelists"]) * size["replicates"] * len(size["products"]))
     plan = profile_plan(**size)
-    if taken := {name.casefold() for name in attributes} & {c.casefold() for c in plan.columns}:
+    if taken := {name.casefold() for name in names} & {c.casefold() for c in plan.columns}:
         raise UsageError(f"An attribute cannot be called {taken.pop()}: the sheet has that column.")
-    return plan.with_columns(pl.lit(None, pl.Float64).alias(name) for name in attributes)
+    return plan.with_columns(pl.lit(None, pl.Float64).alias(name) for name in names)
 
 
 def profile_plan(
@@ -48,9 +52,9 @@ def profile_plan(
             f"{len(panelists)} panelists who taste {tasted} products each cannot link {count} "
             "products. Give more panelists or more sittings."
         )
-    square, labels = williams(count), rng.permutation(count)
+    square, shuffled = williams(count), rng.permutation(count)
     places = np.arange(len(panelists) * replicates) % len(square)
-    orders = labels[square[places]].reshape(replicates, len(panelists), count)
+    orders = shuffled[square[places]].reshape(replicates, len(panelists), count)
     if tasted < count:
         orders[1:] = orders[0]
     elif replicates > 1 and len(panelists) % len(square) == 0:

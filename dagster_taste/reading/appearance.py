@@ -199,7 +199,8 @@ def _ods(file: Path, content: IO[bytes]) -> dict[str, Appearance]:
                 )
         elif tag == "table-column":
             start, declared = declared, declared + _times(element, "columns-repeated")
-            look.hidden_columns += [range(start, declared)] * hidden
+            if hidden:
+                look.hidden_columns.append(range(start, declared))
         elif tag in ("table-cell", "covered-table-cell"):
             if (spanned := _times(element, "rows-spanned")) > 1:
                 merges.append(((row, column), (row + spanned - 1, column)))
@@ -211,7 +212,8 @@ def _ods(file: Path, content: IO[bytes]) -> dict[str, Appearance]:
             element.clear()
         elif tag == "table-row":
             start, row = row, row + _times(element, "rows-repeated")
-            look.hidden_rows += [range(start, row)] * hidden
+            if hidden:
+                look.hidden_rows.append(range(start, row))
             if filled:
                 height = row
                 # Calamine loads all the sheets of this format at once.

@@ -18,7 +18,7 @@ from dagster_taste.text.spelling import folded, matches
 # "7 - strong", "5-6" or "5..2" is a score written wrongly; a date or a time is not a score.
 _SCORE_LIKE = r"^[<>~≤≥]?\s*\d+(?:[.,]+\d+)?(?:\s*(?:[-–/]|to)\s*\d+(?:[.,]\d+)?|[\s=(+?-]\D*)?$"
 _TICKS = names.words("x ✓ ✔ yes y true checked")
-_LADDER = names.words(
+_ORDINAL_WORDS = names.words(
     "none no false n slight weak low light medium moderate high strong yes true y"
 )
 _SITTING = ["panelist", "session", "replicate", "block"]
@@ -133,23 +133,18 @@ def choose_attributes(
         verdicts[key] = _verdict(
             column, columns[key], top, settings.may_decide(column.name, products)
         )
+    plain = [k for k, c in others.items() if _sounds_scored(c) and not _sounds_summed(c)]
     for key in [key for key in columns if not isinstance(verdicts[key], LeftOut)]:
-        if not _sounds_scored(others[key]) or _sounds_summed(others[key]):
-            parts = [
-                k
-                for k in verdicts
-                if verdicts[k] is None and k != key and _sounds_scored(others[k])
-            ]
-            parts = [k for k in parts if not _sounds_summed(others[k])]
-            if _sums_up(numbers[key], numbers.select(parts), folded(others[key].name)):
+        if key not in plain:
+            parts = [k for k in plain if verdicts[k] is None]
+            if _is_mean_or_sum(numbers[key], numbers.select(parts), folded(others[key].name)):
                 verdicts[key] = LeftOut("it is the mean or the sum of the attributes", True)
-    _report(verdicts, others, columns, product, settings, log)
+    _log_verdicts(verdicts, others, columns, product, settings, log)
     return {key: others[key] for key, verdict in verdicts.items() if verdict is None}
 
 
 def _sounds_scored(column: OtherColumn) -> bool:
-    unnamed = names.is_unnamed(column.name)
-    return not (column.ignored or column.is_detail or unnamed or names.is_bookkeeping(column.name))
+    return column.may_hold_answers and not names.is_unnamed(column.name)
 
 
 def _sounds_summed(column: OtherColumn) -> bool:
@@ -232,7 +227,7 @@ def _is_spike(values: _Values, top: float) -> bool:
     return len(levels) == 2 and 0 in levels and max(levels) <= top
 
 
-def _sums_up(column: pl.Series, parts: pl.DataFrame, name: str) -> bool:
+def _is_mean_or_sum(column: pl.Series, parts: pl.DataFrame, name: str) -> bool:
     if parts.width < 2 or not column.count():
         return False
     # An overall score in whole numbers can follow the others closely, and still be a judgement.
@@ -243,7 +238,7 @@ def _sums_up(column: pl.Series, parts: pl.DataFrame, name: str) -> bool:
     )
 
 
-def _report(
+def _log_verdicts(
     verdicts: dict[str, Doubt | LeftOut | None],
     others: dict[str, OtherColumn],
     columns: dict[str, _Values],
@@ -256,12 +251,11 @@ def _report(
         column = others[key]
         if verdict is None:
             why = "it holds numbers" if _is_plain(column.name) else "it varies like scores"
-            why = why if key in columns else "listed under attributes"
-            log.took(
-                column.header,
-                "attribute",
-                why + f"; named {column.name}" * (column.name != column.header),
-            )
+            if key not in columns:
+                why = "listed under attributes"
+            if column.name != column.header:
+                why += f"; named {column.name}"
+            log.took(column.header, "attribute", why)
         else:
             why = verdict.why if isinstance(verdict, LeftOut) else f"it {verdict.value}"
             log.took(column.header, "left out", why)
@@ -300,7 +294,7 @@ def _labels(said: pl.Series) -> dict[str, object]:
     words = sorted({folded(word) for word in said})
     if len(words) == 1:
         return {"blank": 0, "labels": {words[0]: 1}}
-    if not set(words) <= set(_LADDER):
+    if not set(words) <= set(_ORDINAL_WORDS):
         return {"labels": dict.fromkeys(words[:60], "...")}
-    words.sort(key=_LADDER.index)
+    words.sort(key=_ORDINAL_WORDS.index)
     return {"labels": {word: number for number, word in enumerate(words, int(len(words) > 2))}}

@@ -41,6 +41,9 @@ class Block:
     def shown_headers(self) -> str:
         return listed((text[:60] for text in self.headers.values()), 40)
 
+    def has_numbers(self, column: str) -> bool:
+        return self.rows.select(cells.number(pl.col(column)).count()).item() > 0
+
     def with_column(self, header: str, values: pl.Expr) -> Self:
         column = f"m{len(self.rows.columns)}"
         rows = self.rows.with_columns(values.alias(column))
@@ -112,7 +115,7 @@ def find_blocks(grid: Grid, roles: Roles, log: Log) -> list[Block]:
     return blocks
 
 
-def scored_namesakes(blocks: list[Block]) -> list[str]:
+def attributes_named_like_products(blocks: list[Block]) -> list[str]:
     """Headers such as Cheese or Coffee that hold scores. A product's numbers come equally often."""
     columns: dict[str, list[pl.Series]] = {}
     for block in blocks:
@@ -124,7 +127,8 @@ def scored_namesakes(blocks: list[Block]) -> list[str]:
         uses = pl.concat(parts).drop_nulls().value_counts()
         numeric = cells.number(pl.col("text")).abs().lt(100).sum() > pl.len() / 2
         uneven = (pl.max("count") > 1.5 * pl.min("count")) | (pl.max("count") < 3)
-        found += [text] * bool(uses.select(numeric & uneven).item())
+        if uses.select(numeric & uneven).item():
+            found.append(text)
     return found
 
 
@@ -139,9 +143,8 @@ def _with_row_names(
         pl.col("c0").drop_nulls().n_unique() == pl.len()
     )
     # A separator at the end of every row makes them longer too.
-    numbered = (cells.number(pl.col("c0")).diff() > 0).all() & cells.number(
-        pl.col("c0")
-    ).is_not_null().all()
+    first = cells.number(pl.col("c0"))
+    numbered = (first.diff() > 0).all() & first.is_not_null().all()
     if len(body) > 2 and body.select(named & (numbered | scored)).item():
         return dict(zip(header, [None, *header.values()], strict=False)), width + 1
     return header, width

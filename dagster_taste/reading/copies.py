@@ -26,7 +26,7 @@ _LABELS = (
     "pair",
 )
 # In nats: answers that would agree by chance once in a million times, and a row's once in twenty.
-_BEYOND_CHANCE, _TELLING_ROW = 14, 3
+_BEYOND_CHANCE, _INFORMATIVE_ROW = 14, 3
 
 
 def without_copies(blocks: list[Block], apart_by: str, roles: Roles, log: Log) -> list[Block]:
@@ -36,7 +36,7 @@ def without_copies(blocks: list[Block], apart_by: str, roles: Roles, log: Log) -
         sources.setdefault(block.grid.source, []).append(block)
     if len(sources) == 1:
         return blocks
-    marks = {source: pl.concat(map(_marks, own)).sort() for source, own in sources.items()}
+    marks = {source: pl.concat(map(_row_hashes, own)).sort() for source, own in sources.items()}
     originals: dict[object, Grid] = {}
     # The longer table is the original, and then the shorter name: "day2", not "day2 - Copy".
     for source in sorted(sources, key=lambda source: (-len(marks[source]), len(source))):
@@ -55,7 +55,7 @@ def without_copies(blocks: list[Block], apart_by: str, roles: Roles, log: Log) -
     return [block for block in blocks if block.grid.source in sources]
 
 
-def _marks(block: Block) -> pl.Series:
+def _row_hashes(block: Block) -> pl.Series:
     """A checksum of each row, whatever the order of its columns."""
     columns = sorted(
         (folded(text), c) for c, text in block.headers.items() if text != names.EACH_ROW
@@ -71,7 +71,7 @@ def _plain_name(grid: Grid) -> str:
     return "".join(filter(str.isalnum, name))
 
 
-def _surprise(block: Block, roles: Roles) -> float:
+def _row_entropy(block: Block, roles: Roles) -> float:
     """Minus the log of the chance that another session would give a row the same answers."""
     offered = roles.offered(block.headers)
     labels = {column for role in _LABELS for column in offered.get(role, [])}
@@ -84,7 +84,7 @@ def _is_copy(
     block: Block, original: Grid, blocks: list[Block], apart_by: str, roles: Roles, log: Log
 ) -> bool:
     source = block.grid.source
-    if _surprise(block, roles) * len(block.rows) > _BEYOND_CHANCE:
+    if _row_entropy(block, roles) * len(block.rows) > _BEYOND_CHANCE:
         return True
     if "panelist" not in roles.offered(block.headers):
         log.add("equal_files", file=source, original=original.source)
@@ -110,8 +110,8 @@ def _refuse_versions(
         .filter(pl.col("len") >= 0.6 * pl.col("of"))
     )
     for source, first, size, count in shared.rows():
-        surprise = _surprise(block := sources[source][0], roles)
-        if surprise > _TELLING_ROW and surprise * count > _BEYOND_CHANCE:
+        surprise = _row_entropy(block := sources[source][0], roles)
+        if surprise > _INFORMATIVE_ROW and surprise * count > _BEYOND_CHANCE:
             skip = (f"To read {first} alone", leaving_out(block, blocks))
             raise Unreadable(
                 "repeated_rows.version", skip, file=source, other=first, count=count, size=size

@@ -107,7 +107,7 @@ def reversed_questions(
     return named
 
 
-def turned_round(scores: pl.DataFrame, names: list[str], ends: pl.Expr) -> pl.DataFrame:
+def reverse_coded(scores: pl.DataFrame, names: list[str], ends: pl.Expr) -> pl.DataFrame:
     """`ends` is the sum of the scale's two."""
     other_way = pl.col("attribute").is_in(names)
     return scores.with_columns(

@@ -32,6 +32,10 @@ class OtherColumn:
     is_detail: bool = False
     """Whether a layout repeats it for each product or panelist in the headers."""
 
+    @property
+    def may_hold_answers(self) -> bool:
+        return not (self.ignored or self.is_detail or names.is_bookkeeping(self.name))
+
 
 @dataclass(frozen=True)
 class Entries:
@@ -49,6 +53,11 @@ class Entries:
 
     def has(self, role: str) -> pl.Expr:
         return pl.col("block").is_in(self.blocks_with[role])
+
+    def renamed_attribute(self, settings: StudySettings) -> pl.Expr:
+        """In a long file, each row's attribute under the name that it will have."""
+        given = self.rows["attribute"].drop_nulls().unique()
+        return pl.col("attribute").replace(new_names(settings.rename.attribute, given))
 
     def headers_of(self, attribute: str) -> list[str]:
         """Its name, and the headers that stand over its scores, which may say more."""
@@ -100,10 +109,13 @@ def gather(
         for column, other in own.items():
             key = "x" + folded(other.name).encode().hex()
             # Two columns of one table can share a name, if they are renamed or not read.
-            key += f"_{column}" * (key in columns)
+            if key in columns:
+                key += f"_{column}"
             others.setdefault(key, other).blocks.append(number)
             columns[key] = pl.col(column)
-        _log_unseen(block, {*(c for found in filled.values() for c in found), *own}, own, log)
+        _check_hidden_and_formulas(
+            block, {*(c for found in filled.values() for c in found), *own}, own, log
+        )
         # Files that their paths tell apart are no sessions.
         part = "table" if settings.layout.paths else parts[block.grid.source]
         rows = block.rows.select("source_row", **columns, block=pl.lit(number), part=pl.lit(part))
@@ -167,17 +179,16 @@ def _other_columns(
     for column, text in headers.items():
         other = OtherColumn(text, without_domains(final[text]), is_detail=column in block.details)
         other.ignored = any(name in ignored for name in (text, short[text], final[text]))
-        numeric = (
-            repeats[folded(text)] > 1
-            and block.rows.select(cells.number(pl.col(column)).count()).item()
-        )
+        numeric = repeats[folded(text)] > 1 and block.has_numbers(column)
         if numeric and not (other.ignored or other.is_detail or names.is_bookkeeping(text)):
             raise block.repeated_header(text, settings)
         others[column] = other
     return others
 
 
-def _log_unseen(block: Block, used: set[str], others: dict[str, OtherColumn], log: Log) -> None:
+def _check_hidden_and_formulas(
+    block: Block, used: set[str], others: dict[str, OtherColumn], log: Log
+) -> None:
     """What a sheet holds and does not show, and what it would show and does not hold."""
     source = block.grid.source
     if block.grid.hidden:

@@ -36,17 +36,15 @@ class Exclusions:
         """The tidy rows, with the reason in `excluded`."""
         for exclusion, places in self._given:
             what, chosen = _described(exclusion), _chosen(rows, exclusion, places)
-            count = len(rows.filter(chosen))
-            why = exclusion.reason
+            count, why = len(rows.filter(chosen)), exclusion.reason
             if what in self._unread:
                 log.add("excluded.unreadable_rows", count=count or "The", what=what, reason=why)
             elif count:
                 log.add("excluded.rows", count=count, what=what, reason=why)
             else:
                 log.add("unused_setting.exclude", file=SETTINGS_FILE, what=what)
-            rows = rows.with_columns(
-                pl.col("excluded").fill_null(pl.when(chosen).then(pl.lit(why)))
-            )
+            reason = pl.when(chosen).then(pl.lit(why))
+            rows = rows.with_columns(pl.col("excluded").fill_null(reason))
         return rows
 
 

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 import polars as pl
 
 from dagster_taste.reading.grids import Grid, read_grids, shown_name
-from dagster_taste.reading.limits import Meter, refuse_files
+from dagster_taste.reading.limits import SizeTracker, refuse_files
 from dagster_taste.reading.log import Log, Unreadable, quoted, quoted_list
 from dagster_taste.reading.roles import Roles
 from dagster_taste.reading.study_files import (
@@ -41,7 +41,7 @@ def study_grids(
     refuse_files(len(places))
     if clashes := [name for name, count in Counter(map(shown_name, places)).items() if count > 1]:
         raise Unreadable("panelist_addresses.same_file", name=clashes[0])
-    grids, meter = [], Meter(roles, settings)
+    grids, meter = [], SizeTracker(roles, settings)
     for place in places:
         found = read_grids(files[str(place)], place, settings, meter, log)
         if all(grid.cells.is_empty() for grid in found):

@@ -58,7 +58,7 @@ def shown_name(place: PurePosixPath) -> str:
 
 
 def read_grids(
-    file: Path, place: PurePosixPath, settings: StudySettings, meter: limits.Meter, log: Log
+    file: Path, place: PurePosixPath, settings: StudySettings, meter: limits.SizeTracker, log: Log
 ) -> list[Grid]:
     suffix, name = file.suffix.lower(), shown_name(place)
     try:
@@ -66,14 +66,8 @@ def read_grids(
         if suffix in TEXT_SUFFIXES:
             text = _utf8(file, name, settings.encoding, log)
             delimiter = _delimiter(text)
-            return [
-                Grid(
-                    place,
-                    None,
-                    _cells(file, _records(name, text, delimiter, settings.layout.quotes), meter),
-                    delimiter,
-                )
-            ]
+            records = _records(name, text, delimiter, settings.layout.quotes)
+            return [Grid(place, None, _cells(file, records, meter), delimiter)]
         if suffix in WORKBOOK_SUFFIXES:
             return [
                 Grid(place, title, _cells(file, map(_as_texts, rows), meter), hidden=hidden)
@@ -179,7 +173,7 @@ def _as_text(value: object) -> str:
     return str(value)
 
 
-def _cells(file: Path, records: Iterable[Sequence[str]], meter: limits.Meter) -> pl.DataFrame:
+def _cells(file: Path, records: Iterable[Sequence[str]], meter: limits.SizeTracker) -> pl.DataFrame:
     tidy = CELLS.str.normalize("NFC").str.replace_all("[\u200b\ufeff\x1a]", "").str.strip_chars()
     frames = [pl.DataFrame(schema={"source_row": pl.UInt32, "width": pl.Int64, "c0": pl.String})]
     scored: list[str] = []

@@ -224,7 +224,7 @@ def _refuse_strays(
         for column, text in strays.items()
         if any(key in names.key(text) for key in keys)
         and not names.is_bookkeeping(text)
-        and block.rows.select(cells.number(pl.col(column)).count()).item()
+        and block.has_numbers(column)
     ]
     if slips:
         leave = ("If it holds no scores", {"ignore": [*settings.ignore, *slips]})

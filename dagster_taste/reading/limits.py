@@ -64,7 +64,7 @@ def refuse_scores(scores: int, attributes: int) -> None:
         raise Unreadable("too_large.study", scores=scores, attributes=attributes, limits=both)
 
 
-class Meter:
+class SizeTracker:
     """What a study's files have held so far."""
 
     def __init__(self, roles: Roles, settings: StudySettings) -> None:

@@ -14,6 +14,7 @@ from dagster_taste.text.spelling import folded
 
 # Several columns for one of these make one label.
 _JOINED = ("panelist", "product", "session")
+_OF_SCORED_STUDIES = {*_JOINED, "replicate", "position", "time", "attribute", "score"}
 
 
 class Roles:
@@ -30,10 +31,10 @@ class Roles:
         """The roles that have several answers in a row. A layout stacks them under the first."""
         self.given: dict[str, list[str]] = given | {r: h[:1] for r, h in self.repeated.items()}
         self._mapped = {folded(header) for headers in given.values() for header in headers}
-        self._spoken_for = self._mapped | set(map(folded, (*settings.ignore, *settings.attributes)))
-        self._named = self._spoken_for | set(map(folded, settings.rename.attribute))
+        self._reserved = self._mapped | set(map(folded, (*settings.ignore, *settings.attributes)))
+        self._named = self._reserved | set(map(folded, settings.rename.attribute))
         self._usual = {name for usual in self._names.values() for name in usual}
-        self._say_the_product = {
+        self._name_products = {
             name
             for role in ("product", "product_a", "answer", "correct", *extra)
             for name in self._names[role]
@@ -53,7 +54,7 @@ class Roles:
     def but_not(self, headers: Iterable[str]) -> Self:
         """These roles, which some headers do not fill whatever their names."""
         roles = copy.copy(self)
-        roles._spoken_for = self._spoken_for | set(map(folded, headers))
+        roles._reserved = self._reserved | set(map(folded, headers))
         return roles
 
     def knows(self, header: str) -> bool:
@@ -79,23 +80,16 @@ class Roles:
         """The columns with a usual name for the role, best first."""
         usual = self._names[role]
         if role == "product" and not surely and not self.mapped(role, headers):
-            told = any(
-                names.key(text) in {*self._say_the_product, *usual} for text in headers.values()
-            )
-            if not (
-                told
-                or set(self.given)
-                - {*_JOINED, "replicate", "position", "time", "attribute", "score"}
-            ):
+            named = not self._name_products.isdisjoint(map(names.key, headers.values()))
+            named |= any(names.key(text) in usual for text in headers.values())
+            if not named and set(self.given) <= _OF_SCORED_STUDIES:
                 usual = names.OTHER_PRODUCT_NAMES
-        if laid_out := [
-            column for column, text in headers.items() if text == "{time}" and role == "time"
-        ]:
-            return laid_out
+        if role == "time" and "{time}" in headers.values():
+            return [column for column, text in headers.items() if text == "{time}"]
         found = [
             column
             for column, text in headers.items()
-            if names.key(text) in usual and folded(text) not in self._spoken_for
+            if names.key(text) in usual and folded(text) not in self._reserved
         ]
         return sorted(found, key=lambda column: usual.index(names.key(headers[column])))
 
@@ -119,7 +113,7 @@ class Roles:
                 filled[role], why = mapped, "named under [columns]"
             elif usual := self.usual(role, headers):
                 usual = [column for column in usual if rows[column].count()] or usual[:1]
-                _refuse_rivals(role, usual, headers, rows, source)
+                _refuse_ambiguous_role(role, usual, headers, rows, source)
                 filled[role], why = usual[:1], "a usual name"
                 why = "from [layout]" if headers[usual[0]] == f"{{{role}}}" else why
             else:
@@ -129,7 +123,7 @@ class Roles:
         return filled
 
 
-def _refuse_rivals(
+def _refuse_ambiguous_role(
     role: str, rivals: list[str], headers: dict[str, str], rows: pl.DataFrame, source: str
 ) -> None:
     if len(rivals) == 1:

@@ -19,7 +19,7 @@ from dagster_taste.reading.entries import Entries, RowFormat
 from dagster_taste.reading.log import Lines, Log, Option, cell
 from dagster_taste.reading.servings import refuse_shared_names, refuse_unnamed_factors
 from dagster_taste.reading.sessions import fill_replicates, fill_sessions, respell_sessions
-from dagster_taste.reading.wordings import BUILT_IN, recoded
+from dagster_taste.reading.wordings import BUILT_IN, recoded, with_missing_codes
 from dagster_taste.settings import ScoredSettings
 from dagster_taste.tables.records import SCORES
 from dagster_taste.text.spelling import matches, new_names
@@ -31,7 +31,8 @@ _SCORE = pl.col("score")
 
 def tidy_scores(entries: Entries, settings: ScoredSettings, log: Log) -> pl.DataFrame:
     rows = _labelled(entries.rows, settings, log)
-    rows = recoded(rows, ["time"] * ("time" in rows), settings)
+    if "time" in rows:
+        rows = recoded(rows, ["time"], settings)
     if "time" in entries.headers:
         unit = unit_in(rows["time"], entries.headers["time"][0])
         log.settled["columns"] = settings.columns.model_copy(update={"time": unit})
@@ -39,7 +40,7 @@ def tidy_scores(entries: Entries, settings: ScoredSettings, log: Log) -> pl.Data
     refuse_unnamed_factors(rows, entries)
     answers = ["score", *(key for key, column in entries.others.items() if not column.ignored)]
     rows = recoded(rows, answers, settings, BUILT_IN)
-    rows = recoded(rows, ["position"], settings.model_copy(update={"labels": {}}))
+    rows = with_missing_codes(rows, ["position"], settings)
     is_long = entries.has("score")
     spiked = settings.spiked(rows["product"].drop_nulls().unique())
     keep_empty = bool(spiked) or settings.blank is not None

@@ -46,7 +46,7 @@ def refuse_unnamed_factors(rows: pl.DataFrame, entries: Entries) -> None:
             not may_count_repeats(again, "product", keys)
             and names.key(headers[0]) not in names.ROLE_NAMES["attribute"]
         )
-        raise _explained(again, headers, numeric, plain, entries)
+        raise _unnamed_factor(again, headers, numeric, plain, entries)
 
 
 def telling_apart(rows: pl.DataFrame, labels: list[str], factors: list[str]) -> tuple[str, ...]:
@@ -75,7 +75,7 @@ def may_count_repeats(rows: pl.DataFrame, product: str, factors: Iterable[str]) 
     return False
 
 
-def _explained(
+def _unnamed_factor(
     again: pl.DataFrame, headers: list[str], numeric: bool, plain: bool, entries: Entries
 ) -> Unreadable:
     def joining(role: str, more: list[str]) -> dict[str, object]:

@@ -73,7 +73,7 @@ def _without_side_tables(blocks: list[Block], roles: Roles, log: Log) -> list[Bl
     """Leaves out what shares no panelist and no attribute with the largest table's group."""
     if len(blocks) == 1:
         return blocks
-    main, left = _apart(blocks, ("panelist", "attribute"), roles)
+    main, left = _unlinked(blocks, ("panelist", "attribute"), roles)
     for block, _ in left:
         source = block.grid.source
         if block.grid.sheet is None or len(_measured(block, roles)) >= max(
@@ -90,7 +90,7 @@ def _without_side_tables(blocks: list[Block], roles: Roles, log: Log) -> list[Bl
 
 def _refuse_two_tests(blocks: list[Block], roles: Roles) -> None:
     """The same people may have done another test, on other products and other attributes."""
-    _, left = _apart(blocks, ("product", "attribute"), roles)
+    _, left = _unlinked(blocks, ("product", "attribute"), roles)
     if others := [block for block, _ in left if block.grid.sheet and _measured(block, roles)]:
         skip = ("To leave it out", leaving_out(others[0], blocks))
         raise Unreadable("ambiguous_table.other_test", skip, file=others[0].grid.source)
@@ -118,12 +118,12 @@ def _refuse_attribute_sheets(blocks: list[Block], roles: Roles) -> None:
         )
 
 
-def _apart(
+def _unlinked(
     blocks: list[Block], shared: tuple[str, str], roles: Roles
 ) -> tuple[Block, list[tuple[Block, set[tuple[str, str]]]]]:
     """The largest table, and those that no chain of labels in these roles links to it."""
     left = sorted(
-        ((b, _subjects(b, shared, roles)) for b in blocks),
+        ((b, _labels_in(b, shared, roles)) for b in blocks),
         key=lambda x: x[0].rows.height * len(x[0].headers),
     )
     main, known = left.pop()
@@ -133,7 +133,7 @@ def _apart(
     return main, left
 
 
-def _subjects(block: Block, shared: tuple[str, str], roles: Roles) -> set[tuple[str, str]]:
+def _labels_in(block: Block, shared: tuple[str, str], roles: Roles) -> set[tuple[str, str]]:
     offered = roles.offered(block.headers)
     found = {
         (role, folded(label))

@@ -21,12 +21,10 @@ HEDONIC = {
 INTENT = {
     wording: 3 + sign * degree
     for adverb, degree in (("probably", 1), ("definitely", 2))
-    for would, sign in (("would", 1), ("will", 1), ("would not", -1), ("will not", -1))
+    for would in ("would", "will")
+    for negation, sign in (("", 1), (" not", -1))
     for verb in ("buy", "purchase", "buy it")
-    for wording in (
-        f"{adverb} {would} {verb}",
-        f"{would.replace(' not', '')} {adverb}{' not' * (sign < 0)} {verb}",
-    )
+    for wording in (f"{adverb} {would}{negation} {verb}", f"{would} {adverb}{negation} {verb}")
 } | {
     f"{may} or {may} not {verb}": 3
     for may in ("might", "may")
@@ -67,6 +65,13 @@ def numbered_liking(texts: Iterable[str]) -> dict[str, tuple[int, int]]:
             if words in HEDONIC or words in ("like", "dislike"):
                 found[text] = int(fit[1] or fit[4]), HEDONIC.get(words, 7 if words == "like" else 3)
     return found
+
+
+def with_missing_codes(
+    rows: pl.DataFrame, columns: Iterable[str], settings: StudySettings
+) -> pl.DataFrame:
+    """The rows with `missing` codes as NA, in columns to which `[labels]` does not apply."""
+    return recoded(rows, columns, settings.model_copy(update={"labels": {}}))
 
 
 def recoded(

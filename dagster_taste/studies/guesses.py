@@ -20,7 +20,7 @@ _ROWS = 20_000
 _FORMS = ["{} [{}]", "{} ({})", *(f"{{}}{m}{{}}" for m in (": ", " - ", " | ", "__", *"_.-:/ "))]
 _MARKS = (*names.YES, *names.NO, *names.RIGHT, *names.WRONG)
 # How each role's labels, or the header over them, tend to be written.
-_SOUNDS = {
+_NAME_PATTERNS = {
     "person": r"^j\W?\d+$|nick|user|panel+ist|judge|assess|taster|consumer|subject|person|particip",
     "product": r"^[1-9]\d\d$|product|sample|stimul|treatment|brand|variety|recipe|control",
     "session": r"day|date|week|visit|round|trial|sess|^r(ep\w*)?\W?\d*$|block|\d{4}-\d\d",
@@ -28,7 +28,7 @@ _SOUNDS = {
     "choice": "prefer|choice|chose|better",
 }
 # These may be a product's too.
-_SOUNDS["panelist"] = _SOUNDS["person"] + r"|^([ptc]\W?|0)\d+$|name$|(^|[\W_])id$"
+_NAME_PATTERNS["panelist"] = _NAME_PATTERNS["person"] + r"|^([ptc]\W?|0)\d+$|name$|(^|[\W_])id$"
 _CODE = re.compile(r"(?!Q\d)[A-Z][A-Z\d_ -]*")
 
 
@@ -41,7 +41,7 @@ class Guess:
     """What the user would have to confirm, if they do not."""
 
 
-class Shape:
+class TableShape:
     """The largest table's columns, by what they could hold."""
 
     def __init__(self, contents: Contents) -> None:
@@ -112,10 +112,12 @@ def likeness(role: str, labels: Collection[str]) -> float:
     """From 0 to 1. A few sensory words make a list of attributes, but codes must be the rule."""
     if role == "attribute":
         return float(any(map(names.sounds_sensory, labels)))
-    return sum(bool(re.search(_SOUNDS[role], x, re.IGNORECASE)) for x in labels) / len(labels)
+    return sum(bool(re.search(_NAME_PATTERNS[role], x, re.IGNORECASE)) for x in labels) / len(
+        labels
+    )
 
 
-def guesses(shape: Shape, kind: str | None) -> Iterator[Guess]:
+def guesses(shape: TableShape, kind: str | None) -> Iterator[Guess]:
     """The likeliest first."""
     yield from _compared_items(shape)
     if not shape.scores:
@@ -131,7 +133,7 @@ def _is_detail(header: str) -> bool:
     return names.is_bookkeeping(header) or names.describes_person(header) or bool(placed)
 
 
-def _compared_items(shape: Shape) -> Iterator[Guess]:
+def _compared_items(shape: TableShape) -> Iterator[Guess]:
     """Columns that name the same things, but never the same one in a row, are what was served."""
     worded = [c for c in shape.labels if c not in shape.marks and shape.levels(c) < len(shape.rows)]
     stems = {
@@ -153,7 +155,7 @@ def _compared_items(shape: Shape) -> Iterator[Guess]:
             yield Guess(shape.with_person({"columns": served | {"choice": chosen[0]}}))
 
 
-def _trial_answers(shape: Shape, kind: str | None) -> Iterator[Guess]:
+def _trial_answers(shape: TableShape, kind: str | None) -> Iterator[Guess]:
     """They must be all that people were asked."""
     asked = [c for c in shape.labels if not _is_detail(shape.headers[c]) and shape.levels(c) <= 12]
     chosen = [c for c in asked if shape.levels(c) <= 3 and shape.sounds("choice", c)]
@@ -169,7 +171,7 @@ def _trial_answers(shape: Shape, kind: str | None) -> Iterator[Guess]:
         yield Guess(shape.with_person(lines), sure, f"it is a {protocols[0]} test")
 
 
-def _label_columns(shape: Shape) -> Iterator[Guess]:
+def _label_columns(shape: TableShape) -> Iterator[Guess]:
     """A row for each serving, under headers of the lab's own."""
     found, named = dict(shape.known), dict[str, list[str]]()
     if "panelist" not in found:
@@ -205,7 +207,7 @@ def _label_columns(shape: Shape) -> Iterator[Guess]:
         yield Guess(lines, sure, f"{listed(shape.headers[c] for c in parts)} name the product")
 
 
-def _paths(shape: Shape) -> Iterator[Guess]:
+def _paths(shape: TableShape) -> Iterator[Guess]:
     grids = [block.grid for block in shape.contents.blocks]
     sheets = len({grid.place for grid in grids}) < len({grid.source for grid in grids})
     paths = {
@@ -234,7 +236,7 @@ def _paths(shape: Shape) -> Iterator[Guess]:
     yield from _best_first([(reading, {}) for reading in readings], "paths", True)
 
 
-def _headers(shape: Shape) -> Iterator[Guess]:
+def _headers(shape: TableShape) -> Iterator[Guess]:
     """Each row is a person, with products in the headers, or the other way round."""
     first, header = next(iter(shape.headers.items()))
     rows_are = {"product": shape.with_person({}), "panelist": {}}

@@ -7,20 +7,26 @@ from dagster_taste.reading import names
 from dagster_taste.reading.contents import Contents
 from dagster_taste.reading.log import Lines, advice, quoted
 from dagster_taste.studies.fitting import validate
-from dagster_taste.studies.guesses import Shape, guesses
+from dagster_taste.studies.guesses import TableShape, guesses
 from dagster_taste.studies.settings import merged
 from dagster_taste.study import Finding, Study, counted, labels_by_role, listed, size_of
 
 _FEWEST_PEOPLE, _NEARLY_ALL = 3, 0.9
 # These show that the roles are wrong. Other errors, as in a cell, are the study's own.
-_MISFITS = ("answered_twice", "disconnected", "too_few_panelists", "too_few_products", "no_data")
+_OF_WRONG_ROLES = (
+    "answered_twice",
+    "disconnected",
+    "too_few_panelists",
+    "too_few_products",
+    "no_data",
+)
 
 
 def with_advice(
     finding: Finding, absent: list[str], contents: Contents, read: Callable[[Lines], Study]
 ) -> Finding:
     """`read` reads the study with more settings. Only one guess is tried, so refusal is quick."""
-    shape = Shape(contents)
+    shape = TableShape(contents)
     found = list(guesses(shape, contents.settings.kind))
     if lines := next((guess.lines for guess in found if guess.sure), None):
         study = read(lines)
@@ -48,7 +54,7 @@ def with_advice(
     return replace(finding, message=finding.message + question + advice(*options))
 
 
-def _is_sound(study: Study, shape: Shape) -> bool:
+def _is_sound(study: Study, shape: TableShape) -> bool:
     """Whether it has nearly all the answers, in a design that people run."""
     if study.rows.is_empty():
         return False
@@ -60,7 +66,7 @@ def _is_sound(study: Study, shape: Shape) -> bool:
     return (
         size_of(study.rows)[0] >= _NEARLY_ALL * answers
         and people >= _FEWEST_PEOPLE
-        and not any(error.rule in _MISFITS for error in validate(study).errors)
+        and not any(error.rule in _OF_WRONG_ROLES for error in validate(study).errors)
     )
 
 

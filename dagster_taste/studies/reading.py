@@ -10,7 +10,7 @@ import polars as pl
 from dagster_taste import kinds
 from dagster_taste.errors import SettingsError
 from dagster_taste.reading.absences import refuse_doubtful_codes
-from dagster_taste.reading.blocks import find_blocks, scored_namesakes
+from dagster_taste.reading.blocks import attributes_named_like_products, find_blocks
 from dagster_taste.reading.contents import Claim, Contents
 from dagster_taste.reading.entries import Entries, gather
 from dagster_taste.reading.exclusions import Exclusions
@@ -97,7 +97,7 @@ def _roles(settings: StudySettings) -> Roles:
 def _contents(grids: list[Grid], settings: StudySettings, layers: Layers, log: Log) -> Contents:
     roles = _roles(settings)
     blocks = [block for grid in grids for block in find_blocks(grid, roles, log)]
-    roles = roles.but_not(scored_namesakes(blocks))
+    roles = roles.but_not(attributes_named_like_products(blocks))
     return Contents(laid_out(blocks, settings, roles), roles, settings, layers.of)
 
 

@@ -25,7 +25,7 @@ def linked_groups(links: Iterable[Iterable[str]]) -> dict[str, object]:
     return {"groups": len(groups), "members": listed(shown)}
 
 
-def chance_limit(tests: int) -> float:
+def bonferroni_z(tests: int) -> float:
     """The z-score that chance alone rarely exceeds in any of so many tests."""
     return NormalDist().inv_cdf(1 - _FALSE_ALARMS / 2 / max(tests, 1))
 

@@ -5,7 +5,7 @@ import math
 import polars as pl
 
 from dagster_taste.study import Study
-from dagster_taste.validation.design import chance_limit, linked_groups, lookalikes, repeats
+from dagster_taste.validation.design import bonferroni_z, linked_groups, lookalikes, repeats
 
 _SITTING = ["panelist", "session"]
 _SERVING = [*_SITTING, "replicate", "product"]
@@ -153,7 +153,7 @@ def _positions(servings: pl.DataFrame) -> pl.DataFrame:
         fixed=position.n_unique() == 1,
     )
     # One order for everybody is confounded however small the panel.
-    beyond_chance = pl.col("z") / chance_limit(len(products))
+    beyond_chance = pl.col("z") / bonferroni_z(len(products))
     imbalance = pl.when(pl.col("fixed").all()).then(math.inf).otherwise(beyond_chance)
     return products.with_columns(imbalance=imbalance).sort("mean_position", "product")
 

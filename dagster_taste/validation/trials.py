@@ -3,7 +3,7 @@
 import polars as pl
 
 from dagster_taste.study import Study
-from dagster_taste.validation.design import SOURCE, chance_limit, linked_groups, lookalikes
+from dagster_taste.validation.design import SOURCE, bonferroni_z, linked_groups, lookalikes
 
 _A, _B = pl.col("product_a"), pl.col("product_b")
 PAIR = ("one", "other")
@@ -66,4 +66,4 @@ def _pairs(rows: pl.DataFrame) -> pl.DataFrame:
         .sort(PAIR)
     )
     z = (2 * led - count).abs() / count.sqrt()
-    return pairs.with_columns(imbalance=z / chance_limit(len(pairs)))
+    return pairs.with_columns(imbalance=z / bonferroni_z(len(pairs)))

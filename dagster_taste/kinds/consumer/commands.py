@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 from dagster_taste.analyses.liking.model.means import chance_of_detection
 from dagster_taste.errors import UsageError
 from dagster_taste.planning import options
-from dagster_taste.planning.options import COUNT, NAMES, SD, labels
+from dagster_taste.planning.options import COUNT, NAMES, SD
 from dagster_taste.planning.scored_plan import empty_sheet
 from dagster_taste.planning.simulated import Simulated, numbered
 from dagster_taste.report.page import Tables
@@ -28,8 +28,7 @@ _ONCE = click.option("--replicates", "--answers", type=click.IntRange(1, 1), def
 @click.option("--per-sitting", type=click.IntRange(2), help="Products each. [default: all]")
 @_ONCE
 def design(kind: str, attributes: str, **size: Any) -> pl.DataFrame:
-    questions = labels(attributes, "Question ", "--attributes", least=1)
-    return empty_sheet(questions, sittings=1, **size).drop("Session", "Replicate")
+    return empty_sheet(attributes, "Question ", sittings=1, **size).drop("Session", "Replicate")
 
 
 @click.command()
@@ -38,27 +37,30 @@ def design(kind: str, attributes: str, **size: Any) -> pl.DataFrame:
 @_TASTED
 @click.option("--like", metavar="STUDY", help="Take the noise from this published study.")
 @click.option("--difference", type=SD, required=True, help="In liking.")
-@click.option("--noise", type=click.FloatRange(0.001, 1000), help="A person's sd. [default: 1.5]")
+@click.option("--noise", type=options.POSITIVE, help="A person's sd. [default: 1.5]")
 def power(
-    kind: str, target: float, like: Tables | None, panelists: int, products: int, **given: Any
+    kind: str,
+    target: float,
+    like: Tables | None,
+    panelists: int,
+    products: int,
+    per_sitting: int | None,
+    difference: float,
+    noise: float | None,
 ) -> None:
-    noise = given["noise"] or (_noise_of(like) if like else 1.5)
-    tasted = min(given["per_sitting"] or products, products)
+    sd = noise or (_noise_of(like) if like else 1.5)
+    tasted = min(per_sitting or products, products)
     # An incomplete block loses what its people's levels hide. Those vary as the noise does.
     efficiency = 1 - (products - tasted) / (tasted + 1) / (products - 1)
 
     def chance(people: int) -> float:
         each = people * tasted / products
-        return chance_of_detection(
-            given["difference"], noise / np.sqrt(each * efficiency), products, each
-        )
+        return chance_of_detection(difference, sd / np.sqrt(each * efficiency), products, each)
 
     click.echo(
-        f"{panelists} people taste {tasted} of {products} products each, with noise {noise:.2g}."
+        f"{panelists} people taste {tasted} of {products} products each, with noise {sd:.2g}."
     )
-    click.echo(
-        f"\nChance of detecting a difference of {given['difference']:g}: {chance(panelists):.0%}"
-    )
+    click.echo(f"\nChance of detecting a difference of {difference:g}: {chance(panelists):.0%}")
     options.print_size_needed("people", chance, target, 10, 20_000)
 
 
@@ -93,11 +95,14 @@ def simulate(
     per_sitting: int | None,
     replicates: int,
     difference: float,
-    **given: Any,
+    jar: int,
+    ticks: int,
+    noise: float,
+    camps: float,
 ) -> Simulated:
-    options.refuse_large_study(
-        panelists, per_sitting or products, 1 + given["jar"] + given["ticks"]
-    )
+    options.refuse_large_study(panelists, per_sitting or products, 1 + jar + ticks)
     means = np.linspace(6 + difference / 2, 6 - difference / 2, products)
     liking = dict(zip(numbered("Product ", products), means, strict=True))
-    return simulate_consumers(liking, panelists, seed, tasted=per_sitting, **given)
+    return simulate_consumers(
+        liking, panelists, seed, tasted=per_sitting, noise=noise, camps=camps, jar=jar, ticks=ticks
+    )

@@ -10,10 +10,10 @@ from dagster_taste.reading.log import Log, Unreadable, quoted, quoted_list
 
 _SERVING = ["panelist", "product", "session", "replicate"]
 # In standard errors: chance passes it about once in a thousand questions.
-_PLAIN = 3
+_Z_LIMIT = 3
 
 
-def _beside(scores: pl.DataFrame, one: str, other: str) -> np.ndarray:
+def _paired_answers(scores: pl.DataFrame, one: str, other: str) -> np.ndarray:
     """Two rows: the answers to both questions, for the servings that have them."""
     own, theirs = (scores.filter(attribute=name) for name in (one, other))
     both = own.join(theirs, on=_SERVING, nulls_equal=True)
@@ -30,10 +30,10 @@ def opposed_likings(
     scores = scores.with_columns(pl.col("score") - pl.mean("score").over("attribute", "product"))
     opposed = set()
     for name in likings[1:]:
-        both = _beside(scores, likings[0], name)
+        both = _paired_answers(scores, likings[0], name)
         if both.size and np.ptp(both, axis=1).all():
             r = np.corrcoef(both)[0, 1]
-            if r < -max(0.3, _PLAIN / np.sqrt(both.shape[1])):
+            if r < -max(0.3, _Z_LIMIT / np.sqrt(both.shape[1])):
                 opposed.add(name)
     return opposed if 2 * len(opposed) <= len(likings) else set(likings) - opposed
 
@@ -48,7 +48,7 @@ def refuse_unnamed_jars(
     """On five points, liking that is highest in the middle and falls to both sides is the sign."""
     peaked = []
     for name in ratings if liking else ():
-        x, y = _beside(scores, name, liking or "")
+        x, y = _paired_answers(scores, name, liking or "")
         sides = y[x < 3], y[x == 3], y[x > 3]
         if (
             settings.questions.types_of([name])
@@ -63,7 +63,7 @@ def refuse_unnamed_jars(
             / np.sqrt(1 / len(side) + 1 / len(middle))
             for side in (low, high)
         ]
-        if min(falls) > 1 and sum(falls) > 1.5 * _PLAIN:
+        if min(falls) > 1 and sum(falls) > 1.5 * _Z_LIMIT:
             peaked.append(name)
     if peaked:
         asked = settings.questions

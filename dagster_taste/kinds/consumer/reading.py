@@ -8,18 +8,18 @@ import polars as pl
 from dagster_taste.analyses.liking.questions import Question, is_general, overall_likings, question
 from dagster_taste.analyses.liking.settings import ConsumerSettings, Questions
 from dagster_taste.reading import names
-from dagster_taste.reading.contents import Claim, Contents
+from dagster_taste.reading.contents import Contents
 from dagster_taste.reading.directions import (
     best_ends,
     names_an_end,
+    reverse_coded,
     reversed_questions,
-    turned_round,
 )
 from dagster_taste.reading.entries import Entries, RowFormat
 from dagster_taste.reading.log import Log, quoted, quoted_list
 from dagster_taste.reading.scores import SCORED, tidy_scores
 from dagster_taste.reading.study_files import SETTINGS_FILE
-from dagster_taste.reading.wordings import numbered_liking, recoded
+from dagster_taste.reading.wordings import numbered_liking, with_missing_codes
 from dagster_taste.study import listed
 from dagster_taste.text.spelling import folded, matches, new_names
 from .doubts import (
@@ -29,12 +29,12 @@ from .doubts import (
     refuse_unnamed_jars,
 )
 from .just_about_right import middle_of_words, word_numbers
-from .recognition import consumer_claim
+from .recognition import claim as claim
 from .scales import Scale, jar_scales, numbers_in, stated_scale, usual_liking_scale
 from .ticks import with_terms, with_ticks
 
 _OPINION = re.compile(r"(?i)buy|purchas|intent|agree|recommend")
-_WORDS = {
+_TYPE_NAMES = {
     "liking": "liking",
     "jar": "just-about-right",
     "cata": "tick",
@@ -43,22 +43,13 @@ _WORDS = {
 }
 
 
-def claim(contents: Contents) -> Claim:
-    return consumer_claim(contents)
-
-
 def row_format(contents: Contents) -> RowFormat:
     return replace(SCORED, tidy=_tidy)
 
 
 def _tidy(entries: Entries, settings: ConsumerSettings, log: Log) -> pl.DataFrame:
-    entries = replace(
-        entries,
-        rows=recoded(
-            entries.rows, ["score", *entries.others], settings.model_copy(update={"labels": {}})
-        ),
-    )
-    entries = with_terms(entries, settings)
+    rows = with_missing_codes(entries.rows, ["score", *entries.others], settings)
+    entries = with_terms(replace(entries, rows=rows), settings)
     columns = _answers(entries, settings)
     found = _questions(columns, settings)
     ticks = {name for name, each in found.items() if each.type == "cata"}
@@ -84,22 +75,7 @@ def _tidy(entries: Entries, settings: ConsumerSettings, log: Log) -> pl.DataFram
     if scores.is_empty():
         return scores
 
-    spelt = {folded(name): each for name, each in found.items()}
-    read = {
-        a: spelt.get(folded(a), Question("text", ""))
-        for a in scores["attribute"].unique(maintain_order=True)
-    }
-    read = {
-        a: Question("rating", "it holds other answers") if q.type == "text" else q
-        for a, q in read.items()
-    }
-    if (
-        len(read) == 1
-        and not settings.questions.rating
-        and (lone := next(iter(read)))
-        and read[lone].type == "rating"
-    ):
-        read[lone] = Question("liking", "it is the only question")
+    read = _questions_read(scores, found, settings)
     types = {t: [a for a, each in read.items() if each.type == t] for t in Questions.model_fields}
     scaled = scaled.spelt_out({"attribute": list(read)})
     for name in types["liking"]:
@@ -108,14 +84,14 @@ def _tidy(entries: Entries, settings: ConsumerSettings, log: Log) -> pl.DataFram
             scaled = scaled.model_copy(update={"scales": scaled.scales | {name: usual}})
     log.settled |= {"questions": Questions(**types), "scales": scaled.scales}
     log.settled["overall"] = _overall(types["liking"], settings, log)
-    _explain(read, entries, scaled, log)
+    _log_question_types(read, entries, scaled, log)
     refuse_coded_ticks(scores, types["rating"], settings, log)
     # As in "1 - Like extremely".
     backwards = {
         n for n, own in numbered.items() if any(x <= 2 and meant > 5 for x, meant in own.values())
     }
     backwards |= opposed_likings(scores, types["liking"], settings)
-    scores = _the_usual_way(scores, read, backwards, entries, scaled, log)
+    scores = _with_reverse_coding(scores, read, backwards, entries, scaled, log)
     refuse_unnamed_jars(scores, types["rating"], log.settled["overall"], settings, log)
     if not types["liking"]:
         log.add("no_liking")
@@ -123,6 +99,18 @@ def _tidy(entries: Entries, settings: ConsumerSettings, log: Log) -> pl.DataFram
     if ideals := settings.ideals(scores["product"].unique().to_list()):
         log.add("ideal_product", ("If people tasted it", {"ideal": ""}), products=listed(ideals))
     return scores
+
+
+def _questions_read(
+    scores: pl.DataFrame, found: dict[str, Question], settings: ConsumerSettings
+) -> dict[str, Question]:
+    """The questions that have scores, under their final names."""
+    typed = {folded(name): each for name, each in found.items() if each.type != "text"}
+    other = Question("rating", "it holds other answers")
+    read = {a: typed.get(folded(a), other) for a in scores["attribute"].unique(maintain_order=True)}
+    if [each.type for each in read.values()] == ["rating"] and not settings.questions.rating:
+        return dict.fromkeys(read, Question("liking", "it is the only question"))
+    return read
 
 
 def _scales(
@@ -171,8 +159,7 @@ def _skipped_as_missing(
         return entries
     opinions = [name for name, each in found.items() if each.type in ("liking", "jar")]
     keys = [key for key, column in entries.others.items() if column.name in opinions]
-    renamed = new_names(settings.rename.attribute, entries.rows["attribute"].drop_nulls().unique())
-    is_opinion, score = pl.col("attribute").replace(renamed).is_in(opinions), pl.col("score")
+    is_opinion, score = entries.renamed_attribute(settings).is_in(opinions), pl.col("score")
     rows = entries.rows.with_columns(
         pl.col(keys).fill_null("NA"),
         score=pl.when(is_opinion).then(score.fill_null("NA")).otherwise(score),
@@ -193,7 +180,7 @@ def _overall(likings: list[str], settings: ConsumerSettings, log: Log) -> str | 
     return next(iter(candidates), None)
 
 
-def _the_usual_way(
+def _with_reverse_coding(
     scores: pl.DataFrame,
     questions: dict[str, Question],
     suspects: set[str],
@@ -225,7 +212,7 @@ def _the_usual_way(
         )
         log.add("ambiguous_scale.reversed", *options, questions=quoted_list(unknown))
     total = pl.col("attribute").replace_strict(ends, default=None, return_dtype=pl.Float64)
-    return turned_round(scores, list(ends), total)
+    return reverse_coded(scores, list(ends), total)
 
 
 def _numbered(
@@ -233,17 +220,11 @@ def _numbered(
 ) -> Entries:
     """With each question's words as its own numbers."""
     rows, score = entries.rows, pl.col("score")
-    renamed = new_names(settings.rename.attribute, rows["attribute"].drop_nulls().unique())
+    attribute = entries.renamed_attribute(settings)
     for name, own in numbers.items():
-        asked = pl.col("attribute").replace(renamed) == name
-        rows = rows.with_columns(
-            *(
-                pl.col(key).replace(own)
-                for key, column in entries.others.items()
-                if column.name == name
-            ),
-            score=pl.when(asked).then(score.replace(own)).otherwise(score),
-        )
+        keys = [key for key, column in entries.others.items() if column.name == name]
+        long = pl.when(attribute == name).then(score.replace(own)).otherwise(score)
+        rows = rows.with_columns(pl.col(keys).replace(own), score=long)
     return replace(entries, rows=rows)
 
 
@@ -289,30 +270,24 @@ def _questions(columns: dict[str, pl.Series], settings: ConsumerSettings) -> dic
     return found
 
 
-def _explain(
+def _log_question_types(
     read: dict[str, Question], entries: Entries, settings: ConsumerSettings, log: Log
 ) -> None:
-    by_header = {
-        column.header: read[column.name]
-        for column in entries.others.values()
-        if column.name in read
-    }
-    middles = {
-        column.header: f"; {sum(ends) / 2:g} is just right"
-        for column in entries.others.values()
-        if column.name in read
-        and read[column.name].type == "jar"
-        and (ends := settings.scale_of(column.name))
-    }
+    why_read = {}
+    for column in entries.others.values():
+        if own := read.get(column.name):
+            why_read[column.header] = f"{_TYPE_NAMES[own.type]}: {own.why}"
+            if own.type == "jar" and (ends := settings.scale_of(column.name)):
+                why_read[column.header] += f"; {sum(ends) / 2:g} is just right"
     log.columns[:] = [
-        replace(use, why=f"{_WORDS[own.type]}: {own.why}" + middles.get(use.header, ""))
-        if use.taken_as == "attribute" and (own := by_header.get(use.header))
-        else use
+        replace(use, why=why_read.get(use.header, use.why)) if use.taken_as == "attribute" else use
         for use in log.columns
     ]
     if settings.kind is None:
         signs = [
-            f"{name} is {_WORDS[each.type]}" for name, each in read.items() if each.type != "rating"
+            f"{name} is {_TYPE_NAMES[each.type]}"
+            for name, each in read.items()
+            if each.type != "rating"
         ]
         why = (
             listed(signs, 3)

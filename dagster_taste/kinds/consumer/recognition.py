@@ -11,7 +11,7 @@ _FEWEST_SERVINGS = 12
 _SOME_PEOPLE, _MANY_PEOPLE, _CROWD = 20, 30, 50
 
 
-def consumer_claim(contents: Contents) -> Claim:
+def claim(contents: Contents) -> Claim:
     """Certain where the questions or the people are plainly consumers'; a tie where they may be."""
     sample, settings = contents.sample, contents.settings_of("consumer")
     named = settings.questions.types_of(sample["attribute"].unique().to_list())

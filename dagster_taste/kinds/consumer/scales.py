@@ -18,7 +18,7 @@ _RANGE = re.compile(r"(?<![\w.])(-\d+|[01])\s*(?:-|–|to|\.\.+|…)\s*\+?(\d+)(
 _ANCHOR = re.compile(r"(?<![\w.])(-?\d+)\s*=\s*([^\d,;)]*)")
 _MIDDLE = re.compile(r"(?i)neither|neutral|right|\bjar\b|ideal")
 _POINTS = re.compile(r"(?i)(?<![\d.])([3579])[\s_-]?(?:pt|point)")
-_STRAY_SHARE = 0.02
+_OUTLIER_SHARE = 0.02
 
 
 def numbers_in(texts: pl.Series, settings: ConsumerSettings) -> pl.Series:
@@ -32,13 +32,13 @@ def stated_scale(headers: list[str], values: pl.Series) -> Scale | None:
         stated = [(float(low), float(high)) for low, high in _RANGE.findall(header)]
         anchors = {float(number): meaning for number, meaning in _ANCHOR.findall(header)}
         for middle in (number for number, meaning in anchors.items() if _MIDDLE.search(meaning)):
-            low = min(*anchors, *_without_strays(values), 1 if middle < 10 else 0)
+            low = min(*anchors, *_without_outliers(values), 1 if middle < 10 else 0)
             stated.append((low, 2 * middle - low))
         if len(anchors) > 1:
             stated.append((min(anchors), max(anchors)))
         stated += [(1.0, float(points)) for points in _POINTS.findall(header)]
         for low, high in stated:
-            if high - low > 1 and _without_strays(values).is_between(low, high).all():
+            if high - low > 1 and _without_outliers(values).is_between(low, high).all():
                 return low, high
     return None
 
@@ -54,7 +54,7 @@ def jar_scales(values: dict[str, pl.Series], log: Log) -> dict[str, Scale]:
 
     That is five points by custom. Any other must run either side of 0, or be used to both ends.
     """
-    bulk = {name: _without_strays(own) for name, own in values.items() if len(own)}
+    bulk = {name: _without_outliers(own) for name, own in values.items() if len(own)}
     if not bulk:
         return {}
     signed = any(own.lt(0).any() for own in bulk.values())
@@ -65,7 +65,7 @@ def jar_scales(values: dict[str, pl.Series], log: Log) -> dict[str, Scale]:
         every = pl.concat(values[name] for name in around_0).abs()
         reach = max(every)
         if reach > 5 or (every % 1).ne(0).any():
-            _ask(around_0, [(-reach, reach)], log)
+            _refuse_unclear_scale(around_0, [(-reach, reach)], log)
         scales |= dict.fromkeys(around_0, (-reach, reach))
     if plain:
         every = pl.concat(bulk[name] for name in plain)
@@ -76,7 +76,7 @@ def jar_scales(values: dict[str, pl.Series], log: Log) -> dict[str, Scale]:
         seen = min(every), max(every)
         taken = FIVE_POINTS if FIVE_POINTS in holding and seen[1] > 3 else seen
         if (every % 1).ne(0).any() or taken not in _JAR_SCALES or taken[1] - taken[0] < 4:
-            _ask(plain, holding[:3] or [(0, 100)], log)
+            _refuse_unclear_scale(plain, holding[:3] or [(0, 100)], log)
             return scales
         scales |= dict.fromkeys(plain, taken)
         for name in plain:
@@ -84,16 +84,16 @@ def jar_scales(values: dict[str, pl.Series], log: Log) -> dict[str, Scale]:
             rivals = [
                 rival
                 for rival in _JAR_SCALES
-                if _suits(
+                if _fits_better(
                     bulk[name] if rival[0] == taken[0] and rival < taken else every, rival, taken
                 )
             ]
             if rivals:
-                _ask([name], [rivals[0], taken], log)
+                _refuse_unclear_scale([name], [rivals[0], taken], log)
     return scales
 
 
-def _ask(names: list[str], scales: list[Scale], log: Log) -> None:
+def _refuse_unclear_scale(names: list[str], scales: list[Scale], log: Log) -> None:
     options = (
         (
             f"If it runs from {low:g} to {high:g}, with {(low + high) / 2:g} just right",
@@ -104,18 +104,18 @@ def _ask(names: list[str], scales: list[Scale], log: Log) -> None:
     log.add("ambiguous_scale.jar", *options, questions=quoted_list(names))
 
 
-def _without_strays(values: pl.Series) -> pl.Series:
+def _without_outliers(values: pl.Series) -> pl.Series:
     if values.n_unique() > 12:
         return values
     common = (
         values.rename("value")
         .value_counts()
-        .filter(pl.col("count") > max(_STRAY_SHARE * len(values), 1))["value"]
+        .filter(pl.col("count") > max(_OUTLIER_SHARE * len(values), 1))["value"]
     )
     return values.filter(values.is_between(common.min(), common.max())) if len(common) else values
 
 
-def _suits(values: pl.Series, rival: Scale, taken: Scale) -> bool:
+def _fits_better(values: pl.Series, rival: Scale, taken: Scale) -> bool:
     """Whether it holds the answers, and its middle is chosen clearly more often."""
     theirs, ours = (int(values.eq(sum(ends) / 2).sum()) for ends in (rival, taken))
     return bool(values.is_between(*rival).all()) and theirs - ours > 2 * (theirs + ours) ** 0.5

@@ -10,7 +10,7 @@ from dagster_taste.analyses.liking.settings import ConsumerSettings, Questions
 from dagster_taste.planning.simulated import Simulated, numbered
 from dagster_taste.tables.records import SCORES
 
-_FIRST_SERVED, _MARKET = 0.3, 20_000
+_FIRST_SERVED, _POPULATION = 0.3, 20_000
 
 
 def simulate_consumers(
@@ -63,8 +63,10 @@ def simulate_consumers(
         servings.with_columns(attribute=pl.lit(name), score=x.ravel())
         for name, x in answers.items()
     )
-    market = orders(_MARKET)
-    true = np.bincount(market.ravel(), liked(_MARKET, market).ravel()) / np.bincount(market.ravel())
+    market = orders(_POPULATION)
+    true = np.bincount(market.ravel(), liked(_POPULATION, market).ravel()) / np.bincount(
+        market.ravel()
+    )
     questions = Questions(
         liking=["Liking"], jar=numbered("JAR ", jar), cata=numbered("Term ", ticks)
     )

@@ -7,16 +7,12 @@ import polars as pl
 from dagster_taste.analyses.liking.questions import TICKED, UNTICKED, question, terms_in
 from dagster_taste.analyses.liking.settings import ConsumerSettings
 from dagster_taste.reading import cells, names
-from dagster_taste.reading.entries import Entries, OtherColumn
+from dagster_taste.reading.entries import Entries
 from dagster_taste.reading.log import Log, quoted_list
 from dagster_taste.text.spelling import folded, matches, new_names
 
 # One way of saying no is the file's own where it is this many times as common as the other.
 _MOSTLY = 4
-
-
-def _is_asked(column: OtherColumn) -> bool:
-    return not (column.ignored or column.is_detail or names.is_bookkeeping(column.name))
 
 
 def with_terms(entries: Entries, settings: ConsumerSettings) -> Entries:
@@ -27,20 +23,19 @@ def with_terms(entries: Entries, settings: ConsumerSettings) -> Entries:
         set(settings.questions.cata) - {"*"}, [column.name for column in others.values()]
     )
     for key, column in entries.others.items():
-        found = question(column.name, rows[key]).type if _is_asked(column) else None
+        found = question(column.name, rows[key]).type if column.may_hold_answers else None
         if found == "terms" or (found == "text" and column.name in named):
             lists = terms_in(rows[key])
             spellings = {folded(term): term for own in lists.drop_nulls().reverse() for term in own}
-            renamed, taken = (
-                new_names(settings.rename.attribute, spellings.values()),
-                {folded(c.name) for c in others.values()},
-            )
+            renamed = new_names(settings.rename.attribute, spellings.values())
+            taken = {folded(c.name) for c in others.values()}
             listed_here = lists.list.eval(cells.folded(pl.element()))
             merged: dict[str, pl.Series] = {}
             for spelling, term in sorted(spellings.items()):
                 if spelling not in names.MISSING and not matches(settings.ignore, [term]):
                     name = renamed.get(term, term)
-                    name += f" ({column.name})" * (folded(name) in taken)
+                    if folded(name) in taken:
+                        name += f" ({column.name})"
                     ticked = listed_here.list.contains(
                         pl.select(cells.folded(pl.lit(term))).item()
                     ).fill_null(False)
@@ -55,10 +50,9 @@ def with_terms(entries: Entries, settings: ConsumerSettings) -> Entries:
 def with_ticks(entries: Entries, ticks: set[str], settings: ConsumerSettings, log: Log) -> Entries:
     """Ticks as 1 and 0. An empty cell on a used ballot is a 0 where that is how people say no."""
     rows = entries.rows
-    asked = [key for key, column in entries.others.items() if _is_asked(column)]
+    asked = [key for key, column in entries.others.items() if column.may_hold_answers]
     used = pl.any_horizontal(pl.lit(False), *(pl.col(key).is_not_null() for key in asked))
-    renamed = new_names(settings.rename.attribute, rows["attribute"].drop_nulls().unique())
-    attribute = pl.col("attribute").replace(renamed)
+    attribute = entries.renamed_attribute(settings)
     # Each column of ticks, the question that its cells answer, and the rows in which they do.
     places = [
         (key, pl.lit(column.name), used & pl.col("block").is_in(column.blocks))

@@ -12,13 +12,11 @@ from dagster_taste.analyses.difference_from_control.control import usual_control
 from dagster_taste.analyses.lots.settings import LotLimits
 from dagster_taste.errors import UsageError
 from dagster_taste.planning import options
-from dagster_taste.planning.options import NAMES, SD, labels, size_options
+from dagster_taste.planning.options import NAMES, POSITIVE, SD, size_options
 from dagster_taste.planning.scored_plan import empty_sheet
 from dagster_taste.planning.simulated import Simulated, numbered
 from dagster_taste.report.page import Tables
 from .simulator import ATTRIBUTE, CONTROL, decision_chances, simulate_lots
-
-_SIZE = click.FloatRange(0.001, 1000)
 
 
 @click.command()
@@ -26,16 +24,14 @@ _SIZE = click.FloatRange(0.001, 1000)
 def design(kind: str, attributes: str, products: list[str], **size: Any) -> pl.DataFrame:
     """The blind control is added, unless a product has its name."""
     products = products if usual_controls(products) else [CONTROL, *products]
-    return empty_sheet(
-        labels(attributes, "Attribute ", "--attributes", least=1), products=products, **size
-    )
+    return empty_sheet(attributes, products=products, **size)
 
 
 @click.command()
 @size_options(panelists=10, replicates=1)
 @click.option("--like", metavar="STUDY", help="Take the noise and margin from this study.")
-@click.option("--noise", type=_SIZE, help="The sd of one score. [default: 1]")
-@click.option("--margin", type=_SIZE, help="In score units. [default: 1]")
+@click.option("--noise", type=POSITIVE, help="The sd of one score. [default: 1]")
+@click.option("--margin", type=POSITIVE, help="In score units. [default: 1]")
 @click.option("--difference", type=SD, help="Of a bad lot from the control. [default: 2 margins]")
 def power(
     kind: str, target: float, like: Tables | None, panelists: int, replicates: int, **given: Any
@@ -83,11 +79,18 @@ def _like(comparisons: pl.DataFrame) -> tuple[float, float]:
     help="A lot's distance from the control. Repeatable.",
 )
 @click.option(
-    "--noise", type=_SIZE, default=1.0, help="The sd of one score, on a scale of 0 to 10."
+    "--noise", type=POSITIVE, default=1.0, help="The sd of one score, on a scale of 0 to 10."
 )
-@click.option("--margin", type=_SIZE, default=1.0)
-def simulate(kind: str, difference: tuple[float, ...], **given: Any) -> Simulated:
-    options.refuse_large_study(given["panelists"], given["replicates"], len(difference) + 1)
-    return simulate_lots(
-        dict(zip(numbered("Lot ", len(difference)), difference, strict=True)), **given
-    )
+@click.option("--margin", type=POSITIVE, default=1.0)
+def simulate(
+    kind: str,
+    seed: int,
+    panelists: int,
+    replicates: int,
+    difference: tuple[float, ...],
+    noise: float,
+    margin: float,
+) -> Simulated:
+    options.refuse_large_study(panelists, replicates, len(difference) + 1)
+    lots = dict(zip(numbered("Lot ", len(difference)), difference, strict=True))
+    return simulate_lots(lots, panelists, seed, replicates, noise, margin)

@@ -48,7 +48,9 @@ def _tray(kind: str, pair: tuple[str, str], order: str, codes: list[int]) -> Tra
     tray: Tray = {"Product A": pair[0], "Product B": pair[1]}
     for place, (letter, code) in enumerate(zip(order, codes, strict=True), 1):
         tray |= {f"Cup {place}": pair["AB".index(letter)], f"Cup {place} code": code}
-    return tray | {"Expected code": " + ".join(map(str, right[kind == "duo-trio" :]))}
+    if kind == "duo-trio":
+        right = right[1:]  # The first is the reference itself.
+    return tray | {"Expected code": " + ".join(map(str, right))}
 
 
 @click.command()
@@ -59,14 +61,18 @@ def _tray(kind: str, pair: tuple[str, str], order: str, codes: list[int]) -> Tra
 )
 @PANELIST_SD
 def power(
-    kind: str, target: float, alpha: float, d_prime: float, replicates: int, **size: Any
+    kind: str,
+    target: float,
+    panelists: int,
+    replicates: int,
+    d_prime: float,
+    alpha: float,
+    panelist_sd: float,
 ) -> None:
-    trial = Trial(answers=replicates, **size)
+    trial = Trial(panelists, replicates, panelist_sd=panelist_sd)
 
-    def chance(panelists: int) -> float:
-        return forced_choice_power(
-            replace(trial, panelists=panelists), PROTOCOLS[kind], d_prime, alpha
-        )
+    def chance(size: int) -> float:
+        return forced_choice_power(replace(trial, panelists=size), PROTOCOLS[kind], d_prime, alpha)
 
     found = chance(trial.panelists)
     click.echo(f"{trial.tasters}.\n\nChance of detecting a d′ of {d_prime:g}: {found:.0%}")
@@ -93,6 +99,9 @@ def forced_choice_power(
 @size_options(panelists=40, replicates=2)
 @click.option("--d-prime", type=click.FloatRange(0, 10), default=1.5)
 @PANELIST_SD
-def simulate(kind: str, seed: int, d_prime: float, replicates: int, **size: Any) -> Simulated:
-    options.refuse_large_study(size["panelists"], replicates)
-    return simulate_forced_choice(kind, d_prime, Trial(answers=replicates, **size), seed)
+def simulate(
+    kind: str, seed: int, panelists: int, replicates: int, d_prime: float, panelist_sd: float
+) -> Simulated:
+    options.refuse_large_study(panelists, replicates)
+    trial = Trial(panelists, replicates, panelist_sd=panelist_sd)
+    return simulate_forced_choice(kind, d_prime, trial, seed)

@@ -9,6 +9,8 @@ from dagster_taste.reading.entries import Entries, RowFormat
 from dagster_taste.reading.log import Log
 from dagster_taste.tables.records import JUDGEMENTS
 
+_OPTIONAL = ("panelist", "batch", "count")
+
 
 def claim(contents: Contents) -> Claim:
     return Claim.CLEAR if "correct" in contents.offered else Claim.NONE
@@ -16,13 +18,9 @@ def claim(contents: Contents) -> Claim:
 
 def row_format(contents: Contents) -> RowFormat:
     # A product named on its own is tested against one reference.
-    alone = "product_b" in contents.roles.given and "product_a" not in contents.offered
-    return RowFormat(
-        required=("correct",),
-        optional=("panelist", "batch", "count", *trials.PRODUCTS * alone),
-        together=() if alone else trials.PRODUCTS,
-        tidy=_tidy,
-    )
+    if "product_b" in contents.roles.given and "product_a" not in contents.offered:
+        return RowFormat(("correct",), (*_OPTIONAL, *trials.PRODUCTS), _tidy)
+    return RowFormat(("correct",), _OPTIONAL, _tidy, together=trials.PRODUCTS)
 
 
 def _tidy(entries: Entries, settings: TrialSettings, log: Log) -> pl.DataFrame:

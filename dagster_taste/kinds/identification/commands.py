@@ -19,7 +19,7 @@ from .simulator import simulate_screening
 
 @click.command()
 def design(kind: str, **size: Any) -> pl.DataFrame:
-    return empty_sheet(["Answer"], **size)
+    return empty_sheet("Answer", **size)
 
 
 @click.command()

@@ -13,7 +13,7 @@ from dagster_taste.reading.entries import Entries, RowFormat
 from dagster_taste.reading.limits import HEADER_SEARCH_ROWS
 from dagster_taste.reading.log import Log, Unreadable, quoted, quoted_list
 from dagster_taste.reading.sessions import respell_sessions
-from dagster_taste.reading.wordings import recoded
+from dagster_taste.reading.wordings import with_missing_codes
 from dagster_taste.study import listed
 from dagster_taste.tables.records import JUDGEMENTS
 from dagster_taste.text.spelling import folded, matches
@@ -24,7 +24,7 @@ _NOTHING = (
     "don't know",
     "no defect",
 )
-_PLAIN = names.words("water plain clean control neutral tasteless odourless odorless")
+_BLANK_SAMPLES = names.words("water plain clean control neutral tasteless odourless odorless")
 
 
 def claim(contents: Contents) -> Claim:
@@ -57,7 +57,7 @@ def row_format(contents: Contents) -> RowFormat:
 def _tidy(entries: Entries, settings: IdentificationSettings, log: Log) -> pl.DataFrame:
     for column in entries.others.values():
         log.took(column.header, "left out", "it has no role in an identification test")
-    rows = recoded(entries.rows, ["answer"], settings.model_copy(update={"labels": {}}))
+    rows = with_missing_codes(entries.rows, ["answer"], settings)
     rows = labels.require(rows, dict.fromkeys(("panelist", "product"), pl.lit(True)), settings, log)
     rename, answer = settings.rename, pl.col("answer")
     rows = labels.tidied(rows, ["panelist"], [], rename.panelist, log)
@@ -73,7 +73,7 @@ def _tidy(entries: Entries, settings: IdentificationSettings, log: Log) -> pl.Da
     nothing = [
         a for a in given if folded(a) in (*_NOTHING, *names.MISSING) and a not in right.values()
     ]
-    plain = [a for a in given if folded(a) in _PLAIN and a not in right.values()]
+    plain = [a for a in given if folded(a) in _BLANK_SAMPLES and a not in right.values()]
     clean = [*nothing, *plain, *settings.controls(given)]
     fits = {
         sample: clean

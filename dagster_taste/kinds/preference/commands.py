@@ -11,14 +11,12 @@ import polars as pl
 from scipy.special import logit
 
 from dagster_taste.planning import options
-from dagster_taste.planning.options import COUNT, SD, size_options
+from dagster_taste.planning.options import COUNT, SD, SHARE, size_options
 from dagster_taste.planning.simulated import Simulated, numbered
 from dagster_taste.planning.trial_plan import BATCHES, PANELIST_SD, Trial, trial_plan
 from dagster_taste.planning.trial_power import chance_of_detection
 from dagster_taste.report.page import Tables
 from .simulator import simulate_preference
-
-_SHARE = click.FloatRange(0.01, 0.99)
 
 
 @click.command()
@@ -31,7 +29,7 @@ def design(kind: str, **size: Any) -> pl.DataFrame:
 @click.command()
 @size_options(panelists=40, replicates=1)
 @click.option("--like", metavar="STUDY", help="Take the variances from this published study.")
-@click.option("--share", type=_SHARE, required=True, help="The true share.")
+@click.option("--share", type=SHARE, required=True, help="The true share.")
 @click.option("--batches", type=COUNT, default=4)
 @click.option("--pairs", type=COUNT, default=4, help="Prepared per batch.")
 @click.option("--panelist-sd", type=SD, help="In logits. [default: 0.5]")
@@ -67,14 +65,14 @@ def preference_power(trial: Trial, share: float) -> float:
 @click.command()
 @size_options(panelists=40, replicates=2)
 @click.option("--products", type=click.IntRange(2), default=2)
-@click.option("--share", type=_SHARE, default=0.65, help="Of the first product over the last.")
+@click.option("--share", type=SHARE, default=0.65, help="Of the first product over the last.")
 @click.option("--batches", type=COUNT, default=4)
 @click.option("--pairs", type=COUNT, default=4, help="Prepared per batch.")
 @PANELIST_SD
 def simulate(
-    kind: str, seed: int, products: int, share: float, replicates: int, **size: Any
+    kind: str, seed: int, products: int, share: float, panelists: int, replicates: int, **size: Any
 ) -> Simulated:
-    options.refuse_large_study(size["panelists"], replicates, math.comb(products, 2))
+    options.refuse_large_study(panelists, replicates, math.comb(products, 2))
     step = math.log(share / (1 - share)) / (products - 1)
     worths = {name: -i * step for i, name in enumerate(numbered("Product ", products))}
-    return simulate_preference(worths, Trial(answers=replicates, **size), seed)
+    return simulate_preference(worths, Trial(panelists, replicates, **size), seed)

@@ -9,7 +9,7 @@ import polars as pl
 
 from dagster_taste.errors import UsageError
 from dagster_taste.planning import options
-from dagster_taste.planning.options import COUNT, NAMES, SD, labels, size_options
+from dagster_taste.planning.options import COUNT, NAMES, SD, size_options
 from dagster_taste.planning.scored_plan import empty_sheet
 from dagster_taste.planning.simulated import Simulated, numbered
 from dagster_taste.report.page import Tables
@@ -25,7 +25,7 @@ _SHARE, _FAULT = click.FloatRange(0, 0.9), click.Choice(get_args(simulator.Fault
 @click.option("--per-sitting", type=COUNT, help="The most that a sitting holds.")
 @click.option("--sittings", type=COUNT, help="The most per replicate.")
 def design(kind: str, attributes: str, **size: Any) -> pl.DataFrame:
-    return empty_sheet(labels(attributes, "Attribute ", "--attributes", least=1), **size)
+    return empty_sheet(attributes, **size)
 
 
 @click.command()
@@ -34,7 +34,7 @@ def design(kind: str, attributes: str, **size: Any) -> pl.DataFrame:
 @click.option("--difference", type=SD, required=True, help="In score units.")
 @click.option("--products", type=click.IntRange(2, 30), default=6)
 @click.option("--attributes", type=COUNT, default=12)
-@click.option("--noise", type=click.FloatRange(0.001, 1000), help="An sd in score units.")
+@click.option("--noise", type=options.POSITIVE, help="An sd in score units.")
 @click.option("--disagreement", type=SD, help="Likewise. [default: half the noise]")
 @click.option("--product-sd", type=SD, help="Likewise. [default: the noise]")
 def power(kind: str, target: float, like: Tables | None, difference: float, **given: Any) -> None:
@@ -55,8 +55,10 @@ def power(kind: str, target: float, like: Tables | None, difference: float, **gi
     def chance(alone: bool, panelists: int) -> float:
         return chance_of_detection(replace(size, panelists=panelists), variances, difference, alone)
 
-    cases = {True: "when nothing else differs on that attribute", False: "among varied products"}
-    for alone, case in list(cases.items())[: 1 + (size.products > 2)]:
+    cases = {True: "when nothing else differs on that attribute"}
+    if size.products > 2:
+        cases[False] = "among varied products"
+    for alone, case in cases.items():
         found = chance(alone, size.panelists)
         click.echo(f"\nChance of detecting a difference of {difference:g}, {case}: {found:.0%}")
         options.print_size_needed("panelists", partial(chance, alone), target, 3, 400)
@@ -100,16 +102,12 @@ def simulate(kind: str, seed: int, like: Study | None, **given: Any) -> Simulate
         breaks = replace(
             breaks, clipped=True, off_notes=round(simulator.OFF_NOTE_SHARE * len(attributes))
         )
-    sds = {
-        "product": given["product_sd"],
-        "noise": given["noise"],
-        "disagreement": given["disagreement"],
-    }
+    sds = {name: given[name] for name in ("noise", "disagreement")}
     return simulator.simulate_profile(
         servings,
         attributes,
         seed,
-        variation=replace(variation, **sds),
+        variation=replace(variation, product=given["product_sd"], **sds),
         breaks=breaks,
         faults=given["fault"],
         scale=scale or (0, 10),

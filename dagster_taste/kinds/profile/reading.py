@@ -37,7 +37,9 @@ def claim(contents: Contents) -> Claim:
 
 
 def row_format(contents: Contents) -> RowFormat:
-    return replace(SCORED, optional=(*SCORED.optional, *["time"] * has_ages(contents)), tidy=_tidy)
+    if has_ages(contents):
+        return replace(SCORED, optional=(*SCORED.optional, "time"), tidy=_tidy)
+    return replace(SCORED, tidy=_tidy)
 
 
 def _tidy(entries: Entries, settings: ProfileSettings, log: Log) -> pl.DataFrame:

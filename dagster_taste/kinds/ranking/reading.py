@@ -13,8 +13,8 @@ from dagster_taste.reading.contents import Claim, Contents
 from dagster_taste.reading.directions import (
     best_ends,
     names_an_end,
+    reverse_coded,
     reversed_questions,
-    turned_round,
 )
 from dagster_taste.reading.entries import Entries, RowFormat
 from dagster_taste.reading.log import Log
@@ -83,8 +83,7 @@ def _tidy(entries: Entries, settings: RankingSettings, log: Log) -> pl.DataFrame
     ranks = [
         column.header
         for key, column in entries.others.items()
-        if not (column.ignored or column.is_detail or names.is_bookkeeping(column.name))
-        and _holds_ranks(rows, key, count)
+        if column.may_hold_answers and _holds_ranks(rows, key, count)
     ]
     others = {
         key: replace(column, name=UNNAMED) if column.name == "Score" else column
@@ -98,7 +97,7 @@ def _tidy(entries: Entries, settings: RankingSettings, log: Log) -> pl.DataFrame
     scores = tidy_scores(replace(entries, rows=rows, others=others), settings, log)
     criteria = scores["attribute"].unique().sort()
     backwards = reversed_questions(criteria, _first_is_high, entries, settings, log)
-    scores = turned_round(scores, backwards, (pl.min("score") + pl.max("score")).over(RANKING))
+    scores = reverse_coded(scores, backwards, (pl.min("score") + pl.max("score")).over(RANKING))
     _refuse_favourites_only(scores, settings, log)
     return scores
 

@@ -17,10 +17,10 @@ from .simulator import simulate_same_different
 
 @click.command()
 @BATCHES
-def design(kind: str, **size: Any) -> pl.DataFrame:
-    if len(size["products"]) > MOST_PRODUCTS:
+def design(kind: str, products: list[str], **size: Any) -> pl.DataFrame:
+    if len(products) > MOST_PRODUCTS:
         raise UsageError(f"A same/different trial can hold at most {MOST_PRODUCTS} products.")
-    return trial_plan(["AB", "AA", "BA", "BB"], "Answer", **size)
+    return trial_plan(["AB", "AA", "BA", "BB"], "Answer", products=products, **size)
 
 
 @click.command()
@@ -29,8 +29,16 @@ def design(kind: str, **size: Any) -> pl.DataFrame:
 @click.option("--groups", type=COUNT, default=2, help="Distinct tastes.")
 @PANELIST_SD
 def simulate(
-    kind: str, seed: int, products: int, groups: int, replicates: int, **size: Any
+    kind: str,
+    seed: int,
+    products: int,
+    groups: int,
+    panelists: int,
+    replicates: int,
+    panelist_sd: float,
 ) -> Simulated:
-    options.refuse_large_study(size["panelists"], replicates, math.comb(products, 2))
+    options.refuse_large_study(panelists, replicates, math.comb(products, 2))
     alike = [numbered("Product ", products)[g::groups] for g in range(min(groups, products))]
-    return simulate_same_different(alike, Trial(answers=replicates, **size), seed)
+    return simulate_same_different(
+        alike, Trial(panelists, replicates, panelist_sd=panelist_sd), seed
+    )
