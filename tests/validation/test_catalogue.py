@@ -47,17 +47,20 @@ def test_the_catalogue_has_the_rules_of_the_source_and_no_others():
     assert {rule for _, _, rule, _, _ in CALLS} == set(RULES)
 
 
+def test_no_finding_is_built_past_the_catalogue():
+    assert [place for place, maker, *_ in CALLS if maker == "Finding"] == []
+
+
 def test_every_wording_is_used():
     used = {(rule, wording) for _, _, rule, wording, _ in CALLS}
-    built_directly = {rule for _, maker, rule, _, _ in CALLS if maker == "Finding"}
     wordings = {(rule.id, wording) for rule in RULES.values() for wording in rule.messages}
-    assert [each for each in wordings - used if each[0] not in built_directly] == []
+    assert wordings == used
 
 
 def test_each_call_gives_the_values_of_its_template():
     for place, maker, rule, wording, call in CALLS:
         given = {keyword.arg for keyword in call.keywords} | MAKERS[maker]
-        if maker == "Finding" or "message" in given or (maker == "finding" and call.args[1:]):
+        if "message" in given or (maker == "finding" and call.args[1:]):
             continue
         template = RULES[rule].messages[wording]
         wanted = {name for _, name, _, _ in string.Formatter().parse(template) if name}
