@@ -4,8 +4,6 @@ from collections.abc import Iterable
 from importlib.resources.abc import Traversable
 
 from dagster_taste.rules import RULES, design_rules
-from dagster_taste.rules import SUITES as SUITES
-from dagster_taste.rules import expectations as expectations
 from dagster_taste.study import Finding
 
 CHECKS: dict[str, str] = {
