@@ -8,6 +8,7 @@ import polars as pl
 from scipy.special import stdtrit
 
 from dagster_taste.analyses.liking.model.means import chance_of_detection
+from dagster_taste.analyses.liking.tables import QUESTIONS
 from dagster_taste.errors import UsageError
 from dagster_taste.planning import options
 from dagster_taste.planning.options import COUNT, NAMES, SD
@@ -65,7 +66,7 @@ def power(
 
 
 def _noise_of(tables: Tables) -> float:
-    overall = tables["questions"].filter(type="overall liking")["attribute"].to_list()
+    overall = tables[QUESTIONS.name].filter(type="overall liking")["attribute"].to_list()
     pairs, means = (
         tables[n].filter(pl.col("attribute").is_in(overall))
         for n in ("product_differences", "product_means")

@@ -10,6 +10,7 @@ from scipy.special import stdtrit
 
 from dagster_taste.analyses.difference_from_control.control import usual_controls
 from dagster_taste.analyses.lots.settings import LotLimits
+from dagster_taste.analyses.lots.tables import CONTROL_COMPARISONS
 from dagster_taste.errors import UsageError
 from dagster_taste.planning import options
 from dagster_taste.planning.options import NAMES, POSITIVE, SD, size_options
@@ -36,7 +37,7 @@ def design(kind: str, attributes: str, products: list[str], **size: Any) -> pl.D
 def power(
     kind: str, target: float, like: Tables | None, panelists: int, replicates: int, **given: Any
 ) -> None:
-    noise, margin = _like(like["control_comparisons"]) if like else (1.0, 1.0)
+    noise, margin = _like(like[CONTROL_COMPARISONS.name]) if like else (1.0, 1.0)
     noise, margin = given["noise"] or noise, given["margin"] or margin
     bad = 2 * margin if given["difference"] is None else given["difference"]
     click.echo(

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 from scipy.special import logit
 
+from dagster_taste.analyses.preference.tables import PREFERENCE_EFFECTS
 from dagster_taste.planning import options
 from dagster_taste.planning.options import COUNT, SD, SHARE, size_options
 from dagster_taste.planning.simulated import Simulated, numbered
@@ -36,7 +37,7 @@ def design(kind: str, **size: Any) -> pl.DataFrame:
 @click.option("--batch-sd", type=SD, help="Likewise. [default: 0.2]")
 @click.option("--pair-sd", type=SD, help="Likewise. [default: 0.2]")
 def power(kind: str, target: float, like: Tables | None, share: float, **given: Any) -> None:
-    effects = like["preference_effects"].select("effect", "estimate").rows() if like else []
+    effects = like[PREFERENCE_EFFECTS.name].select("effect", "estimate").rows() if like else []
     past = {f"{group}_sd": sd for group, sd in effects if f"{group}_sd" in given}
     given["answers"] = given.pop("replicates")
     trial = Trial(**{name: x for name, x in [*past.items(), *given.items()] if x is not None})

@@ -7,6 +7,7 @@ from typing import Any, get_args
 import click
 import polars as pl
 
+from dagster_taste.analyses.profiling.tables import PANELIST_ATTRIBUTES
 from dagster_taste.errors import UsageError
 from dagster_taste.planning import options
 from dagster_taste.planning.options import COUNT, NAMES, SD, size_options
@@ -40,7 +41,7 @@ def design(kind: str, attributes: str, **size: Any) -> pl.DataFrame:
 def power(kind: str, target: float, like: Tables | None, difference: float, **given: Any) -> None:
     size = ProfileSize(*map(given.pop, ("panelists", "products", "replicates", "attributes")))
     if like:
-        variances = Variances.of(like["panelist_attributes"], like["product_means"])
+        variances = Variances.of(like[PANELIST_ATTRIBUTES.name], like["product_means"])
     elif noise := given["noise"]:
         variances = Variances(noise, noise / 2, noise)
     else:
