@@ -16,13 +16,13 @@ data {
   int<lower=0> G; // groups of effects
   int<lower=0> Q; // effects in all groups
   array[Q] int<lower=1, upper=G> group;
-  vector<lower=0>[G] flattening; // how far a group's variance flattens the average of the answers
+  vector<lower=0>[G] flattening; // how far a group's variance attenuates the marginal coefficients
   array[N + 1] int grouped_starts;
   array[grouped_starts[N + 1] - 1] int grouped_columns;
   vector[size(grouped_columns)] grouped_weights;
 
-  // A normal approximation to what the answers say of each effect, given the coefficients. It only
-  // shapes the space that the sampler explores: a poor one costs time, never accuracy.
+  // A normal approximation to each effect's likelihood, given the coefficients. It only
+  // reparameterises the model: a poor one costs time, never accuracy.
   vector<lower=0>[Q] information;
   vector[N] working;
   array[Q + 1] int weighted_starts;
@@ -30,25 +30,25 @@ data {
   vector[size(weighted_columns)] weighted_weights;
 }
 parameters {
-  vector[K] averaged; // the coefficients, as they show once flattened
+  vector[K] marginal; // the coefficients, averaged over the effects
   // A group's sd is |sinh| of this. Its logarithm would make a funnel of a group that hardly varies.
-  vector[G] spread;
+  vector[G] asinh_sd;
   vector[Q] z;
 }
 transformed parameters {
-  real widening = dot_product(flattening, square(sinh(spread)));
-  vector[K] coefficient = sqrt(1 + widening) * averaged;
+  real inflation = dot_product(flattening, square(sinh(asinh_sd)));
+  vector[K] coefficient = sqrt(1 + inflation) * marginal;
   vector[Q] effect;
   {
     vector[N] logits = csr_matrix_times_vector(N, K, fixed_weights, fixed_columns, fixed_starts, coefficient);
     if (Q > 0) {
-      vector[Q] signed_sd = sinh(spread)[group];
-      vector[Q] narrowing = inv_sqrt(1 + square(signed_sd) .* information);
-      vector[Q] pull = csr_matrix_times_vector(Q, N, weighted_weights, weighted_columns, weighted_starts, working - logits);
-      vector[Q] standard = narrowing .* (z + narrowing .* signed_sd .* pull);
-      effect = signed_sd .* standard;
+      vector[Q] signed_sd = sinh(asinh_sd)[group];
+      vector[Q] conditional_sd = inv_sqrt(1 + square(signed_sd) .* information);
+      vector[Q] score = csr_matrix_times_vector(Q, N, weighted_weights, weighted_columns, weighted_starts, working - logits);
+      vector[Q] standardised = conditional_sd .* (z + conditional_sd .* signed_sd .* score);
+      effect = signed_sd .* standardised;
       // Each effect is normal with its group's sd.
-      jacobian += sum(log(narrowing)) - 0.5 * dot_self(standard);
+      jacobian += sum(log(conditional_sd)) - 0.5 * dot_self(standardised);
       logits += csr_matrix_times_vector(N, Q, grouped_weights, grouped_columns, grouped_starts, effect);
     }
     // The binomial likelihood, which in the model block would need the logits again.
@@ -57,10 +57,10 @@ transformed parameters {
   }
 }
 model {
-  averaged ~ normal(prior_mean, prior_sd);
-  target += -sum(log(cosh(spread))); // a half-Cauchy(0, 1) on each sd
-  target += -widening / 4; // or the coefficients would inherit those tails, and have no mean
+  marginal ~ normal(prior_mean, prior_sd);
+  target += -sum(log(cosh(asinh_sd))); // a half-Cauchy(0, 1) on each sd
+  target += -inflation / 4; // or the coefficients would inherit those tails, and have no mean
 }
 generated quantities {
-  vector[G] group_sd = abs(sinh(spread));
+  vector[G] group_sd = abs(sinh(asinh_sd));
 }

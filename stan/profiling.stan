@@ -39,7 +39,7 @@ data {
   vector<lower=0>[K] freedoms, series_with; // the distinct degrees of freedom, and how many have each
   vector<lower=0>[N] repeats; // of a product; 0 where disagreement cannot be told from noise
 
-  // Rough posterior means and sds, which only shape the space that the sampler explores.
+  // Rough posterior means and sds, which only reparameterise the model.
   vector[J] scale_guess, noise_guess;
   vector<lower=0>[J] scale_se, noise_se, disagreement_se;
   vector<lower=0>[J] scale_tails;

@@ -40,7 +40,11 @@ def sampled(
     """
     _sweep()
     folder = Path(tempfile.mkdtemp(prefix=_PREFIX))
-    with _held(folder), ProcessGroup(folder) as group, (folder / "log").open("w+") as log:
+    with (
+        _locked_then_removed(folder),
+        ProcessGroup(folder) as group,
+        (folder / "log").open("w+") as log,
+    ):
         cmdstanpy.write_stan_json(str(folder / "data.json"), data)
         started = []
         for n, chain in enumerate(chains, 1):
@@ -58,7 +62,7 @@ def sampled(
                     )
                 )
         _wait(started, folder)
-        if any(chain.returncode for chain in started):
+        if any(process.returncode for process in started):
             log.seek(0)
             raise RuntimeError(log.read()[-600:])
         yield cast(cmdstanpy.CmdStanMCMC, cmdstanpy.from_output_files(folder, "sample"))
@@ -81,7 +85,7 @@ def _wait(chains: list[subprocess.Popen], folder: Path) -> None:
 
 
 @contextmanager
-def _held(folder: Path) -> Iterator[None]:
+def _locked_then_removed(folder: Path) -> Iterator[None]:
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
         # Where folders cannot be locked, the process group's watcher alone cleans up.

@@ -49,18 +49,18 @@ def file_for(program: str, model: str, data: Mapping[str, Any], *more: object) -
         return None
     checksum = hashlib.sha256(repr([memory.version, program, model, list(data), more]).encode())
     for values in data.values():
-        checksum.update(as_kept(np.asarray(values)).tobytes())
+        checksum.update(as_stored(np.asarray(values)).tobytes())
     file = memory.folder / f"draws-{checksum.hexdigest()[:24]}.npz"
     memory.asked.add(file)
     return file
 
 
-def as_kept(draws: np.ndarray) -> np.ndarray:
+def as_stored(draws: np.ndarray) -> np.ndarray:
     """Rounded to the seven digits that are stored, so that kept draws give the very same tables."""
     return draws.astype(np.float32, order="C").astype(float)
 
 
-def keep(
+def save(
     file: Path | None, draws: Mapping[str, np.ndarray], diagnostics: Mapping[str, Any]
 ) -> None:
     if file is None:
@@ -73,7 +73,7 @@ def keep(
         draft.replace(file)
 
 
-def recalled(file: Path | None) -> tuple[dict[str, np.ndarray], dict[str, Any]] | None:
+def load(file: Path | None) -> tuple[dict[str, np.ndarray], dict[str, Any]] | None:
     memory = _CURRENT.get()
     if file is None or memory is None:
         return None

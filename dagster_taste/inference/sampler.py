@@ -12,7 +12,7 @@ import numpy as np
 from dagster_taste.errors import FitError
 from dagster_taste.inference.chains import Chain, sampled
 from dagster_taste.inference.gate import few_diverged
-from dagster_taste.inference.memory import as_kept
+from dagster_taste.inference.memory import as_stored
 
 CHAINS = 4
 # Of each chain. More would cost memory and time, and the gate needs far fewer.
@@ -100,7 +100,7 @@ class Sampler:
         for name, new in fit.stan_variables().items():
             self._ends[name] = new[length - 1 :: length].copy()
             # Thinning here, not in Stan, keeps every divergence in the count.
-            new = as_kept(new[:: self.thin])
+            new = as_stored(new[:: self.thin])
             self.draws[name] = _joined(self.draws[name], new) if name in self.draws else new
         if self.transitions > CHAINS * _MOST_KEPT * self.thin:
             self.thin *= 2

@@ -39,7 +39,7 @@ def fit_model(
 ) -> Fit[Posterior]:
     """`summarise` derives what will be published, and measures how well that mixed."""
     kept = memory.file_for(program, model, data, effort, seed)
-    if earlier := memory.recalled(kept):
+    if earlier := memory.load(kept):
         log.info("The %s model was fitted before to these scores; using those draws", model)
         return Fit(summarise(earlier[0])[0], earlier[1], None)
     toolchain = find_toolchain()
@@ -66,7 +66,7 @@ def fit_model(
         "taste_version": version("dagster-taste"),
     }
     if not misses:
-        memory.keep(kept, sampler.draws, diagnostics)
+        memory.save(kept, sampler.draws, diagnostics)
     failure = (
         f"The {model} model did not converge in {sampler.runs} attempts ({'; '.join(misses)}), so "
         "its numbers are not published. Look at the study's warnings, or try another `seed` in "

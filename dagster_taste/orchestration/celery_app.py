@@ -20,7 +20,7 @@ app = make_app({"broker": _URL, "backend": _URL, "config_source": CELERY_SETTING
 app.conf.update(worker_prefetch_multiplier=1, worker_pool="solo", worker_concurrency=1)
 
 
-class _Beating(app.Task):  # type: ignore[name-defined]
+class _WithHeartbeat(app.Task):  # type: ignore[name-defined]
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         # Redis hands on a task that is unanswered for an hour, be its worker dead or only slow.
         if not self.backend.claim(self.request.id):
@@ -29,7 +29,7 @@ class _Beating(app.Task):  # type: ignore[name-defined]
             return self.run(*args, **kwargs)
 
 
-class _Step(_Beating):
+class _Step(_WithHeartbeat):
     """Does nothing for a run that has ended, as one may while its step waits in the queue."""
 
     def __call__(self, execute_step_args_packed: Any, *args: Any, **kwargs: Any) -> Any:

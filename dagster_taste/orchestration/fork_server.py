@@ -38,15 +38,17 @@ def _work(lab: Lab, pipe: Connection) -> None:
                 pipe.send(("error", str(error)))
 
 
-def _feed(lab: Lab, waiting: deque[str], jobs: int, tell: Callable[[str, str, str], None]) -> None:
+def _dispatch(
+    lab: Lab, waiting: deque[str], jobs: int, report: Callable[[str, str, str], None]
+) -> None:
     context = multiprocessing.get_context("fork")
     busy: dict[Connection, str] = {}
 
-    def hand_on(pipe: Connection) -> None:
+    def send_next(pipe: Connection) -> None:
         study = waiting.popleft() if waiting else None
         if study is not None:
             busy[pipe] = study
-            tell("started", study, "")
+            report("started", study, "")
         # A worker that has just died is noticed when its pipe is read.
         with suppress(OSError):
             pipe.send(study)
@@ -57,20 +59,20 @@ def _feed(lab: Lab, waiting: deque[str], jobs: int, tell: Callable[[str, str, st
             ours, theirs = context.Pipe()
             context.Process(target=_work, args=(lab, theirs)).start()
             theirs.close()
-            hand_on(ours)
+            send_next(ours)
         for pipe in cast(list[Connection], wait(list(busy))):
             try:
                 kind, text = pipe.recv()
             except (EOFError, OSError):
-                tell("lost", busy.pop(pipe), "")
+                report("lost", busy.pop(pipe), "")
                 continue
-            tell(kind, busy[pipe], text)
+            report(kind, busy[pipe], text)
             if kind == "error":
                 # The lab itself is at fault, as when its disk is full.
                 waiting.clear()
             if kind != "log":
                 del busy[pipe]
-                hand_on(pipe)
+                send_next(pipe)
     for worker in context.active_children():
         worker.join()
 
@@ -90,7 +92,7 @@ def main() -> None:
     # Otherwise each worker's collector would walk, and so copy, all of it.
     gc.freeze()
     gc.enable()
-    _feed(lab, deque(studies), jobs, lambda *m: print(json.dumps(m), file=messages, flush=True))
+    _dispatch(lab, deque(studies), jobs, lambda *m: print(json.dumps(m), file=messages, flush=True))
 
 
 if __name__ == "__main__":

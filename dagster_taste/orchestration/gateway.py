@@ -17,28 +17,28 @@ HOST, REPORTS_URL = "127.0.0.1", "/reports"
 
 
 def gateway(port: int, reports: Path, dagster_port: int) -> ThreadingHTTPServer:
-    """A server that shows `reports` under REPORTS_URL, and hands all else on to Dagster."""
+    """A server that shows `reports` under REPORTS_URL, and proxies all else to Dagster."""
 
     class Handler(SimpleHTTPRequestHandler):
-        # Unbuffered, so that a request's body is still in the socket when it is handed on.
+        # Unbuffered, so that a request's body is still in the socket when it is proxied.
         rbufsize = 0
 
         def do_GET(self) -> None:
-            # A web page elsewhere can point a name of its own at this machine.
+            # Against DNS rebinding.
             if urlsplit(f"//{self.headers['Host']}").hostname not in (HOST, "localhost", "::1"):
                 self.send_error(HTTPStatus.MISDIRECTED_REQUEST)
             elif self.path.startswith(f"{REPORTS_URL}/"):
                 super().do_HEAD() if self.command == "HEAD" else super().do_GET()
             else:
                 with suppress(OSError), socket.create_connection((HOST, dagster_port)) as dagster:
-                    self._hand_on(dagster)
+                    self._proxy(dagster)
 
         do_HEAD = do_POST = do_GET
 
         def translate_path(self, path: str) -> str:
             return super().translate_path(path.removeprefix(REPORTS_URL))
 
-        def _hand_on(self, dagster: socket.socket) -> None:
+        def _proxy(self, dagster: socket.socket) -> None:
             # One request to a connection, since the next may be for a report.
             if "Upgrade" not in self.headers:
                 del self.headers["Connection"]

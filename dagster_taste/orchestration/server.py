@@ -32,9 +32,9 @@ def workspace() -> dict:
 def serve(lab: Lab, port: int, on_ready: Callable[[str], None]) -> None:
     """Serves until INT, TERM or HUP, then stops every process that it started."""
     with socket.create_server((HOST, 0)) as free:
-        behind = free.getsockname()[1]
+        dagster_port = free.getsockname()[1]
     try:
-        front = gateway(port, lab.reports, behind)
+        front = gateway(port, lab.reports, dagster_port)
     except OSError as error:
         raise UsageError(f"Port {port} is not free. Choose another with --port.") from error
     with lab_instance(lab):
@@ -51,7 +51,7 @@ def serve(lab: Lab, port: int, on_ready: Callable[[str], None]) -> None:
         process = subprocess.Popen(
             [
                 *(sys.executable, "-m", "dagster", "dev", "--workspace", "workspace.yaml"),
-                *("--host", HOST, "--port", str(behind)),
+                *("--host", HOST, "--port", str(dagster_port)),
             ],
             cwd=lab.dagster_home,
             env=os.environ | {"TASTE_REPORTS_URL": REPORTS_URL} | folders,
@@ -65,14 +65,14 @@ def serve(lab: Lab, port: int, on_ready: Callable[[str], None]) -> None:
         while not stopping.wait(0.3):
             if process.poll() is not None:
                 raise TasteError(f"The Dagster UI stopped by itself; {log} says why.")
-            if not ready and (ready := _answers(behind)):
+            if not ready and (ready := _is_listening(dagster_port)):
                 threading.Thread(target=front.serve_forever, daemon=True).start()
                 on_ready(f"http://{HOST}:{port}")
     finally:
         _stop(process)
 
 
-def _answers(port: int) -> bool:
+def _is_listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex((HOST, port)) == 0
 

@@ -130,7 +130,7 @@ FIT_DIAGNOSTICS = Table(
     number("min_ess", "The smallest bulk effective sample size, of those that need 400."),
     whole("divergences", "Divergent transitions after warm-up."),
     whole("draws", "Draws kept, over all chains."),
-    whole("attempts", "How many times the sampler ran."),
+    whole("attempts", "How many times the sampler ran. Each run goes on from the one before."),
     Column("converged", "BOOLEAN", "Whether the fit passed the convergence gate."),
     number("sampler_cpu_seconds", "CPU time of the sampler, over all attempts."),
     whole("seed", "The random seed."),

@@ -4,10 +4,10 @@
  */
 real slopes_lpdf(data vector slope, vector variance, vector expected, data real p_reversed,
                  vector p_missed, data vector density_if_missed) {
-  vector[rows(slope)] precision = inv_sqrt(variance);
-  vector[rows(slope)] follows = exp(-0.5 * square((slope - expected) .* precision));
-  vector[rows(slope)] reversed = exp(-0.5 * square((slope + expected) .* precision));
-  vector[rows(slope)] sloped = precision .* fma(p_reversed, reversed, follows);
+  vector[rows(slope)] inv_sd = inv_sqrt(variance);
+  vector[rows(slope)] follows = exp(-0.5 * square((slope - expected) .* inv_sd));
+  vector[rows(slope)] reversed = exp(-0.5 * square((slope + expected) .* inv_sd));
+  vector[rows(slope)] sloped = inv_sd .* fma(p_reversed, reversed, follows);
   return sum(log(fma(p_missed, density_if_missed - sloped, sloped)));
 }
 

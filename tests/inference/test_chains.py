@@ -74,14 +74,14 @@ def test_what_a_power_cut_left_is_swept_but_not_a_long_fit(tmp_path, monkeypatch
         (folder / "data.json").touch()
     for folder in (left, busy):
         os.utime(folder, (0, 0))
-    with chains._held(busy):
+    with chains._locked_then_removed(busy):
         chains._sweep()
         assert set(tmp_path.iterdir()) == {busy, new}
     assert set(tmp_path.iterdir()) == {new}
 
 
 def test_a_slow_fit_shows_progress_and_stops_at_the_limit(tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(time_limit, "_SECONDS_BETWEEN_NEWS", 0)
+    monkeypatch.setattr(time_limit, "_SECONDS_BETWEEN_LOGS", 0)
     executable = model(tmp_path, "echo 'Iteration:  25 / 100 [ 25%]'; exec sleep 60")
     stopped = pytest.raises(FitError, match=r"limit of 3 seconds.*fit_minutes")
     with caplog.at_level("INFO"), time_limit.time_limit(0.05), stopped:

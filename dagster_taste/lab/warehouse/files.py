@@ -21,7 +21,7 @@ from dagster_taste.lab.warehouse.connection import Connection, StorageError, con
 @contextmanager
 def reading(lab: Lab) -> Iterator[Connection]:
     """The working database, read-only. A lab from an earlier release first gains what is new."""
-    with _turn(lab), connect(_working(lab)) as connection:
+    with _locked(lab), connect(_working(lab)) as connection:
         schema.check_format(connection)
         if schema.is_complete(connection):
             yield connection
@@ -33,7 +33,7 @@ def reading(lab: Lab) -> Iterator[Connection]:
 @contextmanager
 def writing(lab: Lab) -> Iterator[Connection]:
     """One transaction on the working database, which is then published."""
-    with _turn(lab):
+    with _locked(lab):
         _refuse_newer(lab)
         with connect(_working(lab), write=True) as connection:
             schema.check_format(connection)
@@ -51,7 +51,7 @@ def writing(lab: Lab) -> Iterator[Connection]:
 
 def rewrite_without(lab: Lab, study: str) -> set[str]:
     """Removes a study, and returns the studies whose history was rebuilt."""
-    with _turn(lab):
+    with _locked(lab):
         _revisions(lab)
         rebuilt = _rewrite(lab, study)
         _publish(lab)
@@ -61,8 +61,8 @@ def rewrite_without(lab: Lab, study: str) -> set[str]:
 def _rewrite(lab: Lab, without: str | None = None) -> set[str]:
     """Copies the rows into a new file, since deleted ones linger in a database's free blocks."""
     rebuilt = set()
-    _empty_log(lab)
-    _log_of(_draft(lab)).unlink(missing_ok=True)
+    _checkpoint(lab)
+    _wal_of(_draft(lab)).unlink(missing_ok=True)
     with replacing(_working(lab), _draft(lab)) as draft, connect(draft, write=True) as new:
         new.execute(f"ATTACH {literal(str(_working(lab)))} AS old (TYPE duckdb, READ_ONLY)")
         panel = without and history.panel_of(new, without, "old")
@@ -81,7 +81,7 @@ def _rewrite(lab: Lab, without: str | None = None) -> set[str]:
 def recover(lab: Lab) -> None:
     """Refuses a newer format, and finishes a publication that a kill cut short."""
     _refuse_newer(lab)
-    with _turn(lab):
+    with _locked(lab):
         working, published = _revisions(lab)
         if working != published:
             _rewrite(lab)
@@ -96,18 +96,18 @@ def _draft(lab: Lab) -> Path:
     return lab.private / "draft.duckdb"
 
 
-def _log_of(database: Path) -> Path:
+def _wal_of(database: Path) -> Path:
     return database.with_name(f"{database.name}.wal")
 
 
 @contextmanager
-def _turn(lab: Lab) -> Iterator[None]:
+def _locked(lab: Lab) -> Iterator[None]:
     if not _working(lab).exists():
         _refuse_newer(lab)
     lab.create()
     with FileLock(lab.private / "warehouse.lock"):
         if not _working(lab).exists():
-            _start(lab)
+            _create_working(lab)
         yield
 
 
@@ -118,9 +118,9 @@ def _refuse_newer(lab: Lab) -> None:
             _revision(lab.results)
 
 
-def _start(lab: Lab) -> None:
+def _create_working(lab: Lab) -> None:
     for database in (_working(lab), _draft(lab)):
-        _log_of(database).unlink(missing_ok=True)
+        _wal_of(database).unlink(missing_ok=True)
     with replacing(_working(lab), _draft(lab)) as draft:
         if lab.results.exists():
             # A lab restored without its private folder must not be published over as empty.
@@ -145,10 +145,10 @@ def _revisions(lab: Lab) -> tuple[str, str | None]:
         published = _revision(lab.results)
     except StorageError:
         return working, None
-    return working, None if _log_of(lab.results).exists() else published
+    return working, None if _wal_of(lab.results).exists() else published
 
 
-def _empty_log(lab: Lab) -> None:
+def _checkpoint(lab: Lab) -> None:
     """A copy takes only the file, so what a kill left in the log must be moved into it."""
     with connect(_working(lab), write=True) as connection:
         connection.execute("CHECKPOINT")
@@ -166,4 +166,4 @@ def _publish(lab: Lab) -> None:
             os.chown(draft, -1, earlier.st_gid)
         draft.chmod(mode)
         # A log that an analyst's connection left would make the new file unopenable.
-        _log_of(lab.results).unlink(missing_ok=True)
+        _wal_of(lab.results).unlink(missing_ok=True)
