@@ -9,6 +9,7 @@ import duckdb
 import pytest
 from click.testing import CliRunner
 
+from dagster_taste import kinds
 from dagster_taste.cli import main
 from dagster_taste.lab.backlog import backlog
 from dagster_taste.lab.digests import write_digest
@@ -20,10 +21,21 @@ from dagster_taste.lab.warehouse.store import study_states, study_tables
 from dagster_taste.orchestration.instance import lab_instance
 from tests.helpers import trial
 
+FIRST = {"week-1", "week-2", "liking", "plants", "odd-one"}
+STUDIES = {
+    "9a8fbb4": FIRST,
+    "0063a7e": FIRST | {"lots", "spikes", "storage", "consumers", "ranks"},
+}
 
-@pytest.fixture(params=sorted(Path(__file__).parent.glob("*.tar.xz")), ids=lambda path: path.name)
-def lab(request, tmp_path):
-    with tarfile.open(request.param) as archive:
+
+@pytest.fixture(params=STUDIES)
+def release(request):
+    return request.param
+
+
+@pytest.fixture
+def lab(release, tmp_path):
+    with tarfile.open(Path(__file__).with_name(f"{release}.tar.xz")) as archive:
         archive.extractall(tmp_path, filter="fully_trusted")
     return Lab.at(tmp_path / "lab")
 
@@ -39,27 +51,37 @@ def runs(lab):
         return {run.run_id: run.tags.get("dagster/partition") for run in instance.get_runs()}
 
 
-def test_every_stored_value_is_still_there(lab):
+def test_every_stored_value_is_still_there(lab, release):
+    tables = "select table_name from duckdb_tables() where schema_name = 'main'"
     with duckdb.connect(lab.results, read_only=True) as old:
-        before = {name: old.table(name).pl() for (name,) in old.sql("show tables").fetchall()}
-    assert {"week-1", "week-2", "liking", "plants", "odd-one"} <= set(study_states(lab))
+        before = {name: old.table(name).pl() for (name,) in old.sql(tables).fetchall()}
+    assert set(study_states(lab)) == STUDIES[release]
     for study in study_states(lab):
         now = study_tables(lab, study)
         for name, rows in before.items():
             own = rows.filter(study=study).drop("study")
             assert now[name].select(own.columns).equals(own), name
+    if "lots" in STUDIES[release]:
+        for name in ("lot_decisions", "panelist_qualification", "shelf_life", "ranking_tests"):
+            assert before[name].height, name
     assert "Pat" in before["panelist_history"]["panelist"]
     assert taste(lab, "export", "liking", "--out", lab.root / "liking.xlsx").exit_code == 0
 
 
-def test_a_profile_whose_files_are_gone_keeps_its_results_and_says_which_model_gave_them(lab):
+def test_a_profile_whose_files_are_gone_keeps_its_results_and_says_which_model_gave_them(
+    lab, release
+):
     shutil.rmtree(lab.inbox)
     assert refresh_reports(lab) == {}
     page = (lab.reports / "week-2/index.html").read_text()
-    assert ("come from an earlier model" in page, "none found" in page) == (True, False)
+    earlier = study_states(lab)["week-2"].model_version != kinds.model_version("profile")
+    assert earlier or release != "9a8fbb4"
+    assert ("come from an earlier model" in page, "none found" in page) == (earlier, False)
+    assert all((lab.reports / study / "index.html").exists() for study in STUDIES[release])
 
 
-def test_it_goes_on_running_in_its_dagster_instance(lab, tmp_path):
+def test_it_goes_on_running_in_its_dagster_instance(lab, tmp_path, without_dagster):
+    without_dagster.update(["tea", "week-2", "plants"])
     earlier = runs(lab)
     told = set(current_verdicts(lab).filter("bad").select("study", "subject").rows())
     # Files are read in new ways, so every study that still has them is run again.
@@ -69,7 +91,8 @@ def test_it_goes_on_running_in_its_dagster_instance(lab, tmp_path):
     assert (result.exit_code, "plants: blocked" in result.stdout) == (1, True)
     assert "could not be written" not in result.output
     assert earlier.items() <= runs(lab).items()
-    assert {key for run, key in runs(lab).items() if run not in earlier} == {"tea", *newer}
+    assert {key for run, key in runs(lab).items() if run not in earlier} == without_dagster
+    assert backlog(lab) == []
     assert ("gone",) not in query(lab, "select study from studies").rows
     assert query(lab, "select study from studies where stale").rows == [("plants",)]
     for page in ("week-2/panelists/P1.html", "plants/index.html", "panels/tea.html"):
