@@ -1,6 +1,7 @@
 """How soon a panelist who slips is alerted, over simulated panels of 12 studies."""
 
 import datetime
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -17,7 +18,7 @@ RANGES = {"range × 1.6": 1.6, "range × 0.55": 0.55}
 CHANGES = [*RANGES, *["noise doubles", "scale use halves"] * 2] + [None] * (PANELISTS - 6)
 
 
-def panel(seed: int) -> pl.DataFrame:
+def panel(attributes: int, seed: int) -> pl.DataFrame:
     rng = np.random.default_rng(seed)
     people = pl.DataFrame(
         {
@@ -37,9 +38,9 @@ def panel(seed: int) -> pl.DataFrame:
             noise=pl.col("true_noise") * (1 + change.eq_missing("noise doubles")),
             range=change.replace_strict(RANGES, default=1.0),
         )
-        design, attributes = sized_design(PANELISTS, 6, 2), numbered("A", 12)
+        design, names = sized_design(PANELISTS, 6, 2), numbered("A", attributes)
         simulated = simulate_profile(
-            design, attributes, 100 * seed + turn, breaks=REALISTIC, traits=traits
+            design, names, 100 * seed + turn, breaks=REALISTIC, traits=traits
         )
         measured = published(simulated.study())["panelist_measurements"]
         measurements.append(measured.with_columns(study=turn, date=datetime.date(2026, turn, 1)))
@@ -70,9 +71,9 @@ def figures(history: pl.DataFrame) -> list[tuple[str, str]]:
 
 
 if __name__ == "__main__":
-    chosen = options(__doc__, ["history"], runs=8)
+    chosen = options(__doc__, ["history"], runs=8, attributes=12)
     show(
         "History",
         ["Measure", "Result"],
-        figures(pl.concat(over_seeds(panel, chosen.seeds, "panels"))),
+        figures(pl.concat(over_seeds(partial(panel, chosen.attributes), chosen.seeds, "panels"))),
     )

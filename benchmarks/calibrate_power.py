@@ -59,6 +59,6 @@ if __name__ == "__main__":
     chosen, rows = options(__doc__, CASES, runs=64), []
     for name in chosen.only:
         predict, simulate, fewer = CASES[name]
-        pairs = pl.concat(over_seeds(simulate, chosen.seeds[: chosen.runs // fewer], name))
+        pairs = pl.concat(over_seeds(simulate, chosen.seeds[: max(chosen.runs // fewer, 1)], name))
         rows.append((name, f"{predict():.1%}", share(pairs, pl.col("verdict") == "different")))
     show("Power", ["Design", "Predicted", "Found"], rows)

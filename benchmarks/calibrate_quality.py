@@ -97,7 +97,7 @@ if __name__ == "__main__":
             rows = pl.concat(
                 over_seeds(
                     partial(storage, attributes, margin, control),
-                    chosen.seeds[: chosen.runs // 5],
+                    chosen.seeds[: max(chosen.runs // 5, 1)],
                     title,
                 )
             )

@@ -4,6 +4,7 @@ Then it kills a fit worker. It starts the commands of docs/deployment.md as they
 there, PostgreSQL's too, on free loopback ports.
 """
 
+import argparse
 import json
 import os
 import re
@@ -211,5 +212,6 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         main(Path(scratch))

@@ -19,19 +19,13 @@ from pathlib import Path
 
 import duckdb
 import psutil
+from processes import TASTE, taste
 
-TASTE = str(Path(sys.executable).with_name("taste"))
 TINY = ("--panelists", "5", "--products", "3", "--attributes", "2")
 TIMINGS = ("published_at", "sampler_cpu_seconds")
 SIGNALS = (signal.SIGKILL,) * 3 + (signal.SIGTERM, signal.SIGINT)
 
 Rows = dict[str, dict[str, list[str]]]
-
-
-def taste(*arguments: object) -> None:
-    done = subprocess.run([TASTE, *map(str, arguments)], capture_output=True, text=True)
-    if done.returncode:
-        raise RuntimeError(done.stdout + done.stderr)
 
 
 def rows(lab: Path) -> Rows:
@@ -88,7 +82,9 @@ def main() -> None:
             return ["run", *map(str, paths), "--lab", str(lab)]
 
         scenarios = []
-        for paths in ([home / "tea"], [home / "tea", home / "trial"]):
+        for paths in ([home / "tea"], [home / "tea", home / "trial"])[
+            : options.kills + options.aimed
+        ]:
             command, began = fresh_run(paths), time.monotonic()
             taste(*command)
             scenarios.append((paths, time.monotonic() - began, rows(lab)))
@@ -107,9 +103,8 @@ def main() -> None:
                 # A script's background job inherits an order to ignore INT.
                 preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
-            if (
-                kills >= options.kills
-            ):  # Sampling is too short a part of the run to leave to chance.
+            # Sampling is too short a part of the run to leave to chance.
+            if kills >= options.kills:
                 while run.poll() is None and not any(scratch.glob("taste-fit-*/*.csv")):
                     time.sleep(0.01)
                 moment = 0

@@ -15,11 +15,16 @@ from dagster_taste.studies.fitting import fit as analyse
 from dagster_taste.study import Study
 
 
-def options(description: str | None, parts: Iterable[str], runs: int) -> argparse.Namespace:
+def options(
+    description: str | None, parts: Iterable[str], runs: int, **sizes: int
+) -> argparse.Namespace:
+    """Each of the `sizes` is a further option, with its default."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--only", nargs="+", choices=list(parts), default=list(parts))
     parser.add_argument("--runs", type=int, default=runs, help="simulations per scenario")
     parser.add_argument("--seed", type=int, default=4000, help="of the first simulation")
+    for name, default in sizes.items():
+        parser.add_argument(f"--{name}", type=int, default=default)
     chosen = parser.parse_args()
     chosen.seeds = range(chosen.seed, chosen.seed + chosen.runs)
     return chosen
@@ -27,6 +32,8 @@ def options(description: str | None, parts: Iterable[str], runs: int) -> argpars
 
 def over_seeds(simulate: Callable[[Any], Any], seeds: Sequence[Any], title: str) -> list[Any]:
     cores = int(os.environ.get("WORKERS", 0)) or None
+    if cores == 1:
+        return list(map(simulate, track(seeds, title, transient=True)))
     with ProcessPoolExecutor(cores, multiprocessing.get_context("spawn")) as pool:
         return list(track(pool.map(simulate, seeds), title, len(seeds), transient=True))
 

@@ -5,16 +5,14 @@ one a day. All are of one panel, so a further study also extends a history of 1,
 """
 
 import argparse
-import resource
 import shutil
 import statistics
-import subprocess
-import sys
 import tempfile
-import time
 from datetime import date, timedelta
 from pathlib import Path
 from unittest import mock
+
+from processes import Cost, taste
 
 from dagster_taste import kinds
 from dagster_taste.lab import reports
@@ -25,18 +23,9 @@ from dagster_taste.lab.warehouse.panels import refresh_histories
 from dagster_taste.lab.warehouse.store import study_states
 from dagster_taste.settings import LabSettings
 
-TASTE = str(Path(sys.executable).with_name("taste"))
 ORIGINAL = ("--panelists", "10", "--products", "10", "--replicates", "5", "--attributes", "10")
 FIRST_DAY = date(2020, 1, 1)
 SMALL = ("--panelists", "8", "--products", "4", "--attributes", "5")
-
-
-def taste(*arguments: object) -> tuple[float, float, int]:
-    """Wall seconds, CPU seconds, and lines printed."""
-    cpu, wall = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.monotonic()
-    done = subprocess.run([TASTE, *map(str, arguments)], check=True, capture_output=True, text=True)
-    cpu = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - cpu
-    return time.monotonic() - wall, cpu, len((done.stdout + done.stderr).splitlines())
 
 
 def simulate(study: Path, day: int, *options: object) -> None:
@@ -81,8 +70,9 @@ def build(lab: Lab, size: int) -> None:
         reports.refresh_reports(lab)
 
 
-def show(title: str, runs: list[tuple[float, float, int]]) -> tuple[float, float]:
-    wall, cpu, lines = map(statistics.median, zip(*runs, strict=True))
+def show(title: str, runs: list[Cost]) -> tuple[float, float]:
+    figures = [(run.wall_seconds, run.seconds, len(run.output.splitlines())) for run in runs]
+    wall, cpu, lines = map(statistics.median, zip(*figures, strict=True))
     print(f"| {title} | {wall:.1f} | {cpu:.1f} | {lines:.0f} |", flush=True)
     return wall, cpu
 

@@ -5,15 +5,12 @@ The report is left aside by making its pages empty, in every process of the run.
 
 import argparse
 import os
-import resource
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import duckdb
+from processes import TASTE, cost, taste
 
-TASTE = str(Path(sys.executable).with_name("taste"))
 SMALL = ("--panelists", "8", "--products", "4", "--attributes", "5")
 NO_PAGES = """
 from dagster_taste.lab import reports
@@ -21,16 +18,8 @@ reports._study_pages = lambda *_: [("index.html", "")]
 """
 
 
-def children_cpu() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def overhead(lab: Path, studies: list[Path], jobs: int, environment: dict[str, str]) -> float:
-    before = children_cpu()
-    command = [TASTE, "run", *studies, "--lab", lab, "--jobs", str(jobs)]
-    subprocess.run(command, check=True, capture_output=True, env=environment)
-    used = children_cpu() - before
+    used = cost(TASTE, "run", *studies, "--lab", lab, "--jobs", jobs, **environment).seconds
     with duckdb.connect(lab / "results.duckdb", read_only=True) as database:
         query = "SELECT sum(sampler_cpu_seconds) FROM fit_diagnostics"
         return used - database.sql(query).fetchall()[0][0]
@@ -43,14 +32,13 @@ def main() -> None:
     parser.add_argument("--with-report", action="store_true")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
-        home, environment = Path(temporary), dict(os.environ)
+        home, environment = Path(temporary), {}
         studies = [home / f"study-{seed}" for seed in range(options.studies)]
         for seed, study in enumerate(studies):
-            command = [TASTE, "simulate", study, *SMALL, "--seed", str(seed)]
-            subprocess.run(command, check=True, capture_output=True)
+            taste("simulate", study, *SMALL, "--seed", seed)
         if not options.with_report:
             (home / "sitecustomize.py").write_text(NO_PAGES)
-            paths = filter(None, [temporary, environment.get("PYTHONPATH")])
+            paths = filter(None, [temporary, os.environ.get("PYTHONPATH")])
             environment["PYTHONPATH"] = os.pathsep.join(paths)
         one = overhead(home / "one", studies[:1], options.jobs, environment)
         print(f"One study, in a new lab: {one:.1f} CPU s (target: under 15)", flush=True)

@@ -1,18 +1,15 @@
 """Time and memory of `taste check`, below the limits and past them."""
 
-import os
+import argparse
 import random
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
 import xlsxwriter
+from processes import TASTE, cost
 
-TASTE = Path(sys.executable).with_name("taste")
 PRODUCTS, SESSIONS, ATTRIBUTES = 10, 8, 25
 SETTINGS = {
     "headers": 'layout.headers = "{attribute}_{product}"',
@@ -72,18 +69,19 @@ def write_study(folder: Path, scores: int, form: str) -> None:
 
 
 def measure(path: Path) -> str:
-    started = time.perf_counter()
-    process = subprocess.Popen([TASTE, "check", path], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    wall, cpu = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
-    code = os.waitstatus_to_exitcode(status)
-    return f"{code} | {wall:.1f} | {cpu:.1f} | {usage.ru_maxrss / 1024:.0f}"
+    run = cost(TASTE, "check", path, may_fail=True)
+    return f"{run.status} | {run.wall_seconds:.1f} | {run.seconds:.1f} | {run.megabytes:.0f}"
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    forms = sorted({form for _, form in STUDIES})
+    parser.add_argument("--only", nargs="+", choices=forms, default=forms)
+    parser.add_argument("--scores", type=int, help="one size, instead of the usual ones")
+    chosen = parser.parse_args()
     print("| Scores | Layout | MB | Exit | Seconds | CPU s | Peak MB |\n" + "|---" * 7 + "|")
-    for scores, form in STUDIES:
-        if form in sys.argv[1:] or not sys.argv[1:]:
+    for scores, form in dict.fromkeys((chosen.scores or n, form) for n, form in STUDIES):
+        if form in chosen.only:
             with tempfile.TemporaryDirectory() as folder:
                 write_study(Path(folder), scores, form)
                 size = sum(file.stat().st_size for file in Path(folder).rglob("*.*")) / 1e6

@@ -1,6 +1,7 @@
 """The profiling model on the public studies: the gate, halves, and shuffled labels."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -58,10 +59,10 @@ def plain_r(scores: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def people(seed: int) -> pl.DataFrame:
+def people(names: list[str], seed: int) -> pl.DataFrame:
     """What half the products say of each person, beside plain r on the other half."""
     results = []
-    for name in WITH_MANY_PRODUCTS:
+    for name in names:
         study = study_of(name)
         products = np.random.default_rng(seed).permutation(
             study.included["product"].unique().sort()
@@ -106,10 +107,10 @@ def whole(name: str) -> list[object]:
     ]
 
 
-def halves(seed: int) -> pl.DataFrame:
+def halves(names: list[str], seed: int) -> pl.DataFrame:
     """Each half's squared errors against the other half's plain means, and its attempts."""
     results = []
-    for name in STUDIES:
+    for name in names:
         study = study_of(name)
         cells = study.included.group_by("panelist", *CELL).agg(pl.mean("score"))
         score = pl.col("score")
@@ -133,10 +134,10 @@ def halves(seed: int) -> pl.DataFrame:
     return pl.concat(results)
 
 
-def shuffled(seed: int) -> pl.DataFrame:
+def shuffled(names: list[str], seed: int) -> pl.DataFrame:
     """The pairs of each study, after each panelist's product labels are shuffled."""
     rng, pairs = np.random.default_rng(seed), []
-    for name in STUDIES:
+    for name in names:
         study = study_of(name)
         labels = study.rows.select("panelist", "product").unique().sort(pl.all())
         labels = labels.with_columns(lot=rng.random(labels.height))
@@ -150,21 +151,24 @@ def shuffled(seed: int) -> pl.DataFrame:
 
 
 if __name__ == "__main__":
-    chosen = options(__doc__, ["whole", "people", "halves", "shuffled"], runs=24)
+    chosen = options(__doc__, ["whole", "people", "halves", "shuffled"], runs=24, studies=8)
+    names, with_many = STUDIES[: chosen.studies], WITH_MANY_PRODUCTS[: chosen.studies]
     if "whole" in chosen.only:
-        rows = over_seeds(whole, [*STUDIES, "beef", "coffee", "defect-training"], "whole")
+        rows = over_seeds(
+            whole, [*STUDIES, "beef", "coffee", "defect-training"][: chosen.studies], "whole"
+        )
         show(
             "Whole studies",
             ["Study", *COLUMNS, "Outside their own range", "Attributes that differ", "Among them"],
             rows,
         )
     if "people" in chosen.only:
-        judged = pl.concat(over_seeds(people, chosen.seeds, "people"))
-        rows = [people_figures(name, judged.filter(study=name)) for name in WITH_MANY_PRODUCTS]
+        judged = pl.concat(over_seeds(partial(people, with_many), chosen.seeds, "people"))
+        rows = [people_figures(name, judged.filter(study=name)) for name in with_many]
         header = ["Study", "Rank correlation", "That of plain r", "Named", "In the worse half"]
         show("Half the products predict the rest", header, [*rows, people_figures("All", judged)])
     if "halves" in chosen.only:
-        fits = pl.concat(over_seeds(halves, chosen.seeds, "halves"))
+        fits = pl.concat(over_seeds(partial(halves, names), chosen.seeds, "halves"))
         ratio = pl.sum("estimate") / pl.sum("raw_mean")
         ratios = fits.group_by("study", maintain_order=True).agg(ratio.round(3))
         first = ("Passed at the first attempt", share(fits, pl.col("attempts") == 1))
@@ -172,10 +176,10 @@ if __name__ == "__main__":
         show("Half a panel predicts the other half", ["Study", "Error over plain means'"], rows)
     if "shuffled" in chosen.only:
         pairs, different = (
-            pl.concat(over_seeds(shuffled, chosen.seeds, "shuffled")),
+            pl.concat(over_seeds(partial(shuffled, names), chosen.seeds, "shuffled")),
             pl.col("verdict") == "different",
         )
-        rows = [(name, share(pairs.filter(study=name), different)) for name in STUDIES]
+        rows = [(name, share(pairs.filter(study=name), different)) for name in names]
         show(
             "Shuffled labels",
             ["Study", "Pairs called `different`"],

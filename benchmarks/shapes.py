@@ -5,26 +5,23 @@ awkward shapes beside the chocolates. Each measurement is a process of its own, 
 """
 
 import argparse
-import os
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import duckdb
 import numpy as np
 import polars as pl
 from harness import show
+from processes import TASTE, Cost, cost
 
 from dagster_taste.kinds.preference.simulator import simulate_preference
 from dagster_taste.kinds.profile.simulator import REALISTIC, simulate_profile, sized_design
 from dagster_taste.planning.simulated import Simulated, numbered
 from dagster_taste.planning.trial_plan import Trial
 
-TASTE = Path(sys.executable).with_name("taste")
 USUAL = {
     "profile": {"panelists": 12, "products": 6, "replicates": 2, "attributes": 12},
     "preference": {"panelists": 40, "products": 2, "replicates": 2, "batches": 2},
@@ -56,22 +53,6 @@ with dg.DagsterInstance.local_temp(str(lab / "dagster")) as instance:
     job = defs.resolve_job_def(sensor.job_name)
     job.execute_in_process(instance=instance, partition_key=request.partition_key)
 """
-
-
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: float
-
-
-def cost(*command: object) -> Cost:
-    """The CPU time of a command and its children, and the memory of the largest of them."""
-    with tempfile.TemporaryFile("w+") as output:
-        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output)
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        if process.returncode:
-            output.seek(0)
-            raise RuntimeError(output.read()[-2000:])
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
 def through(interface: str, study: Path, lab: Path) -> Cost:
@@ -124,7 +105,7 @@ def preference(panelists: int, products: int, answers: int, seed: int) -> Simula
     return replace(whole, rows=whole.rows.sample(answers, seed=seed))
 
 
-def cliffs(home: Path, chocolates: Path, seed: int) -> Iterator[list[str]]:
+def cliffs(home: Path, chocolates: Path, among: str, seed: int) -> Iterator[list[str]]:
     shapes = {
         "Profile, 400 × 5 × 5": profile(400, 5, 5, 5, seed),
         "Profile, 10 × 150 × 1": profile(10, 150, 1, 150, seed),
@@ -135,8 +116,10 @@ def cliffs(home: Path, chocolates: Path, seed: int) -> Iterator[list[str]]:
     usual = min(through("run", chocolates, home / f"chocolates-{turn}") for turn in range(2))
     yield ["The chocolates", f"{usual.seconds:.1f}", "1", f"{usual.megabytes:.0f}", ""]
     for number, (name, simulated) in enumerate(shapes.items()):
+        if among not in name:
+            continue
         simulated.write(study := home / f"shape-{number}")
-        seconds, megabytes = through("run", study, lab := home / f"lab-{number}")
+        seconds, megabytes, *_ = through("run", study, lab := home / f"lab-{number}")
         with duckdb.connect(lab / "results.duckdb", read_only=True) as database:
             ((attempts,),) = database.sql("SELECT max(attempts) FROM fit_diagnostics").fetchall()
         yield [
@@ -154,11 +137,14 @@ if __name__ == "__main__":
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--kinds", nargs="+", choices=list(USUAL), default=list(USUAL))
     parser.add_argument("--through", nargs="+", choices=interfaces, default=interfaces)
+    parser.add_argument("--cliff", default="", help="only those with this in their name")
     parser.add_argument("--seed", type=int, default=4000)
     chosen = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         if "cliffs" in chosen.only:
-            rows = cliffs(Path(temporary), Path("../shared/data/chocolates"), chosen.seed)
+            rows = cliffs(
+                Path(temporary), Path("../shared/data/chocolates"), chosen.cliff, chosen.seed
+            )
             show("Cliffs", ["Study", "CPU s", "Over the chocolates'", "MB", "Attempts"], rows)
         if "growth" in chosen.only:
             rows = growth(Path(temporary), chosen.kinds, chosen.through, chosen.seed)

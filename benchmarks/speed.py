@@ -14,7 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness import published, show
-from shapes import cost
+from processes import TASTE, cost
 
 from dagster_taste.studies.reading import read_study
 from dagster_taste.study import Study
@@ -40,18 +40,18 @@ def against_jags(shared: Path, rscript: str) -> None:
     show("The chocolates", ["Sampler", "CPU seconds"], rows)
 
 
-def whole_commands(shared: Path, rscript: str) -> None:
-    """The least of three turns each, since other work only ever adds to a time."""
-    folder, taste = shared / "data" / "chocolates", Path(sys.executable).with_name("taste")
+def whole_commands(shared: Path, rscript: str, repeats: int) -> None:
+    """The least of several turns each, since other work only ever adds to a time."""
+    folder = shared / "data" / "chocolates"
     small = Path(__file__).parents[1] / "tests" / "cases" / "clean.csv"
     turns = []
-    for _ in range(3):
+    for _ in range(repeats):
         with tempfile.TemporaryDirectory() as lab:
             turns.append(
                 [
-                    cost(taste, "run", folder, "--lab", lab),
+                    cost(TASTE, "run", folder, "--lab", lab),
                     cost(rscript, shared / "peers" / "profile_lmer.R", folder / "chocolates.csv"),
-                    cost(taste, "check", small),
+                    cost(TASTE, "check", small),
                     cost(sys.executable, "-c", "import great_expectations"),
                 ]
             )
@@ -70,10 +70,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rscript", default="Rscript")
     parser.add_argument("--shared", type=Path, default=Path("../shared"))
+    parser.add_argument("--repeats", type=int, default=3, help="of each whole command")
     parts = ["jags", "commands"]
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     chosen = parser.parse_args()
     if "jags" in chosen.only:
         against_jags(chosen.shared, chosen.rscript)
     if "commands" in chosen.only:
-        whole_commands(chosen.shared, chosen.rscript)
+        whole_commands(chosen.shared, chosen.rscript, chosen.repeats)
