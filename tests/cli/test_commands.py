@@ -107,6 +107,8 @@ def test_the_ui_shows_the_runs_publishes_a_dropped_file_and_stops_all_its_proces
         port = str(taken.getsockname()[1])
         assert invoke("--lab", lab, "ui", "--port", port).exit_code == 2
     (lab / "lab.toml").write_text("settle_seconds = 1")
+    # Dropped now, the sensor's first tick sees it.
+    (lab / "inbox" / "dropped.csv").write_text(SAME_DIFFERENT)
     command = [TASTE, "--lab", lab, "ui", "--port", port]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=tmp_path) as ui:
         try:
@@ -129,14 +131,14 @@ def test_the_ui_shows_the_runs_publishes_a_dropped_file_and_stops_all_its_proces
                 address = f"http://127.0.0.1:{port}/reports/{path}"
                 with pytest.raises(urllib.error.HTTPError, match=str(code)):
                     direct.open(urllib.request.Request(address, headers={"Host": host}))
-            (lab / "inbox" / "dropped.csv").write_text(SAME_DIFFERENT)
             deadline = time.monotonic() + 180
             while not (lab / "reports" / "dropped").exists() and time.monotonic() < deadline:
                 time.sleep(0.5)
             children = psutil.Process(ui.pid).children(recursive=True)
         finally:
             ui.send_signal(signal.SIGTERM)
-    assert sorted(run["status"] for run in data["runsOrError"]["results"]) == ["FAILURE", "SUCCESS"]
+    oldest = data["runsOrError"]["results"][-2:]
+    assert sorted(run["status"] for run in oldest) == ["FAILURE", "SUCCESS"]
     assert data["assetNodes"]
     dropped = "select status, count(*) from studies join judgements using (study) group by all"
     assert invoke("--lab", lab, "sql", dropped, "--csv").output.endswith("\npublished,24\n")

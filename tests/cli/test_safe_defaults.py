@@ -10,11 +10,10 @@ import polars as pl
 import pytest
 
 import dagster_taste
-from dagster_taste.lab import forget_person, steps
+from dagster_taste.lab import forget_person
 from dagster_taste.lab.digests import write_digest
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.warehouse.query import query
-from dagster_taste.orchestration import launch
 from dagster_taste.studies import fitting
 from tests.cli.test_unattended import answers, taste
 from tests.helpers import CLEAN_FILE, trial
@@ -28,17 +27,6 @@ def lab(tmp_path):
     before = os.umask(0o022)
     yield Lab.at(tmp_path / "lab")
     os.umask(before)
-
-
-@pytest.fixture
-def without_dagster(monkeypatch):
-    """The same steps, in a third of the time, where the runs' history is not at issue."""
-
-    def materialise(lab, study, _):
-        for step in (steps.validate, steps.fit, steps.publish):
-            step(lab, study)
-
-    monkeypatch.setattr(launch, "materialise", materialise)
 
 
 def screening(folder, date, people=(NAME, "Ann", "Bo", "Cy")):
@@ -82,11 +70,13 @@ def test_a_new_lab_is_closed_and_whoever_is_let_in_stays_in(lab, tmp_path):
     assert mode(lab.results) == 0o444
 
 
-def test_replaced_rows_leave_no_trace_in_what_is_published(lab):
+def test_replaced_rows_leave_no_trace_in_what_is_published(lab, without_dagster):
+    without_dagster.add("one")
     study = screening(lab.inbox / "one", "2026-03-02")
     taste(lab, "run")
     assert lab.results in holders(lab)
     screening(study, "2026-03-02", ["Ann", "Bo", "Cy"])
+    without_dagster.clear()
     taste(lab, "run")
     assert not {file for file in holders(lab) if not file.is_relative_to(lab.dagster_home)}
     # The first run's previews are still there, until the person is forgotten.
@@ -94,7 +84,8 @@ def test_replaced_rows_leave_no_trace_in_what_is_published(lab):
     assert holders(lab) == set()
 
 
-def test_a_forgotten_panelist_is_only_in_the_files_that_are_listed(lab, tmp_path, request):
+def test_a_forgotten_panelist_is_only_in_the_files_that_are_listed(lab, tmp_path, without_dagster):
+    without_dagster.update(["old code", "gone"])
     source = screening(tmp_path / "given", "2026-03-02")
     screening(lab.inbox / "old code", "2026-03-09", ["Mina77", "Ann", "Bo", "Cy"])
     gone = screening(lab.inbox / "gone", "2026-03-16")
@@ -116,7 +107,7 @@ def test_a_forgotten_panelist_is_only_in_the_files_that_are_listed(lab, tmp_path
     )
     assert query(lab, counts).rows == [(s, "published", 18) for s in ("given", "gone", "old code")]
 
-    request.getfixturevalue("without_dagster")
+    without_dagster.clear()
     assert taste(lab, "run", screening(tmp_path / "later", "2026-03-23")).exit_code == 0
     assert holders(lab) - left == {lab.inbox / "later/a.csv"}
     assert NAME not in taste(lab, "check", source).stdout
@@ -205,7 +196,8 @@ def test_the_next_run_finishes_forgetting_a_panelist(lab, monkeypatch):
     assert holders(lab) == {lab.inbox / "one/a.csv"}
 
 
-def test_the_same_files_count_once(lab):
+def test_the_same_files_count_once(lab, without_dagster):
+    without_dagster.add("week 1")
     first = screening(lab.inbox / "week 1", "2026-03-02")
     taste(lab, "run")
     renamed = first.rename(lab.inbox / "March")

@@ -100,7 +100,7 @@ def test_a_rough_panel_is_judged_on_discrimination_and_its_taints_are_found():
 def test_the_truth_is_recovered(faulty):
     simulated, results = faulty
     panel = results.tables["panelist_performance"].join(simulated.truth["panelists"], on="panelist")
-    assert panel["scale_use"].mean() == pytest.approx(1, abs=0.06)
+    np.testing.assert_allclose(panel["scale_use"], panel["scale_use_right"], atol=0.25)
     assert np.corrcoef(panel["scale_use"], panel["scale_use_right"])[0, 1] > 0.85
     assert np.corrcoef(panel["noise"], panel["noise_right"])[0, 1] > 0.9
     pairs = with_true_differences(results, simulated)
@@ -263,10 +263,11 @@ def test_the_chocolates_match_jags(shared):
         29,
         210,
     )
-    cocoa = tables["product_means"].filter(attribute="CocoaA")["estimate"]
-    np.testing.assert_allclose(
-        cocoa - cocoa.mean(), [0.71, 0.31, -1.63, 0.05, 0.36, 0.21], atol=0.25
-    )
+    cocoa = tables["product_means"].filter(attribute="CocoaA")
+    jags = np.array([0.71, 0.31, -1.63, 0.05, 0.36, 0.21])
+    ours, raw = (np.std(cocoa[column].to_numpy() - jags) for column in ("estimate", "raw_mean"))
+    # Both models allow for the serving order, which raw means do not.
+    assert ours < 0.08 < raw
     assert tables["panelist_attributes"]["noise_lo"].min() >= 12**-0.5 - 1e-9
 
 
