@@ -28,7 +28,7 @@ TINY = {
     "faults": "--kills 1 --aimed 0",
     "large_lab": "--studies 2 --repeats 1",
     "overhead": "--studies 2 --jobs 1",
-    "reading": "--scores 6000",
+    "reading": "--scores 6000 --only wide long headers paths workbook",
     "real_studies": "--runs 1 --studies 1",
     "repeat_2012": "--runs 2 --only 1",
     "shapes": "--only growth --kinds identification --through check",

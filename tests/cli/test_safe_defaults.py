@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import dagster_taste
-from dagster_taste.lab import forget_person
+from dagster_taste.lab import forget_person, reports
 from dagster_taste.lab.digests import write_digest
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.warehouse.query import query
@@ -85,7 +85,7 @@ def test_replaced_rows_leave_no_trace_in_what_is_published(lab, without_dagster)
 
 
 def test_a_forgotten_panelist_is_only_in_the_files_that_are_listed(lab, tmp_path, without_dagster):
-    without_dagster.update(["old code", "gone"])
+    without_dagster.add("old code")
     source = screening(tmp_path / "given", "2026-03-02")
     screening(lab.inbox / "old code", "2026-03-09", ["Mina77", "Ann", "Bo", "Cy"])
     gone = screening(lab.inbox / "gone", "2026-03-16")
@@ -135,7 +135,10 @@ def test_a_renamed_code_and_a_mention_go_too_and_a_wrong_panel_is_refused(lab):
 
 
 @pytest.mark.usefixtures("without_dagster")
-def test_a_code_that_two_panels_share_is_forgotten_in_one_at_a_time(lab, tmp_path):
+def test_a_code_that_two_panels_share_is_forgotten_in_one_at_a_time(lab, tmp_path, monkeypatch):
+    # Drawing reports would take most of the time.
+    monkeypatch.setattr(reports, "_study_pages", lambda *_: [("index.html", "")])
+
     def panels():
         sql = "select distinct study from scores where panelist = 'P07' order by 1"
         return [study for (study,) in query(lab, sql).rows]

@@ -155,6 +155,7 @@ def test_a_study_whose_worker_died_is_recorded_as_failed(lab, monkeypatch):
     assert query(lab, failed).rows == [("a", True)]
 
 
+@pytest.mark.usefixtures("without_dagster")
 def test_a_dead_worker_is_replaced_and_all_die_with_the_command(lab):
     for name in "abcd":
         trial(lab.inbox / f"{name}.csv")

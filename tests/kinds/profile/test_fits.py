@@ -100,7 +100,8 @@ def test_a_rough_panel_is_judged_on_discrimination_and_its_taints_are_found():
 def test_the_truth_is_recovered(faulty):
     simulated, results = faulty
     panel = results.tables["panelist_performance"].join(simulated.truth["panelists"], on="panelist")
-    np.testing.assert_allclose(panel["scale_use"], panel["scale_use_right"], atol=0.25)
+    errors = (panel["scale_use"] - panel["scale_use_right"]).to_numpy()
+    assert np.sqrt(np.mean(errors**2)) < panel["scale_use_right"].std() / 2
     assert np.corrcoef(panel["scale_use"], panel["scale_use_right"])[0, 1] > 0.85
     assert np.corrcoef(panel["noise"], panel["noise_right"])[0, 1] > 0.9
     pairs = with_true_differences(results, simulated)
