@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import dagster_taste
-from dagster_taste.lab import forget_person, reports
+from dagster_taste.lab import forget_person
 from dagster_taste.lab.digests import write_digest
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.warehouse.query import query
@@ -135,10 +135,7 @@ def test_a_renamed_code_and_a_mention_go_too_and_a_wrong_panel_is_refused(lab):
 
 
 @pytest.mark.usefixtures("without_dagster")
-def test_a_code_that_two_panels_share_is_forgotten_in_one_at_a_time(lab, tmp_path, monkeypatch):
-    # Drawing reports would take most of the time.
-    monkeypatch.setattr(reports, "_study_pages", lambda *_: [("index.html", "")])
-
+def test_a_code_that_two_panels_share_is_forgotten_in_one_at_a_time(lab, tmp_path):
     def panels():
         sql = "select distinct study from scores where panelist = 'P07' order by 1"
         return [study for (study,) in query(lab, sql).rows]
