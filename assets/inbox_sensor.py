@@ -14,9 +14,11 @@ from dagster_taste.assets.runs import in_flight
 from dagster_taste.assets.steps import using
 from dagster_taste.lab.activity import checksum, signature
 from dagster_taste.lab.backlog import backlog, held_by_command
-from dagster_taste.lab.fingerprint import fingerprint
 from dagster_taste.lab.folder import Lab
-from dagster_taste.lab.inbox import inbox_studies
+from dagster_taste.lab.notifications import send_waiting
+from dagster_taste.lab.reports import refresh_reports
+from dagster_taste.lab.sources import inbox_studies
+from dagster_taste.lab.vanished import find_vanished, note_vanished
 from dagster_taste.lab.warehouse.store import study_states
 from dagster_taste.studies.settings import load_lab_settings
 from dagster_taste.study import listed
@@ -50,7 +52,9 @@ def _tick(lab: Lab, resource: TasteLab, context: dg.SensorEvaluationContext) -> 
     before = _Cursor.model_validate_json(context.cursor or "{}")
     settings, studies = load_lab_settings(lab.settings_file), inbox_studies(lab)
     shared = signature([lab.settings_file]), [kind.model_version for kind in kinds.registered()]
-    signatures = {study: checksum([signature(paths), shared]) for study, paths in studies.items()}
+    entries = {source.entry: source.paths for source in studies.values()}
+    marks = {entry: checksum([signature(paths), shared]) for entry, paths in entries.items()}
+    signatures = {study: marks[source.entry] for study, source in studies.items()}
     running = in_flight(resource, context.instance)
     # A run that ends may leave work, if its files changed meanwhile.
     after = _Cursor(seen=checksum([signatures, sorted(running), signature([lab.results])]))
@@ -63,6 +67,12 @@ def _tick(lab: Lab, resource: TasteLab, context: dg.SensorEvaluationContext) -> 
         cursor = after.model_dump_json() if after.mirrored != before.mirrored else None
         return dg.SensorResult(skip_reason="Nothing in the inbox has changed.", cursor=cursor)
 
+    if (vanished := find_vanished(lab, time.time() - settings.settle_seconds)) is None:
+        after.seen = ""
+    elif vanished:
+        note_vanished(lab, vanished)
+        refresh_reports(lab, [*vanished.published, *vanished.unpublished][0])
+        send_waiting(lab)
     due = backlog(lab, list(before.waiting) if after.seen == before.seen else None)
     states, now, requests = study_states(lab) if due else {}, time.time(), []
     for study in due:
@@ -70,7 +80,7 @@ def _tick(lab: Lab, resource: TasteLab, context: dg.SensorEvaluationContext) -> 
             continue
         # Files that failed would fail again. The nightly schedule gives them another try.
         failed = study in states and states[study].status == "failed"
-        if failed and states[study].fingerprint == fingerprint(studies[study], settings):
+        if failed and states[study].fingerprint == studies[study].fingerprint(settings):
             continue
         mark, since = before.waiting.get(study, ("", now))
         resting = mark == signatures[study]

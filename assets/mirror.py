@@ -27,9 +27,6 @@ def mirror(
     """
     published, deadline, done = publication_times(folder), time.monotonic() + _SECONDS, True
     known = {*map(lab.study, instance.get_dynamic_partitions(lab.prefixed("studies")))}
-    tables = [name for name, table in kinds.tables().items() if not table.detail]
-    # The database goes last, since its event says that the others have been told.
-    steps = [name for name in STEPS if name not in ("digest", "results_database")]
     for study in sorted({*published, *known}):
         stamp, key = published.get(study, ""), partition_key(study)
         if stamp == (_shown(lab, instance, key) if study in known else ""):
@@ -37,14 +34,25 @@ def mirror(
         if study in running or held_by_command(folder, study) or time.monotonic() > deadline:
             done = False
             continue
-        instance.add_dynamic_partitions(lab.prefixed("studies"), [key])
-        about = "Published outside this instance." if stamp else "The lab no longer has this study."
-        for name in (*steps, *tables, "results_database"):
-            shown = {PUBLISHED_AT: stamp} if name == "results_database" else {}
-            instance.report_runless_asset_event(
-                dg.AssetMaterialization(lab.asset_key(name), about, shown, partition=key)
-            )
+        report_elsewhere(lab, instance, study, stamp)
     return done
+
+
+def report_elsewhere(lab: TasteLab, instance: dg.DagsterInstance, study: str, stamp: str) -> None:
+    """Materialises a study that was published at that time with no run here, or else is gone."""
+    key = partition_key(study)
+    instance.add_dynamic_partitions(lab.prefixed("studies"), [key])
+    about = (
+        "Published with no run of its own here." if stamp else "The lab no longer has this study."
+    )
+    tables = [name for name, table in kinds.tables().items() if not table.detail]
+    # The database goes last, since its event says that the others have been told.
+    steps = [name for name in STEPS if name not in ("digest", "results_database")]
+    for name in (*steps, *tables, "results_database"):
+        shown = {PUBLISHED_AT: stamp} if name == "results_database" else {}
+        instance.report_runless_asset_event(
+            dg.AssetMaterialization(lab.asset_key(name), about, shown, partition=key)
+        )
 
 
 def _shown(lab: TasteLab, instance: dg.DagsterInstance, key: str) -> object:

@@ -15,7 +15,7 @@ from dagster_taste.errors import SettingsError, UsageError
 from dagster_taste.lab.activity import last_change
 from dagster_taste.lab.backlog import backlog, held_by_command
 from dagster_taste.lab.folder import Lab
-from dagster_taste.lab.inbox import inbox_studies
+from dagster_taste.lab.sources import inbox_studies
 from dagster_taste.settings import Schedule
 from dagster_taste.studies.settings import load_lab_settings
 
@@ -68,5 +68,5 @@ def _ready(lab: Lab, running: set[str]) -> list[str]:
         study
         for study in backlog(lab)
         if study not in running and not held_by_command(lab, study)
-        if last_change(studies.get(study, [])) <= at_rest
+        if study in studies and last_change(studies[study].paths) <= at_rest
     ]

@@ -3,8 +3,8 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,8 @@ from dagster_taste.reading.study_files import SETTINGS_FILE
 from dagster_taste.report.html import render
 from dagster_taste.report.page import Figure, Published
 from dagster_taste.studies import fitting, reporting
-from dagster_taste.studies.reading import read_study
+from dagster_taste.studies.parts import read_studies
+from dagster_taste.studies.reading import name_of
 from dagster_taste.studies.settings import check_settings, read_toml
 from dagster_taste.study import Results, Study
 from dagster_taste.tables.history import PANELIST_HISTORY
@@ -40,6 +41,7 @@ class CheckedStudy:
         columns: How each column of the data was taken, and why.
         offers: Settings that the files bear out and that would clear an error, best first, with
             the keys of study.toml. It is empty where only you can answer.
+        parts: With `split`, each part by its name. The other attributes then hold them all.
     """
 
     name: str
@@ -49,6 +51,7 @@ class CheckedStudy:
     findings: pl.DataFrame
     columns: pl.DataFrame
     offers: list[dict[str, Any]]
+    parts: "dict[str, CheckedStudy]" = field(default_factory=dict)
 
 
 class AnalysedStudy:
@@ -62,13 +65,9 @@ class AnalysedStudy:
         filled, self._results = fitting.tables_to_publish(study, results), results
         every = {name: table.frame(filled.get(name, ())) for name, table in kinds.tables().items()}
         self._published = Published(study.name, every, study.settings, PANELIST_HISTORY.frame())
-        named = pl.lit(study.name).alias("study")
-        self.tables = {
-            name: rows.with_columns(named).select("study", *rows.columns)
-            for name, rows in every.items()
-        }
+        self.tables = {name: _with_study(rows, study.name) for name, rows in every.items()}
         view = pl.SQLContext(product_differences=self.tables["product_differences"], eager=True)
-        self.tables["comparisons"] = view.execute(kinds.comparisons())
+        self.tables["comparisons"] = view.execute(kinds.views()["comparisons"].query)
 
     def __repr__(self) -> str:
         return "\n".join(reporting.summary(self._published.tables))
@@ -106,6 +105,22 @@ class AnalysedStudy:
         return {b.title: b for part in page.sections for b in part.blocks if isinstance(b, Figure)}
 
 
+class AnalysedParts:
+    """What `analyse` returns with `split`.
+
+    Attributes:
+        parts: Each part by its name, as `analyse` returns a lone study.
+        tables: Every table by name, with the rows of all parts.
+    """
+
+    def __init__(self, parts: dict[str, AnalysedStudy]) -> None:
+        self.parts, every = parts, [part.tables for part in parts.values()]
+        self.tables = {name: pl.concat(tables[name] for tables in every) for name in every[0]}
+
+    def __repr__(self) -> str:
+        return "\n\n".join(f"{name}\n{part}" for name, part in self.parts.items())
+
+
 def check(data: Any, settings: Mapping[str, Any] | None = None) -> CheckedStudy:
     """Reads and validates a study, without fitting it. Bad data gives findings, not an error.
 
@@ -117,7 +132,34 @@ def check(data: Any, settings: Mapping[str, Any] | None = None) -> CheckedStudy:
     Example:
         check("my-study/").findings.filter(severity="error")
     """
-    study = _validated(data, settings)
+    name, studies = _validated(data, settings)
+    parts = {study.name: _checked(study) for study in studies}
+    if list(parts) == [name]:
+        return parts[name]
+
+    def together(frame: str) -> pl.DataFrame:
+        own = (_with_study(getattr(part, frame), part.name) for part in parts.values())
+        return pl.concat(own, how="diagonal_relaxed")
+
+    found = {part.kind for part in parts.values() if part.kind}
+    offers = [offer for part in parts.values() for offer in part.offers]
+    return CheckedStudy(
+        name,
+        found.pop() if len(found) == 1 else None,
+        any(part.blocked for part in parts.values()),
+        together("rows"),
+        together("findings"),
+        together("columns"),
+        offers=[offer for n, offer in enumerate(offers) if offer not in offers[:n]],
+        parts=parts,
+    )
+
+
+def _with_study(rows: pl.DataFrame, study: str) -> pl.DataFrame:
+    return pl.Series("study", [study] * len(rows), pl.String).to_frame().hstack(rows)
+
+
+def _checked(study: Study) -> CheckedStudy:
     findings = FINDINGS.frame(map(vars, study.findings))
     columns = pl.DataFrame(
         list(study.columns), schema=dict.fromkeys(("header", "taken_as", "why"), str)
@@ -128,7 +170,7 @@ def check(data: Any, settings: Mapping[str, Any] | None = None) -> CheckedStudy:
     )
 
 
-def analyse(data: Any, settings: Mapping[str, Any] | None = None) -> AnalysedStudy:
+def analyse(data: Any, settings: Mapping[str, Any] | None = None) -> AnalysedStudy | AnalysedParts:
     """Reads, validates and fits a study. It takes the same arguments as `check`.
 
     Raises:
@@ -137,22 +179,30 @@ def analyse(data: Any, settings: Mapping[str, Any] | None = None) -> AnalysedStu
     Example:
         analyse(ballots, {"scale": [0, 10]}).tables["panelist_performance"]
     """
-    study = _validated(data, settings)
+    name, studies = _validated(data, settings)
+    parts = {study.name: _analysed(study) for study in studies}
+    return parts[name] if list(parts) == [name] else AnalysedParts(parts)
+
+
+def _analysed(study: Study) -> AnalysedStudy:
     results = fitting.fit(study)
     if results.failure:
         raise FitError("\n".join([results.failure, *map(str, study.findings)]))
     return AnalysedStudy(study, results)
 
 
-def _validated(data: Any, settings: Mapping[str, Any] | None) -> Study:
+def _validated(data: Any, settings: Mapping[str, Any] | None) -> tuple[str, list[Study]]:
+    """The source's name, and its one study or its parts."""
     given = _without_none(settings or {})
     if isinstance(data, str | os.PathLike):
         if not (path := Path(data).expanduser()).exists():
             raise UsageError(f"{path} does not exist.")
-        return fitting.validate(read_study(path, given=given))
-    with tempfile.TemporaryDirectory() as folder:
-        study = read_study(_write_rows(data, Path(folder)), given=given)
-    return fitting.validate(replace(study, name="study"))
+        name, studies = name_of(path), read_studies(path, given=given)
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            name = "study"
+            studies = read_studies(_write_rows(data, Path(folder)), given=given, name=name)
+    return name, list(map(fitting.validate, studies))
 
 
 def connect(lab: str | os.PathLike[str] | None = None) -> Any:
@@ -173,7 +223,11 @@ def connect(lab: str | os.PathLike[str] | None = None) -> Any:
 
 
 def add_study(
-    lab: str | os.PathLike[str], study: str, rows: Any, settings: Mapping[str, Any] | None = None
+    lab: str | os.PathLike[str],
+    study: str,
+    rows: Any,
+    settings: Mapping[str, Any] | None = None,
+    split: Sequence[str] | None = None,
 ) -> None:
     """Puts rows in a lab's inbox as a study, for the sensor or `taste run` to analyse.
 
@@ -185,11 +239,12 @@ def add_study(
         study: The study's name.
         rows: A Polars or pandas frame, or a list of dicts, with the columns of a session file.
         settings: The keys of study.toml.
+        split: Short for that key, which makes a study of each date or product in the rows.
 
     Example:
         add_study("/data/lab", "march", ballots, {"scale": [0, 10]})
     """
-    folder = Lab.at(lab)
+    folder, settings = Lab.at(lab), _without_none({"split": split, **(settings or {})})
     # An asset that runs every night must not undo `taste forget`.
     if folder.forgotten_mark(study).exists():
         raise UsageError(f"'{study}' was forgotten. Only `taste run` can bring it back.")
@@ -202,7 +257,7 @@ def add_study(
         try:
             _write_rows(rows, source)
             if settings:
-                text = tomlkit.dumps(_without_none(settings), sort_keys=True)
+                text = tomlkit.dumps(settings, sort_keys=True)
                 (source / SETTINGS_FILE).write_text(text, encoding="utf-8")
                 check_settings(read_toml(source / SETTINGS_FILE))
             deliver(folder, [source], study)

@@ -182,7 +182,9 @@ class Layout(SettingsTable):
     skip: Names = []
     skip_rows: dict[str, list[int]] = {}
     quotes: bool = True
-    fill_down: list[Literal["panelist", "product", "session", "replicate", "batch", "pair"]] = []
+    fill_down: list[
+        Literal["panelist", "product", "session", "replicate", "batch", "pair", "split"]
+    ] = []
 
 
 class Rename(SettingsTable):
@@ -217,6 +219,8 @@ class StudySettings(SettingsTable):
     kind: str | None = None
     panel: str | None = None
     date: Annotated[Date | None, STUDY_ONLY] = None
+    split: Annotated[Names | None, STUDY_ONLY] = None
+    day_first: bool | None = None
     missing: Names = []
     labels: dict[str, float] = {}
     ignore: list[str] = []
@@ -300,10 +304,17 @@ class Schedule(SettingsTable):
     timezone: str = "UTC"
 
 
+class Notify(SettingsTable):
+    """Where word is sent. The addresses hold secrets, so they are never shown."""
+
+    urls: Names = Field(default=[], repr=False)
+
+
 class LabSettings(SettingsTable):
     """The lab's own settings, and the defaults for its studies."""
 
     schedule: Schedule = Schedule()
+    notify: Notify = Notify()
     settle_seconds: float = Field(default=20, ge=0)
     fit_minutes: float = Field(default=20, gt=0)
     aliases: dict[str, str | dict[str, str]] = {}

@@ -7,13 +7,14 @@ from typing import Generic, TypeVar
 
 import polars as pl
 
-from dagster_taste.report.page import Headline, Measure, Published, Report, Tables, Tone
+from dagster_taste.report.page import Headline, Listing, Measure, Published, Report, Tables, Tone
 from dagster_taste.settings import StudySettings
 from dagster_taste.study import Results, Study
 from dagster_taste.tables.declaration import Table
 from dagster_taste.tables.records import PRODUCT_DIFFERENCES
 
 Settings = TypeVar("Settings", bound=StudySettings)
+Overview = tuple[Headline, Listing]
 
 
 @dataclass(frozen=True)
@@ -38,21 +39,29 @@ class Check:
 class Verdicts:
     """Where an analysis keeps its verdicts on people or products, beside their `reasons`.
 
-    The index, the digest and Dagster's checks read them through this.
+    The record, the index, the digest and Dagster's checks read them through this.
     """
 
     topic: str
     table: Table
     subject: str
     """The column that says what was judged."""
-    column: str
-    tones: Mapping[str, Tone]
-    """For each verdict, the gravest first."""
+    verdict: str
+    """Its column, or an expression in SQL."""
+    tones: Mapping[str, Tone] = field(default_factory=dict)
     counted_as: str | None = None
     """The index's heading over the number of bad verdicts."""
     digest: tuple[str, str] | None = None
     """The title under which a digest tells of a new bad verdict, and its word for the subject."""
     check: Check | None = None
+    announced: Mapping[str, str] = field(default_factory=dict)
+    """The verdicts that a notification tells of, each with its word for them."""
+    overview: Callable[[pl.DataFrame, Mapping[str, str]], Overview] | None = None
+    """What the index and a panel's page say of many studies' verdicts, given links to those."""
+
+    @property
+    def on_people(self) -> bool:
+        return self.subject == "panelist"
 
     @property
     def bad(self) -> list[str]:

@@ -28,7 +28,7 @@ PANELISTS = Verdicts(
     "panelist",
     PANELIST_PERFORMANCE,
     subject="panelist",
-    column="verdict",
+    verdict="verdict",
     tones=TONES,
     counted_as="Panelists flagged",
     digest=("New flags", "Panelist"),

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 import click
 
 from dagster_taste.cli.options import chosen_lab, lab_option
+from dagster_taste.cli.terminal import plain
 
 if TYPE_CHECKING:
     from dagster_taste.study import ColumnUse, Study
 
+_MOST_BLOCKED = 5
 _COLOURS = {"error": "red", "warning": "yellow", "note": None}
 
 
@@ -21,39 +23,68 @@ _COLOURS = {"error": "red", "warning": "yellow", "note": None}
 @lab_option
 def check(path: Path, rows: bool) -> None:
     """Read and validate a study folder or file, without fitting it."""
-    from dagster_taste import kinds
     from dagster_taste.lab.forgotten_people import ForgottenPeople
     from dagster_taste.lab.inbox import study_name
     from dagster_taste.studies.fitting import validate
-    from dagster_taste.studies.reading import read_study
+    from dagster_taste.studies.parts import read_studies
     from dagster_taste.studies.settings import load_lab_settings
+    from dagster_taste.study import counted
 
-    lab = chosen_lab()
-    defaults = load_lab_settings(lab.settings_file).study_defaults
-    study = validate(
-        read_study(
-            path,
-            defaults,
-            forgotten=partial(ForgottenPeople(lab).among, study_name(path.absolute())),
-        )
-    )
+    lab, name = chosen_lab(), study_name(path.absolute())
+    defaults, people = load_lab_settings(lab.settings_file).study_defaults, ForgottenPeople(lab)
+    read = read_studies(path, defaults, {}, lambda study: partial(people.among, study), name)
+    studies = list(map(validate, read))
+    blocked = [study for study in studies if study.blocked]
     if rows:
+        _print_rows(studies, name)
+    else:
+        # Of many parts, one that can be read shows how all are.
+        sound = [study for study in studies if not study.blocked]
+        for study in (*sound[-1:], *blocked[:_MOST_BLOCKED]):
+            _print_study(study, lab.settings_file if defaults else None)
+        if len(studies) > 1:
+            click.secho(
+                f"{name} is split into {counted(len(studies), 'study', 'studies')}", bold=True
+            )
+            for study in studies:
+                state = "blocked" if study.blocked else study.kind
+                rules = [each.rule for each in study.findings if each.severity != "note"]
+                click.echo(
+                    plain(f"  {study.name}: {', '.join(dict.fromkeys([str(state), *rules]))}")
+                )
+            click.echo()
+        click.echo("Blocked: put the errors right first." if blocked else "Ready to run.")
+    if blocked:
+        raise click.exceptions.Exit(1)
+
+
+def _print_rows(studies: "list[Study]", name: str) -> None:
+    """The parts of a split source are told apart by a first column."""
+    import polars as pl
+
+    from dagster_taste import kinds
+
+    frames = []
+    for study in studies:
         if study.kind:
             tidy = study.rows.select(kinds.named(study.kind).row_columns)
-            click.echo(tidy.sort(tidy.columns).write_csv(), nl=False)
+            named = tidy.select(pl.lit(study.name).alias("study"), pl.all())
+            frames.append((tidy if study.name == name else named).sort(tidy.columns))
         _print_findings(study, err=True)
-    else:
-        click.secho(f"{study.name}: {study.kind or 'not readable'}", bold=True)
-        if defaults:
-            click.echo(f"With the defaults in {lab.settings_file}.")
-        _print_columns(study.columns)
-        _print_design(study)
-        if study.findings:
-            click.secho("\nFindings", bold=True)
-        _print_findings(study, err=False)
-        click.echo("\nBlocked: put the errors right first." if study.blocked else "\nReady to run.")
-    if study.blocked:
-        raise click.exceptions.Exit(1)
+    if frames:
+        click.echo(pl.concat(frames, how="diagonal_relaxed").write_csv(), nl=False)
+
+
+def _print_study(study: "Study", defaults: Path | None) -> None:
+    click.secho(plain(f"{study.name}: {study.kind or 'not readable'}"), bold=True)
+    if defaults:
+        click.echo(f"With the defaults in {defaults}.")
+    _print_columns(study.columns)
+    _print_design(study)
+    if study.findings:
+        click.secho("\nFindings", bold=True)
+    _print_findings(study, err=False)
+    click.echo()
 
 
 def _print_columns(columns: "tuple[ColumnUse, ...]") -> None:

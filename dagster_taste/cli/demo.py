@@ -7,7 +7,7 @@ import sys
 import click
 
 from dagster_taste.cli.options import chosen_lab, lab_option
-from dagster_taste.cli.run import run_studies
+from dagster_taste.cli.run import announce, run_studies
 from dagster_taste.cli.terminal import plain
 
 _QUERY = "select date, panelist, noise, alert from panelist_history where alert is not null"
@@ -17,10 +17,12 @@ _QUERY = "select date, panelist, noise, alert from panelist_history where alert 
 @lab_option
 def demo() -> None:
     """Simulate a small lab, run it, and say what to open next."""
-    from dagster_taste.kinds.demo import write_demo
+    from dagster_taste.kinds.demo import LOG, MISLABELLED, write_demo, write_log
+    from dagster_taste.lab.delivery import deliver
     from dagster_taste.lab.reports import panel_paths
     from dagster_taste.lab.warehouse.files import recover
     from dagster_taste.lab.warehouse.panels import history_entries
+    from dagster_taste.orchestration.runner import run_backlog
 
     lab = chosen_lab()
     recover(lab)
@@ -29,6 +31,11 @@ def demo() -> None:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     click.echo("Simulating the demo's studies", err=True)
+    if not (lab.inbox / LOG).exists():
+        # The log as it was first typed, so that the record has a correction in it.
+        write_log(folder / LOG, corrected=False)
+        deliver(lab, [folder / LOG])
+        run_backlog(lab, [MISLABELLED], announce)
     studies = write_demo(folder)
     if not run_studies(lab, studies, brief=True):
         raise SystemExit(1)

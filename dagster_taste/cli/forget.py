@@ -18,15 +18,15 @@ from dagster_taste.progress import relayed
 @click.option("--panelist", metavar="NAME", help="Erase this person from every study instead.")
 @click.option("--panel", help="Only in this panel, where others use the same code.")
 @click.option("--all-panels", is_flag=True, help="In every panel, though several use that code.")
-@click.option("--undo", is_flag=True, help="Let that person's rows be read again.")
+@click.option("--undo", is_flag=True, help="Let that study's or person's rows be read again.")
 @lab_option
 def forget(
     study: str | None, panelist: str | None, panel: str | None, all_panels: bool, undo: bool
 ) -> None:
     """Remove a study's or a person's stored rows, reports and run history."""
     lab = chosen_lab()
-    if study and not (panelist or panel or all_panels or undo):
-        _forget_study(lab, study)
+    if study and not (panelist or panel or all_panels):
+        _remember_study(lab, study) if undo else _forget_study(lab, study)
     elif study or not (panelist or "").strip():
         raise UsageError("Give either a STUDY, or --panelist NAME.")
     elif not lab.private.exists() and not lab.results.exists():
@@ -45,8 +45,17 @@ def _forget_study(lab: Lab, study: str) -> None:
 
     remove(lab, study)
     click.echo(plain(f"Forgot '{study}': its rows, fit, reports and runs are gone from the lab."))
-    click.echo("It stays forgotten until `taste run` is given it again.")
+    click.echo(
+        "It stays forgotten until `taste run` is given it again, or you repeat this with --undo."
+    )
     _list("Its session files remain. To erase them too, delete:", remaining_files(lab, study))
+
+
+def _remember_study(lab: Lab, study: str) -> None:
+    if not lab.forgotten_mark(study).exists():
+        raise UsageError(f"The study '{study}' is not forgotten.")
+    lab.forgotten_mark(study).unlink()
+    click.echo(plain(f"The next `taste run` reads '{study}' again, if the inbox has its rows."))
 
 
 def _forget_panelist(lab: Lab, name: str, panel: str | None, everywhere: bool) -> None:
@@ -77,7 +86,7 @@ def _forget_panelist(lab: Lab, name: str, panel: str | None, everywhere: bool) -
 def _readmit(lab: Lab, name: str, panel: str | None) -> None:
     from dagster_taste.lab.forget_person import codes_of, files_naming, files_of, panels_of
     from dagster_taste.lab.forgotten_people import Code, ForgottenPeople
-    from dagster_taste.lab.inbox import inbox_studies
+    from dagster_taste.lab.sources import inbox_studies
     from dagster_taste.lab.warehouse.store import study_states, unsettle
 
     people, codes = ForgottenPeople(lab), codes_of(lab, name, panel)

@@ -49,7 +49,7 @@ def export(study: str, out: Path, force: bool) -> None:
     tables = stored_study(lab, study)
     with replacing(out) as draft:
         draft.touch(0o600)
-        draft.write_bytes(workbook(study, tables, kinds.tables()))
+        draft.write_bytes(workbook(study, tables, kinds.tables() | kinds.views()))
     click.echo(plain(f"Wrote {out}."))
     status, stale = tables["studies"].select("status", "stale").row(0)
     if status != "published":

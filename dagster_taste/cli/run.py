@@ -4,9 +4,10 @@ import os
 import signal
 import textwrap
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -14,6 +15,9 @@ from dagster_taste.cli.options import chosen_lab, lab_option
 from dagster_taste.cli.terminal import plain
 from dagster_taste.lab.folder import Lab
 from dagster_taste.progress import relayed
+
+if TYPE_CHECKING:
+    from dagster_taste.lab.warehouse.store import State
 
 _COLOURS = {"published": "green", "blocked": "red", "failed": "red"}
 # Beyond so many studies a summary gives a line to each, and then only a count.
@@ -47,8 +51,10 @@ def run_studies(
     """
     from dagster_taste.lab.backlog import backlog
     from dagster_taste.lab.delivery import deliver
-    from dagster_taste.lab.inbox import inbox_studies
+    from dagster_taste.lab.notifications import send_waiting
     from dagster_taste.lab.reports import panel_paths, refresh_reports
+    from dagster_taste.lab.sources import inbox_studies
+    from dagster_taste.lab.vanished import find_vanished, note_vanished
     from dagster_taste.lab.warehouse.files import recover
     from dagster_taste.lab.warehouse.panels import history_entries
     from dagster_taste.lab.warehouse.store import study_states
@@ -60,7 +66,8 @@ def run_studies(
     told: set[str] = set()
     with relayed(lambda _, text: click.echo(f"  {plain(text)}", err=True)), _term_interrupts():
         finish_forgetting(lab)
-        given = deliver(lab, paths, name)
+        given = _studies_of(lab, deliver(lab, paths, name))
+        before = study_states(lab)
         rebuilt = apply_aliases(lab)
         ran = run_backlog(lab, given, announce, jobs or _cores()) if given else []
         if others := [study for study in backlog(lab) if study not in given]:
@@ -74,8 +81,9 @@ def run_studies(
                     err=True,
                 )
             ran += run_backlog(lab, others, announce, jobs or _cores())
+        note_vanished(lab, vanished := find_vanished(lab))
         unreported = refresh_reports(lab)
-
+        send_waiting(lab)
     states = study_states(lab)
     inbox = [study for study in inbox_studies(lab) if study in states]
     if not inbox:
@@ -93,6 +101,7 @@ def run_studies(
     if brief:
         chosen = {*unpublished, *{entry.panel: study for study, entry in entries.items()}.values()}
         in_full = [study for study in shown if study in chosen]
+    _tell_changes(lab, before, but={*in_full, *told})
     for study in in_full:
         if study not in told:
             _summarise(lab, study, study not in ran, study not in unreported)
@@ -106,6 +115,8 @@ def run_studies(
             click.echo(_heading(study, state.status, unchanged=study not in ran) + plain(why))
 
     click.echo()
+    for study in list(vanished.published if vanished else ())[:_IN_BRIEF]:
+        click.echo(plain(f"{study}: {states[study].message}"))
     if not ran:
         click.echo(f"{'No study' if rebuilt else 'Nothing'} changed, so nothing was fitted.")
     for panel in rebuilt:
@@ -122,6 +133,37 @@ def run_studies(
         click.echo(plain(reason), err=True)
     asked = [*given, *ran] if paths else inbox
     return not set(asked) & {*unpublished, *unreported}
+
+
+def _studies_of(lab: Lab, entries: list[str]) -> list[str]:
+    """A split entry stands for those of its parts that are new, changed or in trouble."""
+    from dagster_taste.lab.backlog import backlog
+    from dagster_taste.lab.sources import inbox_studies
+    from dagster_taste.lab.warehouse.store import study_states
+
+    sources = inbox_studies(lab)
+    parts = [study for study, source in sources.items() if source.part and source.entry in entries]
+    if parts:
+        states, due = study_states(lab), set(backlog(lab, parts))
+        parts = [part for part in parts if part in due or states[part].status != "published"]
+    return [*parts, *(entry for entry in entries if entry in sources)]
+
+
+def _tell_changes(lab: Lab, before: "Mapping[str, State]", but: set[str]) -> None:
+    """The decisions that this run has changed, in studies whose summary is not printed."""
+    from dagster_taste.lab.warehouse.query import decision_changes
+    from dagster_taste.report.headlines import clipped
+    from dagster_taste.report.record import CAUSES, change_sentence
+
+    lines = [
+        f"{row['study']}, as {CAUSES[row['cause']]}. {change_sentence(row)}"
+        for row in decision_changes(lab).to_dicts()
+        if row["study"] in before and row["study"] not in but
+        if row["revision"] > (before[row["study"]].revision or 0)
+    ]
+    if lines:
+        click.secho("\nChanged decisions", bold=True)
+        click.echo("\n".join(f"  {plain(line)}" for line in clipped(lines, 30, "decision_changes")))
 
 
 def _summarise(lab: Lab, study: str, unchanged: bool, reported: bool) -> None:

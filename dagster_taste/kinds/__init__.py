@@ -6,8 +6,8 @@ from typing import Any
 from dagster_taste.analyses.contract import Analysis, Verdicts
 from dagster_taste.errors import TasteError
 from dagster_taste.kinds.contract import Kind
-from dagster_taste.tables import history, records, scored
-from dagster_taste.tables.declaration import Table, declared_in
+from dagster_taste.tables import history, records, revisions, scored
+from dagster_taste.tables.declaration import Table, View, declared_in
 
 PACKAGES = [
     "dagster_taste.kinds.profile",
@@ -53,11 +53,17 @@ def verdicts() -> list[Verdicts]:
 def tables() -> dict[str, Table]:
     """Every published table, by name."""
     own = (table for analysis in analyses() for table in analysis.tables)
-    every = (*declared_in(records, scored), *own, *history.HISTORY_TABLES)
+    every = (*declared_in(records, scored), *own, *history.HISTORY_TABLES, *revisions.RECORD)
     return {table.name: table for table in every}
 
 
-def comparisons() -> str:
+def views() -> dict[str, View]:
+    about = "product_differences in both directions, with signs flipped."
+    both = View("comparisons", about, _comparisons(), *records.PRODUCT_DIFFERENCES.columns)
+    return {view.name: view for view in (both, revisions.DECISION_CHANGES)}
+
+
+def _comparisons() -> str:
     """The query behind the view `comparisons`: `product_differences` in both directions."""
     directed = {m.name: m.neutral for kind in registered() for m in kind.measures if m.directed}
 

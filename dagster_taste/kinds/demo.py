@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+import tomlkit
 
 from dagster_taste.kinds.consumer.simulator import simulate_consumers
-from dagster_taste.kinds.difference_from_control.simulator import simulate_lots
+from dagster_taste.kinds.difference_from_control.simulator import CONTROL, simulate_lots
 from dagster_taste.kinds.forced_choice.simulator import simulate_forced_choice
 from dagster_taste.kinds.identification.simulator import simulate_screening
 from dagster_taste.kinds.preference.simulator import simulate_preference
@@ -18,6 +19,7 @@ from dagster_taste.kinds.ranking.simulator import simulate_rankings
 from dagster_taste.kinds.same_different.simulator import simulate_same_different
 from dagster_taste.planning.simulated import Simulated, numbered
 from dagster_taste.planning.trial_plan import Trial
+from dagster_taste.reading.study_files import SETTINGS_FILE
 
 _PANELISTS = numbered("P", 10)
 _BARS = ["Classic", "Dark 70", "Less sugar", "Milk", "New supplier"]
@@ -32,7 +34,10 @@ _RECIPES = np.array(
         [0.6, -0.1, 1.0, -0.1, 0.1, 0.2, 0.2, 0.0, -0.2],
     ]
 )
-_LOTS = {"mon": 0.0, "tue": 0.1, "wed": 0.8, "thu": 2.4, "fri": 0.0}
+# For each day of a week, how far each product's lot is from its control.
+_LOTS = [(0.0, 0.0), (0.1, 0.0), (0.9, 0.1), (0.0, 2.6), (0.0, 0.2)]
+_MONDAY = datetime.date(2026, 4, 6)
+LOG, MISLABELLED = "demo-lots", "demo-lots 2026-04-09 Milk"
 _SLIPPING, _NOISE_BY_WEEK = "P07", (1.0, 1.0, 1.3, 2.0, 2.4)
 
 
@@ -56,30 +61,46 @@ def write_demo(folder: Path) -> list[Path]:
     studies |= _quality_lab()
     for name, simulated in studies.items():
         simulated.write(folder / name)
-    return [folder / name for name in studies]
+    write_log(folder / LOG)
+    return [folder / name for name in (*studies, LOG)]
+
+
+def write_log(folder: Path, corrected: bool = True) -> None:
+    """A week of lots in one log. Until it is corrected, one day's cups have each other's labels."""
+    days = []
+    for n, offsets in enumerate(_LOTS):
+        for p, product in enumerate(("Dark", "Milk")):
+            # Wednesday's dark lot is held, and tasted again on Thursday.
+            lot = f"Lot {101 + 100 * p + n - ((n, p) == (3, 0))}"
+            rows = simulate_lots({lot: offsets[p]}, 10, 10 * p + n, noise=0.8).rows
+            if not corrected and (n, p) == (3, 1):
+                rows = rows.with_columns(pl.col("product").replace({lot: CONTROL, CONTROL: lot}))
+            date = pl.lit(_MONDAY + datetime.timedelta(n))
+            columns = {"Panelist": "panelist", "Lot": "product", "Difference": "score"}
+            days.append(rows.select(Date=date, SKU=pl.lit(product), **columns))
+    folder.mkdir(parents=True, exist_ok=True)
+    pl.concat(days).write_csv(folder / "log.csv")
+    settings: dict[str, object] = {
+        "kind": "difference-from-control",
+        "split": ["Date", "SKU"],
+        "panel": "demo quality",
+    }
+    settings |= {"control": CONTROL, "scale": [0, 10], "margin": 1}
+    (folder / SETTINGS_FILE).write_text(tomlkit.dumps(settings), encoding="utf-8")
 
 
 def _quality_lab() -> dict[str, Simulated]:
-    """A screening, a qualification round, a week of lots with one bad day, and a storage test."""
+    """A screening, a qualification round and a storage test."""
     tasters = dict.fromkeys(_PANELISTS, (0.92, 0.08)) | {"P02": (0.4, 0.05), "P09": (0.9, 0.65)}
-    days = {
-        "demo-qualification": simulate_spikes(tasters, 3, 1, confused="P05"),
-        **{
-            f"demo-lots-{day}": simulate_lots({f"Lot {101 + n}": offset}, 10, n, noise=0.8)
-            for n, (day, offset) in enumerate(_LOTS.items())
-        },
-    }
-    monday = datetime.date(2026, 4, 6)
-    dates = [monday + datetime.timedelta(days) for days in (-3, *range(len(_LOTS)))]
+    qualification = simulate_spikes(tasters, 3, 1, confused="P05")
     changes = {
         "Foil": {"Stale": lambda day: day / 250, "Snap": lambda day: 0.0},
         "Paper": {"Stale": lambda day: day / 45, "Snap": lambda day: -day / 90},
     }
     return {
-        **{
-            name: _with(study, panel="demo quality", date=date)
-            for (name, study), date in zip(days.items(), dates, strict=True)
-        },
+        "demo-qualification": _with(
+            qualification, panel="demo quality", date=_MONDAY - datetime.timedelta(3)
+        ),
         "demo-screening": simulate_screening(8, 2, 1),
         "demo-storage": simulate_storage(changes, [0, 30, 60, 90, 120], 10, 1, noise=0.8),
     }

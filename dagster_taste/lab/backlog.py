@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from filelock import FileLock, Timeout
 
-from dagster_taste.lab.fingerprint import fingerprint, fingerprints
+from dagster_taste.lab.fingerprint import fingerprints
 from dagster_taste.lab.folder import Lab
-from dagster_taste.lab.inbox import inbox_studies
+from dagster_taste.lab.sources import inbox_studies
 from dagster_taste.lab.warehouse.store import study_states
 from dagster_taste.studies.settings import load_lab_settings
 
@@ -17,11 +17,10 @@ def backlog(lab: Lab, among: Sequence[str] | None = None) -> list[str]:
     """The studies in the inbox that are new, changed, or failed last time."""
     settings, states = load_lab_settings(lab.settings_file), study_states(lab)
     studies = inbox_studies(lab, among)
-    stored = {study: paths for study, paths in studies.items() if study in states}
-    if among is None:
-        found = fingerprints(lab, stored, settings)
-    else:
-        found = {study: fingerprint(paths, settings) for study, paths in stored.items()}
+    stored = {study: source for study, source in studies.items() if study in states}
+    whole = {study: source.paths for study, source in stored.items() if not source.part}
+    known = fingerprints(lab, whole, settings) if among is None else {}
+    found = {s: known.get(s) or source.fingerprint(settings) for s, source in stored.items()}
     return [s for s in studies if s not in stored or not states[s].settles(found[s])]
 
 

@@ -15,7 +15,7 @@ from dagster_taste.atomic import replacing
 from dagster_taste.errors import UsageError
 from dagster_taste.lab.fingerprint import file_checksum
 from dagster_taste.lab.folder import Lab
-from dagster_taste.lab.inbox import inbox_entries, inbox_studies, input_files, study_name
+from dagster_taste.lab.inbox import forgotten, inbox_entries, input_files, study_name
 from dagster_taste.reading.study_files import NOT_COPIED_FILE, SUFFIXES, study_files, unread_names
 
 RECEIPT = "receipt.json"
@@ -76,7 +76,7 @@ def _studies_at(path: Path, lab: Lab, present: dict[str, list[Path]]) -> list[st
     real = path.resolve()
     if real == lab.inbox.resolve():
         # Giving the whole inbox does not ask for a forgotten study back.
-        return list(inbox_studies(lab))
+        return sorted(present.keys() - set(forgotten(lab, present)))
     return [
         study
         for study, entries in present.items()

@@ -12,11 +12,15 @@ from dagster_taste.atomic import replacing
 from dagster_taste.errors import SettingsError
 from dagster_taste.lab.backlog import backlog
 from dagster_taste.lab.folder import Lab
+from dagster_taste.lab.notifications import send_waiting
+from dagster_taste.lab.warehouse.files import writing
+from dagster_taste.lab.warehouse.outbox import addresses, enqueue
 from dagster_taste.lab.warehouse.panels import standing_alerts
-from dagster_taste.lab.warehouse.query import current_verdicts
+from dagster_taste.lab.warehouse.query import current_verdicts, decision_changes
 from dagster_taste.lab.warehouse.store import State, study_states
-from dagster_taste.report.digest_page import Topic, digest_page
+from dagster_taste.report.digest_page import Topic, digest_page, headline
 from dagster_taste.report.file_names import DIGESTS, file_names
+from dagster_taste.report.record import CAUSES, change_sentence
 
 _STAMP = "%Y-%m-%dT%H%M%S.%f%z"
 
@@ -32,8 +36,12 @@ def write_digest(lab: Lab) -> tuple[Path, list[Topic]]:
         ]
         _save(lab, stamp, shown)
         path = _draw(lab, stamp, shown, states)
+        if addresses(lab):
+            with writing(lab) as connection:
+                enqueue(connection, lab, None, "The sensory lab's digest", headline(shown))
         # Last, so that a kill repeats a flag rather than loses it.
         _save(lab, "told", [replace(t, rows=[row[:2] for row in t.rows]) for t in topics if t.once])
+    send_waiting(lab)
     return path, shown
 
 
@@ -63,9 +71,13 @@ def _without_forgotten(lab: Lab, topics: list[Topic]) -> list[Topic]:
 
 
 def _topics(lab: Lab, states: dict[str, State]) -> list[Topic]:
-    blocked, failed = (
-        [(study, s.message or "") for study, s in sorted(states.items()) if s.status == status]
-        for status in ("blocked", "failed")
+    blocked, failed, left = (
+        [
+            (study, s.message)
+            for study, s in sorted(states.items())
+            if s.status == status and s.message
+        ]
+        for status in ("blocked", "failed", "published")
     )
     # A run that was killed has recorded nothing, and shows only as work left undone.
     try:
@@ -73,7 +85,12 @@ def _topics(lab: Lab, states: dict[str, State]) -> list[Topic]:
         undone = [(study, why) for study in sorted(set(backlog(lab)) - dict(failed).keys())]
     except SettingsError as error:
         undone = [("Every new or changed study", str(error))]
+    changes = [
+        (row["study"], f"Revision {row['revision']}. {change_sentence(row)}", CAUSES[row["cause"]])
+        for row in decision_changes(lab).to_dicts()
+    ]
     return [
+        Topic("Changed decisions", ["Study", "Change", "Why"], changes, once=True),
         *_bad_verdicts(lab),
         # Known by the study in which it began, so that a lasting alert is told once.
         Topic(
@@ -81,6 +98,7 @@ def _topics(lab: Lab, states: dict[str, State]) -> list[Topic]:
         ),
         Topic("Blocked studies", ["Study", "Why"], blocked),
         Topic("Failed studies", ["Study", "Why"], failed),
+        Topic("Rows that left a log", ["Study", "Why"], left, once=True),
         Topic("Not analysed", ["Study", "Why"], undone),
     ]
 

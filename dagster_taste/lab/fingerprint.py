@@ -8,15 +8,19 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from dagster_taste.atomic import replacing
 from dagster_taste.lab.activity import checksum, signature
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.inbox import input_files
-from dagster_taste.reading.study_files import may_hold_data, unread_names
+from dagster_taste.reading.parts import Part
+from dagster_taste.reading.study_files import may_hold_data, place_in, study_files, unread_names
 from dagster_taste.settings import LabSettings
+from dagster_taste.studies.settings import Layers
+from dagster_taste.text.spelling import folded
 
-READING_VERSION = "4"
+READING_VERSION = "5"
 """Raise it when the same files would be read or validated otherwise. Every study is run again."""
 
 
@@ -27,28 +31,38 @@ def file_checksum(path: Path) -> str:
 
 def fingerprint(paths: Sequence[Path], settings: LabSettings) -> str:
     """Holds no dates and no absolute paths, so touching files or moving the lab refits nothing."""
-    return _digest(settings, [_contents(path) for path in paths])
+    return _digest(settings.study_defaults, [_contents(path) for path in paths])
+
+
+def part_fingerprint(layers: Layers, part: Part) -> str:
+    return _digest(layers.lab, [layers.own, folded(part.label), part.checksum])
+
+
+def files_checksum(path: Path) -> str:
+    """Of the session files alone, whatever the study is called."""
+    files = [(place_in(path, file), file_checksum(file)) for file in study_files(path)]
+    return hashlib.sha256(json.dumps(files).encode()).hexdigest()
+
+
+def earlier_fingerprints(paths: Sequence[Path], settings: LabSettings) -> set[str]:
+    """Those that each release so far would have given the same files and settings."""
+    contents = [_contents(path) for path in paths]
+    versions = map(str, range(1, int(READING_VERSION) + 1))
+    return {_digest(settings.study_defaults, contents, version) for version in versions}
 
 
 def fingerprints_as(path: Path, names: Iterable[str], settings: LabSettings) -> dict[str, str]:
     """The fingerprint that the study would have under each of these other names."""
     contents, own = _contents(path), path.name if path.is_dir() else path.stem
-    return {
-        name: _digest(
-            settings,
-            [
-                {
-                    name + file.removeprefix(own) if read else file: read
-                    for file, read in contents.items()
-                }
-            ],
-        )
-        for name in names
-    }
+
+    def renamed(name: str) -> dict[str, str]:
+        return {name + file.removeprefix(own) if x else file: x for file, x in contents.items()}
+
+    return {name: _digest(settings.study_defaults, [renamed(name)]) for name in names}
 
 
-def _digest(settings: LabSettings, contents: list[dict[str, str]]) -> str:
-    parts = [READING_VERSION, settings.study_defaults, contents]
+def _digest(defaults: Mapping[str, Any], contents: object, version: str | None = None) -> str:
+    parts = [version or READING_VERSION, defaults, contents]
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()
 
 

@@ -19,8 +19,9 @@ from dagster_taste.lab.delivery import source_of
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.forget import erase_copies, remaining_files
 from dagster_taste.lab.forgotten_people import Code, ForgottenPeople, plain_name
-from dagster_taste.lab.inbox import inbox_studies
+from dagster_taste.lab.inbox import entries_for
 from dagster_taste.lab.reports import KEPT_SETTINGS, keep_settings, kept_settings
+from dagster_taste.lab.sources import inbox_studies
 from dagster_taste.lab.staging import StagedStudy
 from dagster_taste.lab.steps import fitted
 from dagster_taste.lab.warehouse.store import (
@@ -35,6 +36,7 @@ from dagster_taste.reading.study_files import SETTINGS_FILE
 from dagster_taste.rules import ANALYSIS_RULES, expectations
 from dagster_taste.settings import StudySettings
 from dagster_taste.studies.fitting import validate
+from dagster_taste.studies.parts import split_layers
 from dagster_taste.studies.settings import Layers, load_lab_settings, read_toml
 from dagster_taste.study import Finding, Results, Study
 from dagster_taste.text.spelling import whole_word
@@ -60,8 +62,14 @@ def _settings_of(lab: Lab, study: str) -> list[StudySettings]:
     """Those of its stored results, and then those of its files, if they can be read."""
     given = [kept_settings(lab, study, None)]
     with suppress(SettingsError):
-        given.append(Layers(read_toml(lab.inbox / study / SETTINGS_FILE)).of(None))
+        given.append(Layers(read_toml(lab.inbox / _entry(lab, study) / SETTINGS_FILE)).of(None))
     return given
+
+
+def _entry(lab: Lab, study: str) -> str:
+    """Its own name, or that of the split entry of which it is a part."""
+    split = [e for e in sorted(entries_for([study])) if split_layers(lab.inbox / e, {})]
+    return split[-1] if split else study
 
 
 def panels_of(lab: Lab, studies: Iterable[str]) -> set[str]:
@@ -113,7 +121,7 @@ def store_without_forgotten(lab: Lab, name: str, erase_runs: Callable[[str], Non
             # The rest are found again. Those of a blocked study are about other files.
             of_reading = _of_reading(study) if state.status == "published" else ()
             analysed = _analysed(lab, replace(study, findings=of_reading))
-            changed = publish_study(lab, StagedStudy(files, *analysed))
+            changed = publish_study(lab, StagedStudy(files, *analysed), cause="files")
         if state.status != "published":
             why = "A panelist was erased since. Run the study again to see what is wrong."
             record_unpublished(lab, StagedStudy(files, study, Results()), state.status, why)
@@ -166,7 +174,7 @@ def mention(labels: Iterable[str]) -> re.Pattern[str]:
 
 def files_of(lab: Lab, study: str) -> list[Path]:
     """The user's own files of a study, and the copies of them."""
-    return [*remaining_files(lab, study), *filter(None, [source_of(lab, study)])]
+    return [*remaining_files(lab, study), *filter(None, [source_of(lab, _entry(lab, study))])]
 
 
 def files_naming(labels: Collection[str], places: Iterable[Path]) -> set[Path]:

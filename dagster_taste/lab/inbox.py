@@ -1,7 +1,7 @@
-"""Which studies the inbox holds."""
+"""The folders and files in the inbox."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from dagster_taste.lab.folder import Lab
@@ -14,16 +14,8 @@ def study_name(path: Path) -> str:
     return os.fsencode(name).decode(errors="backslashreplace")
 
 
-def inbox_studies(lab: Lab, among: Collection[str] | None = None) -> dict[str, list[Path]]:
-    """Each study's folder or lone file, unless it is forgotten. Two paths for a name clash."""
-    studies = inbox_entries(lab, among)
-    for study in forgotten(lab, studies):
-        del studies[study]
-    return studies
-
-
 def inbox_entries(lab: Lab, among: Collection[str] | None = None) -> dict[str, list[Path]]:
-    """The same, with the forgotten studies."""
+    """Each entry's folder or lone file. Two paths for a name clash."""
     studies: dict[str, list[Path]] = {}
     for path in sorted(lab.inbox.glob("*"), key=str):
         name = study_name(path)
@@ -50,3 +42,8 @@ def _is_study(path: Path) -> bool:
         # A folder that was only just made is not yet a study with something wrong with it.
         return any(path.glob("[!.]*")) or not os.access(path, os.R_OK)
     return path.suffix.lower() in SUFFIXES
+
+
+def entries_for(studies: Iterable[str]) -> set[str]:
+    """The entries that could hold these studies. A part's name starts with its entry's."""
+    return {name[:n] for name in studies for n, letter in enumerate(f"{name} ") if letter == " "}

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
@@ -11,9 +12,10 @@ import polars as pl
 from filelock import FileLock
 
 from dagster_taste import kinds
+from dagster_taste.analyses.contract import Overview
 from dagster_taste.atomic import replacing
 from dagster_taste.errors import SettingsError, TasteError
-from dagster_taste.lab.activity import checksum
+from dagster_taste.lab.activity import checksum, last_change
 from dagster_taste.lab.backlog import backlog
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.manifest import Manifest, Pages
@@ -36,10 +38,11 @@ from dagster_taste.studies.settings import Layers, load_lab_settings, study_sett
 
 log = logging.getLogger(__name__)
 
-REPORT_VERSION = "8"
+REPORT_VERSION = "9"
 """Raise it when reports that exist should be written again."""
 
 _INDEX = "index.html"
+_BACKFILL_SECONDS = 30
 _TO_INDEX = Cell("All studies", link=f"../{_INDEX}")
 KEPT_SETTINGS = "published-settings.json"
 
@@ -75,7 +78,10 @@ def write_report(lab: Lab, study: str) -> Path:
 
 
 def refresh_after(lab: Lab, study: str) -> dict[str, str]:
-    """Leaves other studies' pages to the last run, or a backfill would rewrite them many times."""
+    """Leaves other studies' pages to the last run, or a backfill would rewrite them many times.
+
+    Meanwhile the index and the panels' pages are only kept from falling far behind.
+    """
     states, waiting = study_states(lab), False
     with suppress(SettingsError):
         # A failed study stays in the backlog, and may not be run again soon.
@@ -103,6 +109,8 @@ def refresh_reports(lab: Lab, only: str | None = None) -> dict[str, str]:
             manifest, folders[study], stamp, partial(_study_pages, lab, study, upward)
         ):
             failures[study] = f"The report of '{study}' could not be written: {why}"
+    if only and time.time() - last_change([lab.reports / _INDEX]) < _BACKFILL_SECONDS:
+        return failures
     # Read under the lock, so that the last run to finish lists everything.
     with FileLock(lab.private / "index.lock"):
         return _write_overviews(lab) | failures
@@ -129,24 +137,35 @@ def _write_overviews(lab: Lab) -> dict[str, str]:
     folders = file_names(row["study"] for row in rows)
     links = {s: f"{name}/{_INDEX}" for s, name in folders.items() if (lab.reports / name).exists()}
     stale, failures, panels = {row["study"] for row in rows if row["stale"]}, dict[str, str](), {}
+    verdicts = current_verdicts(lab)
     for panel, path in panel_paths(lab, entries).items():
         page, own = f"{PANELS}/{path.name}", [s for s in entries if entries[s].panel == panel]
         stamp = checksum([REPORT_VERSION, *((entries[s], links.get(s), s in stale) for s in own)])
-        if why := _write(manifest, page, stamp, partial(_panel_page, lab, panel, links)):
+        if why := _write(manifest, page, stamp, partial(_panel_page, lab, panel, verdicts, links)):
             failures |= dict.fromkeys(own, f"The page of '{panel}' could not be written: {why}")
         else:
             panels[panel] = page
     if rows:
         digest = f"{DIGESTS}/latest.html"
         latest = digest if (lab.reports / digest).exists() else None
-        html = index_page(rows, _verdict_counts(lab), links, panels, latest)
+        html = index_page(
+            rows, _counts(verdicts), _overviews(verdicts, links), links, panels, latest
+        )
         manifest.write(_INDEX, checksum([html]), lambda: [("", html)])
     return failures
 
 
-def _verdict_counts(lab: Lab) -> dict[str, dict[str, tuple[int, int]]]:
+def _overviews(verdicts: pl.DataFrame, links: Mapping[str, str]) -> list[Overview]:
+    return [
+        each.overview(own, links)
+        for each in kinds.verdicts()
+        if each.overview and len(own := verdicts.filter(topic=each.topic))
+    ]
+
+
+def _counts(verdicts: pl.DataFrame) -> dict[str, dict[str, tuple[int, int]]]:
     """By the index's heading and by study, how many verdicts are bad, and of how many."""
-    counts = current_verdicts(lab).group_by("topic", "study").agg(pl.sum("bad"), pl.len())
+    counts = verdicts.group_by("topic", "study").agg(pl.sum("bad"), pl.len())
     return {
         each.counted_as: {s: (bad, n) for _, s, bad, n in counts.filter(topic=each.topic).rows()}
         for each in kinds.verdicts()
@@ -173,10 +192,11 @@ def _study_pages(lab: Lab, study: str, upward: list[Cell]) -> Pages:
     return ((path, render(page)) for path, page in study_pages(published, upward))
 
 
-def _panel_page(lab: Lab, panel: str, links: Mapping[str, str]) -> Pages:
+def _panel_page(lab: Lab, panel: str, verdicts: pl.DataFrame, links: Mapping[str, str]) -> Pages:
     # Altair is slow to import, and a run that changes nothing draws nothing.
     from dagster_taste.analyses.history.panel_page import panel_page
 
     alerts = [alert for alert in standing_alerts(lab) if alert[2] == panel]
     upward = {study: f"../{link}" for study, link in links.items()}
-    return [("", panel_page(panel, panel_tables(lab, panel), alerts, upward))]
+    overviews = _overviews(verdicts.filter(panel=panel), upward)
+    return [("", panel_page(panel, panel_tables(lab, panel), alerts, overviews, upward))]

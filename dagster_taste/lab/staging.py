@@ -18,18 +18,33 @@ Stage = Literal["validated", "fitted"]
 
 
 @dataclass(frozen=True)
+class Provenance:
+    """What a study was made from, for its record."""
+
+    source: str | None = None
+    """The entry of the inbox."""
+    split: str | None = None
+    """The setting, as JSON."""
+    series: str | None = None
+    checksum: str | None = None
+    settings: str | None = None
+
+
+@dataclass(frozen=True)
 class StagedStudy:
     """A study with the fingerprint of its files. `results` is empty until it is fitted."""
 
     fingerprint: str
     study: Study
     results: Results
+    provenance: Provenance = Provenance()
 
 
 def save_staged(lab: Lab, stage: Stage, staged: StagedStudy) -> None:
     study, results = staged.study, staged.results
     manifest = {
         "fingerprint": staged.fingerprint,
+        "provenance": asdict(staged.provenance),
         "kind": study.kind,
         "model_version": kinds.model_version(study.kind),
         "settings": study.settings.model_dump(mode="json", exclude_unset=True),
@@ -72,6 +87,7 @@ def load_staged(lab: Lab, stage: Stage, study: str, fingerprint: str) -> StagedS
         fingerprint,
         Study(study, manifest["kind"], settings, rows, _findings(manifest["study_findings"])),
         Results(tables, _findings(manifest["results_findings"]), manifest["failure"]),
+        Provenance(**manifest.get("provenance", {})),
     )
 
 

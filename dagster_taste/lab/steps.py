@@ -3,6 +3,7 @@
 A Dagster check blocks only within its own run, so each step also checks its input itself.
 """
 
+import json
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,19 +17,25 @@ from dagster_taste import kinds
 from dagster_taste.errors import TasteError, explain
 from dagster_taste.inference.memory import remembering
 from dagster_taste.inference.time_limit import time_limit
-from dagster_taste.lab.fingerprint import fingerprint
+from dagster_taste.lab.fingerprint import files_checksum, fingerprint
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.forgotten_people import ForgottenPeople
-from dagster_taste.lab.inbox import inbox_studies
+from dagster_taste.lab.notifications import send_waiting
 from dagster_taste.lab.renaming import publish_in_place
 from dagster_taste.lab.reports import KEPT_SETTINGS, keep_settings, refresh_after
-from dagster_taste.lab.staging import Stage, StagedStudy, load_staged, save_staged
+from dagster_taste.lab.sources import Source, inbox_studies, split_source
+from dagster_taste.lab.staging import Provenance, Stage, StagedStudy, load_staged, save_staged
 from dagster_taste.lab.warehouse.store import Status, record_unpublished
+from dagster_taste.reading.forgotten import settings_without
+from dagster_taste.reading.study_files import SETTINGS_FILE
 from dagster_taste.rules import finding
-from dagster_taste.settings import LabSettings, StudySettings
-from dagster_taste.studies import fitting, reading
-from dagster_taste.studies.settings import load_lab_settings
-from dagster_taste.study import Finding, Results, Study, listed
+from dagster_taste.settings import LabSettings
+from dagster_taste.studies import fitting
+from dagster_taste.studies.parts import split_layers
+from dagster_taste.studies.reading import read_study, unread_study
+from dagster_taste.studies.settings import Layers, load_lab_settings, read_toml
+from dagster_taste.study import Results, Study, listed
+from dagster_taste.text.addresses import without_domains
 
 log = logging.getLogger(__name__)
 
@@ -39,18 +46,19 @@ class NotReadyError(TasteError):
 
 def validate(lab: Lab, name: str) -> tuple[list[Path], StagedStudy]:
     """Reads, validates and stages the study, and records it if it is blocked."""
-    paths = _paths(lab, name)
+    source = _source(lab, name)
     with _recording_failure(lab, name):
         settings = load_lab_settings(lab.settings_file)
         # Taken before reading, so that files which change meanwhile count as changed.
-        files = fingerprint(paths, settings)
+        files = source.fingerprint(settings)
         log.info("Reading and checking the session files")
-        staged = StagedStudy(files, _read(lab, name, paths, settings), Results())
+        study, provenance = _read(lab, name, source, settings)
+        staged = StagedStudy(files, fitting.validate(study), Results(), provenance)
         save_staged(lab, "validated", staged)
         if errors := staged.study.errors:
             more = f" ({len(errors) - 1} more in findings)" if errors[1:] else ""
             _record(lab, staged, "blocked", f"{errors[0]}{more}")
-    return paths, staged
+    return source.paths, staged
 
 
 def fit(lab: Lab, name: str) -> tuple[StagedStudy, bool]:
@@ -69,9 +77,9 @@ def fit(lab: Lab, name: str) -> tuple[StagedStudy, bool]:
         and len(earlier.study.rows) == len(validated.study.rows)
     ):
         log.info("These files were fitted before; using that fit")
-        return earlier, True
+        return replace(earlier, provenance=validated.provenance), True
     results, reused = fitted(lab, validated.study)
-    _paths(lab, name)  # It may have been forgotten meanwhile.
+    _source(lab, name)  # It may have been forgotten meanwhile.
     staged = replace(validated, results=results)
     save_staged(lab, "fitted", staged)
     return staged, reused
@@ -103,7 +111,20 @@ def publish(lab: Lab, name: str) -> set[str]:
     with _recording_failure(lab, name):
         log.info("Publishing")
         keep_settings(lab, name, staged.study.settings)
-        return publish_in_place(lab, staged)
+        changed = publish_in_place(lab, staged)
+    send_waiting(lab)
+    return changed
+
+
+def run_all(lab: Lab, name: str) -> None:
+    """Every step but the report. The warehouse then says what became of the study."""
+    try:
+        if not validate(lab, name)[1].study.blocked:
+            fit(lab, name)
+            if gate(lab, name).results.failure is None:
+                publish(lab, name)
+    except TasteError as error:
+        log.warning("%s", error)
 
 
 def record_failure(lab: Lab, name: str, message: str) -> None:
@@ -113,7 +134,7 @@ def record_failure(lab: Lab, name: str, message: str) -> None:
     try:
         staged = _staged(lab, "validated", name)
     except TasteError:
-        staged = StagedStudy("", _unread(name), Results())
+        staged = StagedStudy("", unread_study(name), Results())
     _record(lab, staged, "failed", message)
 
 
@@ -123,6 +144,7 @@ def _record(lab: Lab, staged: StagedStudy, status: Status, message: str) -> None
     # A page that cannot be written must not hide what is wrong with the study.
     for reason in set(refresh_after(lab, staged.study.name).values()):
         log.warning("%s", reason)
+    send_waiting(lab)
 
 
 @contextmanager
@@ -134,15 +156,14 @@ def _recording_failure(lab: Lab, name: str) -> Iterator[None]:
         raise TasteError(explain(error)) from error
 
 
-def _paths(lab: Lab, name: str) -> list[Path]:
-    paths = inbox_studies(lab, [name]).get(name)
-    if not paths:
+def _source(lab: Lab, name: str) -> Source:
+    if not (source := inbox_studies(lab, [name]).get(name)):
         raise NotReadyError(f"There is no study '{name}' in {lab.inbox}.")
-    return paths
+    return source
 
 
 def _staged(lab: Lab, stage: Stage, name: str) -> StagedStudy:
-    files = fingerprint(_paths(lab, name), load_lab_settings(lab.settings_file))
+    files = _source(lab, name).fingerprint(load_lab_settings(lab.settings_file))
     staged = load_staged(lab, stage, name, files)
     if staged is None:
         raise NotReadyError(
@@ -152,20 +173,30 @@ def _staged(lab: Lab, stage: Stage, name: str) -> StagedStudy:
     return staged
 
 
-def _read(lab: Lab, name: str, paths: list[Path], settings: LabSettings) -> Study:
-    if len(paths) > 1:
-        return _unread(name, finding("shared-name", names=listed(path.name for path in paths)))
-    return fitting.validate(
-        replace(
-            reading.read_study(
-                paths[0],
-                settings.study_defaults,
-                forgotten=partial(ForgottenPeople(lab).among, name),
-            ),
-            name=name,
+def _read(lab: Lab, name: str, source: Source, settings: LabSettings) -> tuple[Study, Provenance]:
+    path, forgotten = source.paths[0], partial(ForgottenPeople(lab).among, name)
+    if len(source.paths) > 1:
+        names = listed(path.name for path in source.paths)
+        return unread_study(name, finding("shared-name", names=names)), Provenance(name)
+    if split_layers(path, {}):
+        whole = split_source(lab, source.entry, path, fingerprint([path], settings))
+        study, part, layers = whole.study(name, forgotten), whole.parts.get(name), whole.layers
+        made = Provenance(source.entry, json.dumps(layers.own["split"]))
+        if part is None:
+            return study, made
+        made, layers = (
+            replace(made, series=part.series, checksum=part.checksum),
+            whole.layers_of(part),
         )
+    else:
+        study = replace(read_study(path, settings.study_defaults, forgotten=forgotten), name=name)
+        if study.blocked:
+            return study, Provenance(name)
+        layers = Layers(read_toml(path / SETTINGS_FILE), settings.study_defaults)
+        made = Provenance(name, checksum=files_checksum(path))
+    given = settings_without(layers.of(study.kind), forgotten).model_dump(
+        mode="json", exclude_unset=True
     )
-
-
-def _unread(name: str, *findings: Finding) -> Study:
-    return Study(name, None, StudySettings(), pl.DataFrame(), findings)
+    return study, replace(
+        made, settings=without_domains(json.dumps(given, sort_keys=True, ensure_ascii=False))
+    )

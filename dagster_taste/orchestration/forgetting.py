@@ -19,8 +19,9 @@ from dagster_taste.lab.forget_person import (
     studies_of,
 )
 from dagster_taste.lab.forgotten_people import Code, ForgottenPeople, is_code, plain_name
-from dagster_taste.lab.inbox import forgotten, inbox_studies
-from dagster_taste.lab.warehouse.store import stored_people, study_states
+from dagster_taste.lab.inbox import forgotten
+from dagster_taste.lab.sources import inbox_studies
+from dagster_taste.lab.warehouse.store import erase_from_record, stored_people, study_states
 from dagster_taste.orchestration.runner import show_histories_of
 from dagster_taste.studies.settings import load_lab_settings
 from dagster_taste.study import listed
@@ -99,7 +100,7 @@ def _in_their_panel(lab: Lab, name: str, codes: set[Code], studies: set[str]) ->
 def finish_forgetting(lab: Lab) -> None:
     """Finishes each `taste forget` that was begun."""
     states = study_states(lab)
-    for study in forgotten(lab, states):
+    for study in forgotten(lab, {*(state.source for state in states.values()), *states}):
         forget(lab, study)
     if not (pending := _pending(lab)):
         return
@@ -112,6 +113,7 @@ def finish_forgetting(lab: Lab) -> None:
             drop_study(lab, study)
             for staged in lab.study_folder(study).glob("*.zip"):
                 staged.unlink()
+    erase_from_record(lab)
     show_histories_of(lab, changed - pending.keys())
     (lab.private / _PENDING).unlink(missing_ok=True)
 

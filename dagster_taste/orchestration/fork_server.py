@@ -15,6 +15,7 @@ import sys
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from multiprocessing.connection import Connection, wait
 from typing import cast
@@ -26,20 +27,23 @@ from dagster_taste.orchestration.launch import panel_qa_job, run_study
 from dagster_taste.progress import relayed
 
 
-def _work(lab: Lab, pipe: Connection) -> None:
+def _work(lab: Lab, in_bulk: set[str], pipe: Connection) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt), relayed(lambda _, text: pipe.send(("log", text))):
         while (study := pipe.recv()) is not None:
             try:
-                run_study(lab, study)
+                run_study(lab, study, study in in_bulk)
                 pipe.send(("done", ""))
             except (TasteError, OSError) as error:
                 pipe.send(("error", str(error)))
 
 
 def _dispatch(
-    lab: Lab, waiting: deque[str], jobs: int, report: Callable[[str, str, str], None]
+    work: Callable[[Connection], None],
+    waiting: deque[str],
+    jobs: int,
+    report: Callable[[str, str, str], None],
 ) -> None:
     context = multiprocessing.get_context("fork")
     busy: dict[Connection, str] = {}
@@ -57,7 +61,7 @@ def _dispatch(
     while waiting or busy:
         while waiting and len(busy) < jobs:
             ours, theirs = context.Pipe()
-            context.Process(target=_work, args=(lab, theirs)).start()
+            context.Process(target=work, args=(theirs,)).start()
             theirs.close()
             send_next(ours)
         for pipe in cast(list[Connection], wait(list(busy))):
@@ -78,7 +82,7 @@ def _dispatch(
 
 
 def main() -> None:
-    root, studies, jobs = json.load(sys.stdin)
+    root, studies, jobs, in_bulk = json.load(sys.stdin)
     lab = Lab.at(root)
     # Whatever a library prints must not mix with the messages.
     messages = os.fdopen(os.dup(1), "w")
@@ -92,7 +96,8 @@ def main() -> None:
     # Otherwise each worker's collector would walk, and so copy, all of it.
     gc.freeze()
     gc.enable()
-    _dispatch(lab, deque(studies), jobs, lambda *m: print(json.dumps(m), file=messages, flush=True))
+    work = partial(_work, lab, set(in_bulk))
+    _dispatch(work, deque(studies), jobs, lambda *m: print(json.dumps(m), file=messages, flush=True))
 
 
 if __name__ == "__main__":

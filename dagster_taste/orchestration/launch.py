@@ -2,6 +2,7 @@
 
 import uuid
 import warnings
+from collections.abc import Iterable
 from functools import lru_cache
 
 import dagster as dg
@@ -14,10 +15,13 @@ from dagster._core.remote_origin import (
 )
 
 from dagster_taste.assets.factory import build_definitions
+from dagster_taste.assets.mirror import report_elsewhere
 from dagster_taste.assets.naming import COMMAND_TAG, LOCATION, PARTITION_TAG, partition_key
 from dagster_taste.assets.runs import close_abandoned_runs, record_failed_run
+from dagster_taste.lab import steps
 from dagster_taste.lab.backlog import backlog, run_lock
 from dagster_taste.lab.folder import Lab
+from dagster_taste.lab.warehouse.query import publication_times
 from dagster_taste.orchestration.instance import lab_instance, lab_resource
 
 # The event log still gets everything.
@@ -35,17 +39,24 @@ def panel_qa_job(lab: Lab) -> dg.JobDefinition:
         )
 
 
-def run_study(lab: Lab, study: str) -> None:
-    """Materialises the study if it needs it. Afterwards the warehouse says what became of it."""
+def run_study(lab: Lab, study: str, in_bulk: bool = False) -> None:
+    """Materialises the study if it needs it. Afterwards the warehouse says what became of it.
+
+    One that is loaded `in_bulk` gets no Dagster run, which would cost more than its analysis.
+    """
     # Another `taste run` may have the study in hand: wait for it rather than fit it twice.
     with run_lock(lab, study):
-        if backlog(lab, [study]):
-            run_id = str(uuid.uuid4())
-            note = lab.running / f"{lab.study_folder(study).name}.{run_id}"
-            lab.running.mkdir(exist_ok=True)
-            note.touch()
-            materialise(lab, study, run_id)
-            note.unlink()
+        if not backlog(lab, [study]):
+            return
+        if in_bulk:
+            steps.run_all(lab, study)
+            return
+        run_id = str(uuid.uuid4())
+        note = lab.running / f"{lab.study_folder(study).name}.{run_id}"
+        lab.running.mkdir(exist_ok=True)
+        note.touch()
+        materialise(lab, study, run_id)
+        note.unlink()
 
 
 def materialise(lab: Lab, study: str, run_id: str | None = None) -> None:
@@ -71,6 +82,14 @@ def materialise(lab: Lab, study: str, run_id: str | None = None) -> None:
     if causes & {"DagsterExecutionInterruptedError", "KeyboardInterrupt"} or not failures:
         raise KeyboardInterrupt
     record_failed_run(lab, study, failures)
+
+
+def show_published(lab: Lab, studies: Iterable[str]) -> None:
+    """Tells the lab's instance of studies that were loaded in bulk."""
+    times = publication_times(lab)
+    with lab_instance(lab) as instance:
+        for study in (study for study in studies if study in times):
+            report_elsewhere(lab_resource(lab), instance, study, times[study])
 
 
 def clear_abandoned_runs(lab: Lab) -> None:

@@ -14,12 +14,14 @@ from dagster_taste.errors import TasteError
 from dagster_taste.inference.process_group import ProcessGroup
 from dagster_taste.lab.backlog import backlog
 from dagster_taste.lab.folder import Lab
+from dagster_taste.lab.sources import inbox_studies
 from dagster_taste.lab.steps import record_failure
 from dagster_taste.lab.warehouse.panels import refresh_histories
 
 log = logging.getLogger(__name__)
 
 _SECONDS_TO_STOP = 5
+_PARTS_WITH_RUNS = 8
 
 
 def run_backlog(
@@ -27,24 +29,37 @@ def run_backlog(
 ) -> list[str]:
     """Materialises the backlog, or only that `among` some studies, and returns it."""
     studies = backlog(lab, among)
+    in_bulk = _older_parts(lab, studies)
 
     def starting(study: str) -> None:
         announce(study, studies.index(study) + 1, len(studies))
 
     if min(jobs, len(studies)) > 1:
-        for study in backlog(lab, run_on_workers(lab, studies, jobs, starting)):
+        for study in backlog(lab, run_on_workers(lab, studies, jobs, starting, in_bulk)):
             record_failure(lab, study, "The study's process died. It may have run out of memory.")
     else:
         for study in studies:
             from dagster_taste.orchestration.launch import run_study
 
             starting(study)
-            run_study(lab, study)
+            run_study(lab, study, study in in_bulk)
     if any(lab.running.glob("*.*")):
         from dagster_taste.orchestration.launch import clear_abandoned_runs
 
         clear_abandoned_runs(lab)
+    if in_bulk:
+        from dagster_taste.orchestration.launch import show_published
+
+        show_published(lab, in_bulk)
     return studies
+
+
+def _older_parts(lab: Lab, studies: Sequence[str]) -> list[str]:
+    """The parts of each split entry that are due, but for its latest few."""
+    parts: dict[str, list[str]] = {}
+    for study, source in inbox_studies(lab, set(studies)).items():
+        parts.setdefault(source.entry, []).append(study)
+    return [study for own in parts.values() for study in own[:-_PARTS_WITH_RUNS]]
 
 
 def apply_aliases(lab: Lab) -> list[str]:
@@ -64,7 +79,11 @@ def show_histories_of(lab: Lab, studies: set[str]) -> None:
 
 
 def run_on_workers(
-    lab: Lab, studies: Sequence[str], jobs: int, on_start: Callable[[str], None]
+    lab: Lab,
+    studies: Sequence[str],
+    jobs: int,
+    on_start: Callable[[str], None],
+    in_bulk: Sequence[str] = (),
 ) -> list[str]:
     """Returns the studies whose worker died. `fork_server` is the other end of the pipes."""
     command = [sys.executable, "-P", "-m", "dagster_taste.orchestration.fork_server"]
@@ -74,7 +93,7 @@ def run_on_workers(
         assert server.stdin and server.stdout
         try:
             with server.stdin:
-                json.dump([str(lab.root), studies, jobs], server.stdin)
+                json.dump([str(lab.root), studies, jobs, in_bulk], server.stdin)
             for kind, study, text in map(json.loads, server.stdout):
                 if kind == "started":
                     on_start(study)

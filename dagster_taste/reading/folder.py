@@ -27,8 +27,14 @@ _TYPES = listed(SUFFIXES, len(SUFFIXES))
 
 
 def study_grids(
-    path: Path, settings: StudySettings, lab: StudySettings, roles: Roles, log: Log
+    path: Path,
+    settings: StudySettings,
+    lab: StudySettings,
+    roles: Roles,
+    log: Log,
+    apart: bool = False,
 ) -> list[Grid]:
+    """Where files are studies `apart`, one that cannot be read is logged, and stops no other."""
     files = {place_in(path, file): file for file in study_files(path)}
     unread = unread_names(path)
     skipped = matches(
@@ -43,12 +49,17 @@ def study_grids(
         raise Unreadable("panelist_addresses.same_file", name=clashes[0])
     grids, meter = [], SizeTracker(roles, settings)
     for place in places:
-        found = read_grids(files[str(place)], place, settings, meter, log)
-        if all(grid.cells.is_empty() for grid in found):
-            name = shown_name(place)
-            skip = {"layout": {"skip": [*settings.layout.skip, name]}}
-            raise Unreadable("no_data.empty_file", ("To leave it out", skip), file=name)
-        grids += found
+        try:
+            found = read_grids(files[str(place)], place, settings, meter, log)
+            if all(grid.cells.is_empty() for grid in found):
+                name = shown_name(place)
+                skip = {"layout": {"skip": [*settings.layout.skip, name]}}
+                raise Unreadable("no_data.empty_file", ("To leave it out", skip), file=name)
+            grids += found
+        except Unreadable as error:
+            if not apart:
+                raise
+            log.findings.append(error.finding)
     grids = _without_skipped_rows(grids, settings.layout.skip_rows, log)
     sheets = [grid.sheet for grid in grids if grid.sheet]
     own = [name for name in settings.layout.sheets if name not in lab.layout.sheets]

@@ -30,7 +30,9 @@ def laid_out(blocks: list[Block], settings: StudySettings, roles: Roles) -> list
     given = {header for headers in roles.given.values() for header in map(folded, headers)}
     done = []
     for block in blocks:
-        block = without_remarks(_filled_down(block, layout.fill_down, roles), roles)
+        block = without_remarks(
+            _filled_down(block, [r for r in layout.fill_down if r != "split"], roles), roles
+        )
         part = parts[block.grid.source]
         if names.FILE_NAME in given:
             block = block.with_column(names.FILE_NAME, pl.lit(part))

@@ -180,3 +180,7 @@ def is_unnamed(header: str) -> bool:
 def asks_for_words(header: str) -> bool:
     """Whether a header is that of comments, or of an open question."""
     return key(header) in COMMENTS or _OPEN_QUESTION.search(header.lower()) is not None
+
+
+SHEET, FILE = "(sheet)", "(file)"
+"""What `split` calls a row's sheet and its file."""

@@ -21,7 +21,7 @@ def data_blocks(
     """
     usable = [b for b in blocks if set(required) <= set(roles.offered(b.headers))]
     complete = {block.grid.source for block in usable}
-    summaries = [] if chosen else [block for block in usable if _is_named_summary(block)]
+    summaries = [] if chosen else [block for block in usable if is_named_summary(block)]
     if len(summaries) < len(usable):
         usable = [block for block in usable if not any(block is each for each in summaries)]
         for block in summaries:
@@ -41,7 +41,7 @@ def data_blocks(
                 roles=lacking,
                 headers=headers,
             )
-        summary = _is_named_summary(block) or _is_table_of_means(block, roles)
+        summary = is_named_summary(block) or _is_table_of_means(block, roles)
         alike = len(block.rows) and not summary and any(_is_like(block, b, roles) for b in usable)
         if alike or (block.looks_like_data(roles) and (chosen or block.grid.sheet is None)):
             other = (f"If it holds no {noun}", leaving_out(block, usable))
@@ -93,7 +93,11 @@ def _refuse_two_tests(blocks: list[Block], roles: Roles) -> None:
     _, left = _unlinked(blocks, ("product", "attribute"), roles)
     if others := [block for block, _ in left if block.grid.sheet and _measured(block, roles)]:
         skip = ("To leave it out", leaving_out(others[0], blocks))
-        raise Unreadable("ambiguous_table.other_test", skip, file=others[0].grid.source)
+        lines = {"split": [names.SHEET]}
+        each = ("For a study of each sheet", lines)
+        raise Unreadable(
+            "ambiguous_table.other_test", each, skip, file=others[0].grid.source, offer=lines
+        )
 
 
 def _refuse_attribute_sheets(blocks: list[Block], roles: Roles) -> None:
@@ -158,7 +162,7 @@ def _measured(block: Block, roles: Roles) -> list[str]:
     return list(measured_columns(block, roles).values())
 
 
-def _is_named_summary(block: Block) -> bool:
+def is_named_summary(block: Block) -> bool:
     return bool(set(folded(block.grid.sheet or "").split()) & set(names.SUMMARY_SHEETS))
 
 

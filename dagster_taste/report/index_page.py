@@ -6,13 +6,14 @@ from typing import Any
 
 from dagster_taste.report.html import render
 from dagster_taste.report.listings import Columns, listing
-from dagster_taste.report.page import Cell, Listing, Page, Section
+from dagster_taste.report.page import Cell, Headline, Listing, Page, Section
 from dagster_taste.study import counted
 
 
 def index_page(
     studies: Sequence[Mapping[str, Any]],
     counts: Mapping[str, Mapping[str, tuple[int, int]]],
+    overviews: Sequence[tuple[Headline, Listing]],
     links: Mapping[str, str],
     panels: Mapping[str, str],
     digest: str | None,
@@ -48,10 +49,18 @@ def index_page(
     if digest:
         others.append([Cell("The latest digest", link=digest), "What is new and needs attention"])
     listings = [
+        *(table for _, table in overviews),
         Listing("", "", ["Over time", "Shows"], others),
-        listing("Every study" if others else "", "", studies, columns, searched=len(studies) > 1),
+        listing(
+            "Every study" if others or overviews else "",
+            "",
+            studies,
+            columns,
+            searched=len(studies) > 1,
+        ),
     ]
-    return render(Page("Studies", facts, sections=[Section("", listings)]))
+    headlines = [headline for headline, _ in overviews]
+    return render(Page("Studies", facts, headlines, [Section("", listings)]))
 
 
 def _status(row: Mapping[str, Any]) -> Cell:

@@ -39,6 +39,8 @@ class Figure:
     spec: dict[str, Any]
     data: Tables
     controls: Sequence[Control] = ()
+    strips: "Strips | None" = None
+    """The same in plain HTML, which a page prefers: the chart library adds a megabyte."""
 
     @property
     def payload(self) -> dict[str, Any]:
@@ -154,7 +156,8 @@ class Section:
 
     @property
     def shown(self) -> list[Element]:
-        return [b for b in self.blocks if b and getattr(b, "rows", True)]
+        shown = (getattr(b, "strips", None) or b for b in self.blocks)
+        return [b for b in shown if b and getattr(b, "rows", True)]
 
 
 @dataclass(frozen=True)

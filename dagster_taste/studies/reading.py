@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import polars as pl
 from dagster_taste import kinds
 from dagster_taste.errors import SettingsError
 from dagster_taste.reading.absences import refuse_doubtful_codes
-from dagster_taste.reading.blocks import attributes_named_like_products, find_blocks
+from dagster_taste.reading.blocks import Block, attributes_named_like_products, find_blocks
 from dagster_taste.reading.contents import Claim, Contents
 from dagster_taste.reading.entries import Entries, gather
 from dagster_taste.reading.exclusions import Exclusions
@@ -21,7 +22,6 @@ from dagster_taste.reading.forgotten import (
     settings_without,
     study_without,
 )
-from dagster_taste.reading.grids import Grid
 from dagster_taste.reading.layouts import laid_out
 from dagster_taste.reading.limits import refuse_attributes
 from dagster_taste.reading.log import Lines, Log, MissingRole, Unreadable, quoted
@@ -38,7 +38,7 @@ from dagster_taste.studies.unused_settings import (
     warn_of_unused_keys,
     warn_of_unused_names,
 )
-from dagster_taste.study import Study, labels_by_role, listed
+from dagster_taste.study import Finding, Study, labels_by_role, listed
 from dagster_taste.text.spelling import matches
 
 
@@ -52,70 +52,91 @@ def read_study(
 
     Bad input never raises: it gives error findings.
     """
-    name = path.absolute().name if path.is_dir() else path.stem
-    layers = Layers(lab=defaults or {})
+    name, layers = name_of(path), Layers(lab=defaults or {})
     try:
         own = layers.under(read_toml(path / SETTINGS_FILE)).under(given or {})
         check_settings(own.own)
     except SettingsError as error:
-        invalid = finding("bad_settings.invalid", file=SETTINGS_FILE, problem=error)
-        return Study(name, None, StudySettings(), pl.DataFrame(), (invalid,))
-    study = _read(name, path, own, forgotten)
-    # Its kind's table in lab.toml may say how the files are read.
-    if study.kind and not own.kind and (again := own.expecting(study.kind)) != own:
-        study = _read(name, path, again, forgotten)
-    return study_without(study, forgotten)
+        return unread_study(
+            name, finding("bad_settings.invalid", file=SETTINGS_FILE, problem=error)
+        )
+    return study_without(_as_its_kind(partial(_read, name, path, forgotten), own), forgotten)
 
 
-def _read(name: str, path: Path, layers: Layers, forgotten: Forgotten) -> Study:
+def name_of(path: Path) -> str:
+    return path.absolute().name if path.is_dir() else path.stem
+
+
+def unread_study(name: str, *findings: Finding) -> Study:
+    return Study(name, None, StudySettings(), pl.DataFrame(), findings)
+
+
+def read_blocks(name: str, blocks: list[Block], layers: Layers, forgotten: Forgotten) -> Study:
+    """Reads a study from tables that have been found already."""
+    return _as_its_kind(
+        lambda own: _interpreted(name, lambda *_: blocks, own, Log(), forgotten), layers
+    )
+
+
+def _as_its_kind(read: Callable[[Layers], Study], layers: Layers) -> Study:
+    """Its kind's table in lab.toml may say how the files are read."""
+    study = read(layers)
+    if study.kind and not layers.kind and (again := layers.expecting(study.kind)) != layers:
+        return read(again)
+    return study
+
+
+def _read(name: str, path: Path, forgotten: Forgotten, layers: Layers) -> Study:
     log, settings = Log(), layers.of(layers.kind)
     try:
-        grids = study_grids(path, settings, _lab(layers, layers.kind), _roles(settings), log)
+        grids = study_grids(
+            path, settings, lab_defaults(layers, layers.kind), roles_of(settings), log
+        )
     except Unreadable as error:
         log.findings.append(error.finding)
     except OSError as error:
         log.add("unreadable_file.os_error", name=path.name, error=error)
     else:
 
-        def tried(lines: Lines) -> Study:
-            return _interpreted(name, grids, layers.under(lines), Log(), forgotten)
+        def tables(roles: Roles, log: Log) -> list[Block]:
+            return [block for grid in grids for block in find_blocks(grid, roles, log)]
 
-        return _interpreted(name, grids, layers, log, forgotten, tried)
+        return _interpreted(name, tables, layers, log, forgotten)
     return Study(name, None, settings, pl.DataFrame(), tuple(log.findings))
 
 
-def _lab(layers: Layers, kind: str | None) -> StudySettings:
+def lab_defaults(layers: Layers, kind: str | None) -> StudySettings:
     """The settings that the study would have with no study.toml."""
     return Layers(lab=layers.lab).of(kind)
 
 
-def _roles(settings: StudySettings) -> Roles:
+def roles_of(settings: StudySettings) -> Roles:
     roles = Roles(settings, {r: n for kind in kinds.registered() for r, n in kind.roles.items()})
     return roles.also_named(kinds.named(settings.kind).also_named) if settings.kind else roles
 
 
-def _contents(grids: list[Grid], settings: StudySettings, layers: Layers, log: Log) -> Contents:
-    roles = _roles(settings)
-    blocks = [block for grid in grids for block in find_blocks(grid, roles, log)]
-    roles = roles.but_not(attributes_named_like_products(blocks))
-    return Contents(laid_out(blocks, settings, roles), roles, settings, layers.of)
-
-
 def _interpreted(
     name: str,
-    grids: list[Grid],
+    tables: Callable[[Roles, Log], list[Block]],
     layers: Layers,
     log: Log,
     forgotten: Forgotten,
-    tried: Callable[[Lines], Study] | None = None,
+    advise: bool = True,
 ) -> Study:
-    """With `tried`, which reads the study with more settings, a missing role gets advice."""
+    """With `advise`, a missing role gets an offer that has been tried, or a question."""
+
+    def tried(lines: Lines) -> Study:
+        return _interpreted(name, tables, layers.under(lines), Log(), forgotten, advise=False)
+
     settings, contents = layers.of(layers.kind), None
     try:
-        contents = _contents(grids, settings, layers, log)
+        roles = roles_of(settings)
+        blocks = tables(roles, log)
+        roles = roles.but_not(attributes_named_like_products(blocks))
+        contents = Contents(laid_out(blocks, settings, roles), roles, settings, layers.of)
         exclusions = Exclusions(settings_without(settings, forgotten).exclude, contents.blocks)
         log.not_excluded = exclusions.others
-        refuse_absent_columns(contents, settings, _lab(layers, layers.kind))
+        refuse_absent_columns(contents, settings, lab_defaults(layers, layers.kind))
         _refuse_too_many_attributes(contents)
         if not (kind := layers.kind):
             kind = _recognised(contents)
@@ -130,13 +151,13 @@ def _interpreted(
         rows = row_format.tidy(entries, settings, log)
     except Unreadable as error:
         found = error.finding
-        if isinstance(error, MissingRole) and contents and tried:
+        if isinstance(error, MissingRole) and contents and advise:
             found = with_advice(found, error.absent, contents, tried)
         findings = (*log.findings, found)
         return Study(name, None, settings, pl.DataFrame(), findings, tuple(log.columns))
     _log_empty_sources(entries, rows, row_format.noun, log)
     if len(rows):
-        lab = _lab(layers, kind)
+        lab = lab_defaults(layers, kind)
         warn_of_unused_keys(kind, layers.unused(kind), row_format, settings, lab, log)
         warn_of_unused_names(contents, entries, rows, settings, lab, log)
         rows = exclusions.marked(rows, log)

@@ -20,6 +20,7 @@ from dagster_taste.report.page import (
     Tables,
     Tone,
 )
+from dagster_taste.report.record import changed_decisions, record_section
 from dagster_taste.study import Finding, counted, labels_by_role, listed, size_of
 
 _SEVERITIES: dict[str, Tone] = {"error": "bad", "warning": "caution", "note": "plain"}
@@ -65,13 +66,13 @@ def headlines(tables: Tables) -> list[Headline]:
             question, headline, "bad", record["message"].splitlines(), topic="Results"
         )
         if record["stale"] or not record["kind"]:
-            return [failed]
-        return [failed, *kinds.named(record["kind"]).headlines(tables)]
+            return [*changed_decisions(tables), failed]
+        return [*changed_decisions(tables), failed, *kinds.named(record["kind"]).headlines(tables)]
     usable = Headline(question, "Yes. The data and the analysis passed every check.", "good")
     if warnings := _messages(tables, "warning"):
         headline = f"Yes, with care: read {counted(len(warnings), 'warning')} first."
         usable = Headline(question, headline, "caution", clipped(warnings, 4, "Design findings"))
-    return [usable, *kinds.named(record["kind"]).headlines(tables)]
+    return [*changed_decisions(tables), usable, *kinds.named(record["kind"]).headlines(tables)]
 
 
 def study_pages(published: Published, upward: Sequence[Cell] = ()) -> Iterator[tuple[str, Page]]:
@@ -90,6 +91,7 @@ def study_pages(published: Published, upward: Sequence[Cell] = ()) -> Iterator[t
     sections = [
         *(starting_at(start, section) for section in own.sections),
         Section("Design findings", _findings(tables, rows)),
+        record_section(tables),
         Section("Diagnostics and method", [_diagnostics(tables["fit_diagnostics"]), own.method]),
     ]
     stale = _stale(tables)
@@ -135,6 +137,7 @@ def _facts(tables: Tables, rows: pl.DataFrame) -> list[str]:
         record["date"] and f"Tasted {record['date']}",
         *(counted(count, noun) for count, noun in [*sizes, size_of(included)] if count),
         record["published_at"] and f"Published {record['published_at']:%Y-%m-%d %H:%M} UTC",
+        record["revision"] and f"Revision {record['revision']}",
         record["status"] != "published" and f"Latest files {record['status']}",
     ]
     return [fact for fact in facts if fact]

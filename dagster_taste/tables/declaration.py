@@ -33,6 +33,7 @@ class Table:
     """A published table. Frames leave out the `study` column, which the warehouse puts first.
 
     A `detail` table has no Dagster asset of its own: it rides with the results database.
+    An `append_only` one keeps its rows when a study is published again.
     """
 
     def __init__(
@@ -42,9 +43,11 @@ class Table:
         key: tuple[str, ...],
         *columns: Column,
         detail: bool = False,
+        append_only: bool = False,
     ) -> None:
         self.name, self.description, self.key, self.detail = name, description, key, detail
 
+        self.append_only = append_only
         self.columns, self.stored_columns = columns, (STUDY, *columns)
         self.schema = pl.Schema({column.name: _POLARS_TYPES[column.type] for column in columns})
 
@@ -60,6 +63,14 @@ class Table:
     def named(self, rows: pl.DataFrame | Iterable[Mapping[str, Any]]) -> dict[str, pl.DataFrame]:
         """The frame under this table's name, as `Results.tables` holds it."""
         return {self.name: self.frame(rows)}
+
+
+class View(Table):
+    """A table that is worked out from others whenever it is read."""
+
+    def __init__(self, name: str, description: str, query: str, *columns: Column) -> None:
+        super().__init__(name, description, (), *columns, detail=True)
+        self.query = query
 
 
 def declared_in(*modules: ModuleType) -> tuple[Table, ...]:

@@ -26,8 +26,11 @@ STUDIES = Table(
     Column("date", "DATE", "The date of the tasting, from study.toml."),
     text("status", "What became of the latest files: published, blocked or failed."),
     Column("stale", "BOOLEAN", "True when the stored results come from earlier files."),
-    text("message", "Why the study is blocked or failed."),
+    text("message", "Why the study is blocked or failed, or that its rows have left their log."),
     Column("published_at", "TIMESTAMP", "When the stored results were published, in UTC."),
+    text("source", "The entry of the inbox that it comes from."),
+    whole("revision", "Its latest revision; NULL if it has had no results."),
+    text("series", "For a part of a split source, its values other than the date."),
 )
 
 SCORES = Table(

@@ -9,12 +9,15 @@ _PLAIN = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y"
 _DAY_FIRST, _MONTH_FIRST = ("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y")
 
 
-def readings(labels: Iterable[str]) -> list[dict[str, datetime.date]]:
+def readings(
+    labels: Iterable[str], day_first: bool | None = None
+) -> list[dict[str, datetime.date]]:
     """The labels' dates, read day first and month first. A reading that fails on more is out."""
     labels = list(labels)
     both = [
         {label: date for label in labels if (date := _date(label, order))}
-        for order in (_DAY_FIRST, _MONTH_FIRST)
+        for order, is_day_first in ((_DAY_FIRST, True), (_MONTH_FIRST, False))
+        if day_first in (None, is_day_first)
     ]
     return [dates for dates in both if len(dates) == max(map(len, both))]
 

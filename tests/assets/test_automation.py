@@ -14,7 +14,7 @@ from dagster_taste.lab.backlog import run_lock
 from dagster_taste.lab.digests import write_digest
 from dagster_taste.lab.fingerprint import fingerprint
 from dagster_taste.lab.folder import Lab
-from dagster_taste.lab.inbox import inbox_studies
+from dagster_taste.lab.sources import inbox_studies
 from dagster_taste.lab.staging import StagedStudy
 from dagster_taste.lab.warehouse.store import publish_study, record_unpublished
 from dagster_taste.orchestration.forgetting import forget

@@ -7,7 +7,7 @@ from dagster_taste.lab import fingerprint as changes
 from dagster_taste.lab.delivery import deliver
 from dagster_taste.lab.fingerprint import fingerprint
 from dagster_taste.lab.folder import Lab
-from dagster_taste.lab.inbox import inbox_studies
+from dagster_taste.lab.sources import inbox_studies
 from tests.helpers import lab_settings_of
 
 

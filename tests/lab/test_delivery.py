@@ -3,7 +3,7 @@ import pytest
 from dagster_taste.errors import UsageError
 from dagster_taste.lab.delivery import deliver
 from dagster_taste.lab.folder import Lab
-from dagster_taste.lab.inbox import inbox_studies
+from dagster_taste.lab.sources import inbox_studies
 from dagster_taste.studies.reading import read_study
 from tests.helpers import trial
 

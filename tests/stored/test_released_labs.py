@@ -13,8 +13,8 @@ from dagster_taste.cli import main
 from dagster_taste.lab.backlog import backlog
 from dagster_taste.lab.digests import write_digest
 from dagster_taste.lab.folder import Lab
-from dagster_taste.lab.inbox import inbox_studies
 from dagster_taste.lab.reports import refresh_reports
+from dagster_taste.lab.sources import inbox_studies
 from dagster_taste.lab.warehouse.query import current_verdicts, query
 from dagster_taste.lab.warehouse.store import study_states, study_tables
 from dagster_taste.orchestration.instance import lab_instance

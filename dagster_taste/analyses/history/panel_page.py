@@ -5,11 +5,10 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 from altair.utils.schemapi import debug_mode
 
-from dagster_taste.analyses.lots.headlines import DECISIONS
+from dagster_taste.analyses.contract import Overview
 from dagster_taste.report.cells import in_order
-from dagster_taste.report.headlines import clipped
 from dagster_taste.report.html import render
-from dagster_taste.report.listings import Columns, interval, listing, toned
+from dagster_taste.report.listings import Columns, interval, listing
 from dagster_taste.report.page import About, Cell, Headline, Listing, Page, Section, Tables
 from dagster_taste.study import counted, listed
 from . import charts as history_charts
@@ -18,7 +17,11 @@ _MOST_STUDIES = 52
 
 
 def panel_page(
-    panel: str, tables: Tables, alerts: Sequence[Sequence[str]], links: Mapping[str, str]
+    panel: str,
+    tables: Tables,
+    alerts: Sequence[Sequence[str]],
+    overviews: Sequence[Overview],
+    links: Mapping[str, str],
 ) -> str:
     """From `warehouse.panels.panel_tables`, and the panel's `standing_alerts`."""
     studies = tables["studies"]
@@ -45,14 +48,14 @@ def panel_page(
     if recent.height < studies.height:
         facts.append(f"Charts and attendance show the latest {recent.height}")
     sections = [
-        Section("Lots", [lot_chart, _lots(tables["lots"], links)]),
+        Section("Lots", [*(table for _, table in overviews), lot_chart]),
         Section("Each panelist", [rates, charts, _standing(people, attendance, alerted)]),
         Section("Attendance", [attended]),
         Section("The panel as a whole", [whole]),
         Section("Studies", [_studies(studies, links)]),
     ]
     answers = [
-        *_lots_passed(tables["lots"]),
+        *(headline for headline, _ in overviews),
         *_flagged(tables),
         *([_changed(tables, alerts)] if people.height else []),
         *_improved(people),
@@ -108,26 +111,6 @@ def _improved(people: pl.DataFrame) -> list[Headline]:
     lines = [f"Panelist {who}: {how}" for who, how in latest.select("panelist", "progress").rows()]
     headline = f"{counted(len(lines), 'panelist')} did better on known answers than before."
     return [Headline("Has anyone improved?", headline, "good", lines)] if lines else []
-
-
-def _lots_passed(comparisons: pl.DataFrame) -> list[Headline]:
-    lots = comparisons.unique(["study", "product"], maintain_order=True)
-    counts = [f"{word} {lots.filter(decision=word).height}" for word in DECISIONS]
-    rejected = lots.filter(decision="reject").reverse().select("date", "product", "reasons").rows()
-    lines = clipped([f"{date}, {lot}: {why}" for date, lot, why in rejected], 5)
-    headline = f"Of {counted(len(lots), 'lot')}: {', '.join(counts)}."
-    return [Headline("Which lots passed?", headline, "plain", lines)] if len(lots) else []
-
-
-def _lots(comparisons: pl.DataFrame, links: Mapping[str, str]) -> Listing:
-    lots = comparisons.unique(["study", "product"], maintain_order=True).reverse().head(200)
-    columns: Columns = {
-        "Tasted": "date",
-        "Lot": lambda row: Cell(row["product"], link=links.get(row["study"])),
-        "Decision": toned("decision", DECISIONS),
-        "Why": "reasons",
-    }
-    return listing("The latest lots", "", lots, columns, folded=len(lots) > 12)
 
 
 def _absent(latest: pl.DataFrame) -> Headline:

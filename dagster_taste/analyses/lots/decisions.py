@@ -17,7 +17,8 @@ from dagster_taste.study import Finding, Results, Study, counted, listed
 from .settings import LotSettings
 from .tables import CONTROL_COMPARISONS, LOT_DECISIONS
 
-_MOST_BALLOTS = 100
+# A retest is worth asking for if the same panel could give the ballots in two more sittings.
+_MOST_SITTINGS = 2
 _CELL = ["product", "attribute"]
 _GAP, _OWN, _PANEL = pl.col("gap"), pl.col("own_control"), pl.col("panel_control")
 Row = dict[str, Any]
@@ -170,11 +171,12 @@ def _unsettled(unsure: list[Row], probability: float) -> Row:
     # One attribute can reject a lot, and all must accept it.
     likely = [r for r in unsure if r["p_beyond"] > 0.5 and abs(r["estimate"]) > r["margin"]]
     ballots = min(map(needed, likely)) if likely else max(map(needed, unsure))
-    more = max(math.ceil(ballots), 2) if ballots <= _MOST_BALLOTS else None
+    within_reach = ballots <= _MOST_SITTINGS * min(row["tasters"] for row in unsure)
+    more = max(math.ceil(ballots), 2) if within_reach else None
     settle = (
         f"About {counted(more, 'more ballot')} would settle it."
         if more
-        else f"It is so near the margin that {_MOST_BALLOTS} more ballots might not settle it."
+        else "It lies at the margin, so another tasting is unlikely to settle it."
     )
     return {
         "reasons": f"May be beyond the margin: {_sizes(unsure)}. {settle}",

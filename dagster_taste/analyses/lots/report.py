@@ -1,19 +1,33 @@
 """The section of a report on lots."""
 
+import math
+from typing import Any
+
 import polars as pl
 
 from dagster_taste.report import charts
-from dagster_taste.report.cells import by_gravity, chance, in_order
+from dagster_taste.report.cells import by_gravity, chance, in_order, ranged
 from dagster_taste.report.charts import spec
 from dagster_taste.report.listings import interval, listing, toned
-from dagster_taste.report.page import ATTRIBUTE, Element, Figure, Published, Report, Section
-from .headlines import DECISIONS
+from dagster_taste.report.page import (
+    ATTRIBUTE,
+    Element,
+    Figure,
+    Published,
+    Report,
+    Section,
+    Strip,
+    Strips,
+)
 from .settings import LotSettings
-from .tables import CONTROL_COMPARISONS, LOT_DECISIONS
+from .tables import CONTROL_COMPARISONS, LOT_DECISIONS, LOT_TONES
+
+_TITLE = "Each lot against the control"
+_MOST_STRIPS = 60
 
 
 def report(published: Published[LotSettings], both_ways: bool = True) -> Report:
-    lots = by_gravity(published.tables[LOT_DECISIONS.name], "product", "decision", DECISIONS)
+    lots = by_gravity(published.tables[LOT_DECISIONS.name], "product", "decision", LOT_TONES)
     gaps = published.tables[CONTROL_COMPARISONS.name].join(lots, on="product")
     decisions = listing(
         "Decisions",
@@ -22,7 +36,7 @@ def report(published: Published[LotSettings], both_ways: bool = True) -> Report:
         f"{published.settings.limits.lot_probability:.0%}, and rejected when one is beyond it with "
         "that probability. Either takes at least three people who scored both on the same day.",
         lots,
-        {"Lot": "product", "Decision": toned("decision", DECISIONS), "Why": "reasons"},
+        {"Lot": "product", "Decision": toned("decision", LOT_TONES), "Why": "reasons"},
     )
     every = listing(
         "Every attribute of every lot",
@@ -59,10 +73,37 @@ def _against_control(gaps: pl.DataFrame, both_ways: bool) -> Figure:
     lines = [charts.upright(0), *charts.margin_lines(both_ways)]
     chart = charts.intervals("Lot less control (score units)", lines=lines, verdicts="lot")
     return Figure(
-        "Each lot against the control",
+        _TITLE,
         "Bars are 95% intervals, and a dashed line is the margin. Marks show the decision on the "
         "lot as a whole.",
         spec(chart),
         {"rows": rows},
         [ATTRIBUTE],
+        _strips(gaps, both_ways) if len(gaps) <= _MOST_STRIPS else None,
     )
+
+
+def _strips(gaps: pl.DataFrame, both_ways: bool) -> Strips:
+    several = gaps["attribute"].n_unique() > 1
+    return Strips(
+        _TITLE,
+        "The dot is the lot less the control, on its 95% interval. The black stroke is no gap, "
+        "and the red one the margin.",
+        [
+            Strip(
+                f"{row['product']}: {row['attribute']}" if several else row["product"],
+                f"{row['decision']}, {ranged(row)}",
+                row["estimate"],
+                row["lo"],
+                row["hi"],
+                panel=0,
+                limit=_nearer_margin(row) if both_ways else row["margin"],
+                tone=LOT_TONES[row["decision"]],
+            )
+            for row in in_order(gaps, "product", "attribute").to_dicts()
+        ],
+    )
+
+
+def _nearer_margin(row: dict[str, Any]) -> float | None:
+    return row["margin"] and math.copysign(row["margin"], row["estimate"] or 0)

@@ -1,5 +1,6 @@
 """The tables of lots: which pass, and how far each lies from the control."""
 
+from dagster_taste.report.page import Tone
 from dagster_taste.tables.declaration import Table, interval, number, text, whole
 from dagster_taste.tables.records import ATTRIBUTE, PRODUCT
 
@@ -10,7 +11,7 @@ LOT_DECISIONS = Table(
     PRODUCT,
     text("decision", "accept, reject or retest."),
     text("reasons", "The attribute and the size that decide it, in plain sentences."),
-    whole("more_ballots", "For a retest, about how many more would settle it; NULL if over 100."),
+    whole("more_ballots", "For a retest, about how many more would settle it; NULL at the margin."),
 )
 
 CONTROL_COMPARISONS = Table(
@@ -24,3 +25,5 @@ CONTROL_COMPARISONS = Table(
     number("p_beyond", "The probability that it is beyond the margin, by a subsample test."),
     whole("tasters", "The people who scored both."),
 )
+
+LOT_TONES: dict[str, Tone] = {"reject": "bad", "retest": "caution", "accept": "good"}

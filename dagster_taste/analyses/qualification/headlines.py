@@ -21,7 +21,7 @@ QUALIFICATION = Verdicts(
     "qualification",
     PANELIST_QUALIFICATION,
     subject="panelist",
-    column="verdict",
+    verdict="verdict",
     tones=QUALIFICATIONS,
     digest=("New flags", "Panelist"),
 )

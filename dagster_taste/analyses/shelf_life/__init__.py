@@ -13,6 +13,7 @@ from . import headlines, tables
 class ShelfLife(Analysis[LotSettings]):
     settings = LotSettings
     tables = declared_in(tables)
+    verdicts = (headlines.SHELF_LIVES,)
 
     def applies(self, study: Study[LotSettings]) -> bool:
         return study.included["time"].count() > 0

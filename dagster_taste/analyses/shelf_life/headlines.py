@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from dagster_taste.analyses.contract import Verdicts
 from dagster_taste.report.cells import in_order
 from dagster_taste.report.page import Headline, Tables
 from dagster_taste.study import counted
@@ -53,3 +54,15 @@ def _keeps(row: dict[str, Any]) -> str:
         f"is not shown to pass the margin by {at('last_time')}, but could do so from "
         f"{at('lo')}.{since}"
     )
+
+
+SHELF_LIVES = Verdicts(
+    "shelf life",
+    SHELF_LIFE,
+    subject="product",
+    verdict="""CASE
+        WHEN estimate IS NOT NULL THEN format('ends at {} {}', unit, floor(estimate)::BIGINT)
+        WHEN reasons IS NOT NULL THEN 'not known'
+        WHEN lo IS NOT NULL THEN format('may end from {} {}', unit, floor(lo)::BIGINT)
+        ELSE format('keeps to {} {}', unit, floor(last_time)::BIGINT) END""",
+)

@@ -2,14 +2,14 @@
 
 from dagster_taste.analyses.difference_from_control import DifferenceFromControl
 from dagster_taste.kinds.contract import Kind
-from dagster_taste.reading.names import each, words
+from dagster_taste.reading.names import words
 from dagster_taste.rules import SUITES
 from dagster_taste.tables.records import SCORE_COLUMNS, SCORES
 from . import checks, reading
 
 KIND = Kind(
     package=__name__,
-    names=("difference-from-control",),
+    names=(reading.NAME,),
     model_version="2",
     claim=reading.claim,
     row_format=reading.row_format,
@@ -19,7 +19,7 @@ KIND = Kind(
     frames=checks.frames,
     analyses=(DifferenceFromControl(),),
     also_named={
-        "product": each("lot batch", "- number no nr id code"),
+        "product": reading.LOT_NAMES,
         "session": words("day date"),
     },
 )

@@ -12,13 +12,20 @@ from dagster_taste.reading import cells, names
 from dagster_taste.reading.contents import Claim, Contents
 from dagster_taste.reading.entries import Entries, RowFormat
 from dagster_taste.reading.log import Log, Unreadable
+from dagster_taste.reading.logs import refuse_log
 from dagster_taste.reading.scores import SCORED, tidy_scores
+from dagster_taste.reading.tables import measured_columns
 from dagster_taste.study import listed
+
+NAME = "difference-from-control"
+LOT_NAMES = names.each("lot batch", "- number no nr id code")
 
 
 def claim(contents: Contents) -> Claim:
     """It may be one where there is one score, and a product called Control gets low ones."""
     sample, profile = contents.sample, contents.settings_of("profile")
+    if "panelist" in contents.offered and _scores_only_a_difference(contents):
+        refuse_log(contents, profile.control, kind=NAME)
     scores = sample.with_columns(score=cells.number(pl.col("text"))).drop_nulls(
         ["score", "product"]
     )
@@ -36,7 +43,20 @@ def claim(contents: Contents) -> Claim:
     return Claim.CLEAR if usual_controls(lowest) else Claim.NONE
 
 
+def _scores_only_a_difference(contents: Contents) -> bool:
+    """Whether there is one score, and that or the products' column is named as in this test."""
+    block = contents.fullest
+    numbers = block.rows.head(100).select(cells.number(pl.col(list(block.headers))).count())
+    scores = [x for c, x in measured_columns(block, contents.roles).items() if numbers[c][0] > 5]
+    scores = [name for name in scores if names.key(name) not in LOT_NAMES]
+    of_lots = any(names.key(header) in LOT_NAMES for header in block.headers.values())
+    return len(scores) == 1 and (
+        "differ" in scores[0].lower() or (of_lots and not names.sounds_sensory(scores[0]))
+    )
+
+
 def row_format(contents: Contents) -> RowFormat:
+    refuse_log(contents, contents.settings.control)
     return replace(SCORED, tidy=_tidy)
 
 

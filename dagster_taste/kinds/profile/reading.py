@@ -17,6 +17,7 @@ from dagster_taste.reading.ages import has_ages
 from dagster_taste.reading.contents import Claim, Contents
 from dagster_taste.reading.entries import Entries, RowFormat
 from dagster_taste.reading.log import Log, Unreadable, quoted
+from dagster_taste.reading.logs import refuse_log
 from dagster_taste.reading.scores import SCORED, tidy_scores
 from dagster_taste.reading.study_files import SETTINGS_FILE
 from dagster_taste.study import listed
@@ -37,6 +38,8 @@ def claim(contents: Contents) -> Claim:
 
 
 def row_format(contents: Contents) -> RowFormat:
+    if contents.settings.control:
+        refuse_log(contents, contents.settings.control)
     if has_ages(contents):
         return replace(SCORED, optional=(*SCORED.optional, "time"), tidy=_tidy)
     return replace(SCORED, tidy=_tidy)

@@ -8,6 +8,7 @@ from dagster_taste import kinds
 from dagster_taste.lab.warehouse.connection import Connection
 from dagster_taste.tables.history import HISTORY_TABLES
 from dagster_taste.tables.records import PANELIST_CODES
+from dagster_taste.tables.revisions import RECORD
 
 
 def people_query() -> str:
@@ -47,7 +48,7 @@ def apply_aliases(
         return used
     connection.register("people", people.to_arrow())
     for table in kinds.tables().values():
-        if "panelist" in table.schema and table not in (*HISTORY_TABLES, PANELIST_CODES):
+        if "panelist" in table.schema and table not in (*HISTORY_TABLES, *RECORD, PANELIST_CODES):
             connection.execute(
                 f"UPDATE main.{table.name} t SET panelist = p.name FROM people p "
                 "WHERE t.study = p.study AND t.panelist = p.panelist AND p.name <> p.panelist"

@@ -6,7 +6,7 @@ turns on a file that nobody else opens, and readers get a copy that is never wri
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -49,30 +49,29 @@ def writing(lab: Lab) -> Iterator[Connection]:
         _publish(lab)
 
 
-def rewrite_without(lab: Lab, study: str) -> set[str]:
-    """Removes a study, and returns the studies whose history was rebuilt."""
+def rewrite_without(lab: Lab, studies: Collection[str]) -> set[str]:
+    """Removes some studies, and returns those whose history was rebuilt."""
     with _locked(lab):
         _revisions(lab)
-        rebuilt = _rewrite(lab, study)
+        rebuilt = _rewrite(lab, studies)
         _publish(lab)
     return rebuilt
 
 
-def _rewrite(lab: Lab, without: str | None = None) -> set[str]:
+def _rewrite(lab: Lab, without: Collection[str] = ()) -> set[str]:
     """Copies the rows into a new file, since deleted ones linger in a database's free blocks."""
-    rebuilt = set()
+    rebuilt: set[str] = set()
     _checkpoint(lab)
     _wal_of(_draft(lab)).unlink(missing_ok=True)
     with replacing(_working(lab), _draft(lab)) as draft, connect(draft, write=True) as new:
         new.execute(f"ATTACH {literal(str(_working(lab)))} AS old (TYPE duckdb, READ_ONLY)")
-        panel = without and history.panel_of(new, without, "old")
-        # The panel's other history rows were made from the study's, and may name its people.
-        derived = {} if panel is None else dict.fromkeys(history.BY_PANEL, panel)
-        schema.copy_without(new, "old", without, derived)
+        panels = {panel for study in without if (panel := history.panel_of(new, study, "old"))}
+        # The panels' other history rows were made from the studies', and may name their people.
+        schema.copy_without(new, "old", without, dict.fromkeys(history.BY_PANEL, panels))
         schema.create_tables(new)
-        if panel is not None:
+        for panel in sorted(panels):
             # Not from lab.toml, where a mistake must not hold up an erasure.
-            rebuilt = history.rebuild(new, panel, *history.applied_aliases(new, panel, "old"))
+            rebuilt |= history.rebuild(new, panel, *history.applied_aliases(new, panel, "old"))
         new.execute("UPDATE taste.format SET revision = uuid(), traces = false")
         new.execute("CHECKPOINT")
     return rebuilt

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import duckdb
 import polars as pl
 
-from dagster_taste import kinds
 from dagster_taste.errors import UsageError
 from dagster_taste.lab.folder import Lab
-from dagster_taste.lab.warehouse.connection import StorageError, connect, explained, literal, opened
+from dagster_taste.lab.warehouse.connection import StorageError, connect, explained, opened
 from dagster_taste.lab.warehouse.files import reading
+from dagster_taste.lab.warehouse.record import verdicts_query
 from dagster_taste.lab.warehouse.schema import check_format
 
 
@@ -82,12 +82,16 @@ def overview(lab: Lab) -> list[dict[str, Any]]:
 
 
 def current_verdicts(lab: Lab) -> pl.DataFrame:
-    """The study, topic, subject, verdict and reasons of every verdict, and whether it is `bad`."""
-    query = " UNION ALL ".join(
-        f"SELECT study, {literal(each.topic)} AS topic, {each.subject} AS subject, "
-        f"{each.column} AS verdict, reasons, {each.column} IN {each.bad} AS bad "
-        f"FROM main.{each.table.name}"
-        for each in kinds.verdicts()
-    )
+    """Every verdict as `decisions` has it, whether it is `bad`, and its row of `studies`."""
     with reading(lab) as connection:
-        return connection.sql(f"{query} ORDER BY ALL").pl()
+        query = f"FROM ({verdicts_query()}) JOIN studies USING (study) ORDER BY ALL"
+        return connection.sql(query).pl()
+
+
+def decision_changes(lab: Lab) -> pl.DataFrame:
+    """Those of the stored studies, with each revision's `cause`."""
+    with reading(lab) as connection:
+        return connection.sql(
+            "SELECT c.*, cause FROM decision_changes c JOIN revisions USING (study, revision) "
+            "SEMI JOIN studies USING (study) ORDER BY ALL"
+        ).pl()

@@ -2,14 +2,14 @@
 
 import hashlib
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from dagster_taste import kinds
 from dagster_taste.errors import TasteError
 from dagster_taste.lab.warehouse.connection import Connection, literal
-from dagster_taste.tables.declaration import STUDY, Column, text, whole
-from dagster_taste.tables.records import PRODUCT_DIFFERENCES
+from dagster_taste.lab.warehouse.record import begin_record
+from dagster_taste.tables.declaration import STUDY, Column, View, text, whole
 
 # Raise this when a stored table changes, and upgrade older labs in `create_tables`.
 # A new table or column needs neither.
@@ -26,6 +26,14 @@ _BOOKKEEPING = {
         "One row per study: which files its status is about.",
         STUDY,
         text("fingerprint", "A checksum of files and settings, then any model version past 1."),
+        text("split", "The setting by which its source is split, as JSON."),
+    ),
+    "taste.outbox": (
+        "One row per notification. The lab's private folder says which have been sent.",
+        STUDY,
+        text("id", "The time at which it was written, and a random number."),
+        text("title", "Its subject line."),
+        text("body", "Its text."),
     ),
     "taste.histories": (
         "One row per study in a panel's history: what that history was built from.",
@@ -83,11 +91,14 @@ def create_database(connection: Connection) -> None:
 
 
 def copy_without(
-    connection: Connection, source: str, study: str | None, panels: Mapping[str, str]
+    connection: Connection,
+    source: str,
+    studies: Collection[str],
+    panels: Mapping[str, Collection[str]],
 ) -> None:
     """Fills an empty database from the attached `source`, with tables that we do not know too.
 
-    `panels` has the tables from which a whole panel is left out as well.
+    `panels` has the tables from which whole panels are left out as well.
     """
     connection.execute(f"COPY FROM DATABASE {source} TO results (SCHEMA)")
     tables = connection.execute(
@@ -98,10 +109,18 @@ def copy_without(
     ).fetchall()
     for schema, table, by_study in tables:
         name = f'"{schema}"."{table}"'
-        others = f"WHERE study IS DISTINCT FROM {literal(study)}" if by_study and study else ""
-        if (panel := panels.get(f"{schema}.{table}")) is not None:
-            others += f" AND panel <> {literal(panel)}"
-        connection.execute(f"INSERT INTO results.{name} FROM {source}.{name} {others}")
+        without = {
+            "study": studies if by_study else (),
+            "panel": panels.get(f"{schema}.{table}", ()),
+        }
+        kept = " AND ".join(
+            f"coalesce({column} NOT IN ({', '.join(map(literal, values))}), true)"
+            for column, values in without.items()
+            if values
+        )
+        connection.execute(
+            f"INSERT INTO results.{name} FROM {source}.{name} WHERE {kept or 'true'}"
+        )
 
 
 def additions(connection: Connection) -> list[str]:
@@ -127,23 +146,24 @@ def additions(connection: Connection) -> list[str]:
         statements += [
             f"COMMENT ON COLUMN {name}.{q} IS {literal(c.description)}" for q, c in new.items()
         ]
-    return statements + _view(connection)
+    return statements + [
+        each for view in kinds.views().values() for each in _view(connection, view)
+    ]
 
 
-def _view(connection: Connection) -> list[str]:
-    """The statements that would bring `comparisons` up to date, as when a kind is added."""
-    query = kinds.comparisons()
-    version = hashlib.sha256(query.encode()).hexdigest()[:8]
-    about = literal(f"product_differences in both directions, with signs flipped. ({version})")
+def _view(connection: Connection, view: View) -> list[str]:
+    """The statements that would bring a view up to date, as when a kind is added."""
+    version = hashlib.sha256(view.query.encode()).hexdigest()[:8]
+    about = literal(f"{view.description} ({version})")
     current = f"FROM duckdb_views() WHERE database_name = 'results' AND comment = {about}"
     if connection.sql(current).fetchall():
         return []
     return [
-        f"CREATE OR REPLACE VIEW main.comparisons AS {query}",
-        f"COMMENT ON VIEW main.comparisons IS {about}",
+        f"CREATE OR REPLACE VIEW main.{view.name} AS {view.query}",
+        f"COMMENT ON VIEW main.{view.name} IS {about}",
         *(
-            f'COMMENT ON COLUMN main.comparisons."{column.name}" IS {literal(column.description)}'
-            for column in PRODUCT_DIFFERENCES.stored_columns
+            f'COMMENT ON COLUMN main.{view.name}."{column.name}" IS {literal(column.description)}'
+            for column in view.stored_columns
         ),
     ]
 
@@ -151,3 +171,4 @@ def _view(connection: Connection) -> list[str]:
 def create_tables(connection: Connection) -> None:
     if statements := additions(connection):
         connection.execute(";".join(statements))
+        begin_record(connection)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import polars as pl
 
@@ -15,10 +15,16 @@ from dagster_taste.lab.warehouse import history
 from dagster_taste.lab.warehouse.aliases import apply_aliases, people_query
 from dagster_taste.lab.warehouse.connection import Connection
 from dagster_taste.lab.warehouse.files import reading, writing
+from dagster_taste.lab.warehouse.outbox import announce_fault, announce_revision
+from dagster_taste.lab.warehouse.record import add_revision, stored_answers
+from dagster_taste.lab.warehouse.record_erasure import erase_people
+from dagster_taste.lab.warehouse.rows import insert, select
 from dagster_taste.lab.warehouse.schema import note_traces
 from dagster_taste.studies.fitting import records, tables_to_publish
 from dagster_taste.studies.settings import load_lab_settings
 from dagster_taste.study import listed
+from dagster_taste.tables.records import STUDIES
+from dagster_taste.tables.revisions import DECISION_CHANGES, RECORD
 from dagster_taste.tables.scored import TARGETS
 
 Status = Literal["published", "blocked", "failed"]
@@ -33,6 +39,9 @@ class State:
     message: str | None
     kind: str | None
     model_version: str
+    source: str
+    split: str | None
+    revision: int | None
 
     def settles(self, fingerprint: str) -> bool:
         """Whether running files with this fingerprint again would change nothing."""
@@ -45,7 +54,7 @@ def study_states(lab: Lab) -> dict[str, State]:
     with reading(lab) as connection:
         rows = connection.sql(
             "SELECT study, status, split_part(fingerprint, ' ', 1), message, kind, "
-            "coalesce(nullif(split_part(fingerprint, ' ', 2), ''), '1') "
+            "coalesce(nullif(split_part(fingerprint, ' ', 2), ''), '1'), source, split, revision "
             "FROM studies JOIN taste.fingerprints USING (study)"
         ).fetchall()
     return {study: State(*state) for study, *state in rows}
@@ -53,7 +62,7 @@ def study_states(lab: Lab) -> dict[str, State]:
 
 def study_tables(lab: Lab, study: str, *only: str) -> dict[str, pl.DataFrame]:
     """The study's rows of every table, or of `only` some, without the `study` column."""
-    tables = kinds.tables()
+    tables = kinds.tables() | {DECISION_CHANGES.name: DECISION_CHANGES}
     with reading(lab) as connection:
         # Most tables are of other kinds, and one query finds that sooner than one each.
         query = " UNION ALL ".join(
@@ -61,7 +70,7 @@ def study_tables(lab: Lab, study: str, *only: str) -> dict[str, pl.DataFrame]:
         )
         filled = {name for (name,) in connection.execute(query, [study]).fetchall()}
         return {
-            n: tables[n].frame(_select(connection, n, study) if n in filled else ())
+            n: tables[n].frame(select(connection, n, study) if n in filled else ())
             for n in only or tables
         }
 
@@ -75,11 +84,18 @@ def stored_study(lab: Lab, study: str) -> dict[str, pl.DataFrame]:
     return study_tables(lab, study)
 
 
-def publish_study(lab: Lab, staged: StagedStudy, formerly: Sequence[str] = ()) -> set[str]:
+def publish_study(
+    lab: Lab,
+    staged: StagedStudy,
+    renamed: Sequence[str] = (),
+    replaced: Sequence[str] = (),
+    cause: str | None = None,
+) -> set[str]:
     """Replaces all of the study's rows at once, so new scores never show beside old results.
 
-    Its rows under the names that it had `formerly` go. With a failure, only the scores stand.
-    Returns the other studies whose history this has changed.
+    The results of the studies that it was `renamed` from, or has `replaced`, go. It takes over the
+    record of the first. With a failure, only the scores stand. Returns the other studies whose
+    history this has changed.
     """
     study, frames = staged.study.name, tables_to_publish(staged.study, staged.results)
     if failure := staged.results.failure:
@@ -87,20 +103,54 @@ def publish_study(lab: Lab, staged: StagedStudy, formerly: Sequence[str] = ()) -
             staged.study, staged.results, status="failed", stale=False, message=failure
         )
     with writing(lab) as connection:
-        _refuse_forgotten(lab, study)
+        _refuse_forgotten(lab, staged)
         people = (
             staged.study.rows.get_column("panelist", default=pl.Series([])).drop_nulls().unique()
         )
         if ForgottenPeople(lab).among(study, people, staged.study.settings.panel):
             raise TasteError("A panelist was forgotten while the study ran. Run it again.")
-        before = {history.panel_of(connection, name) for name in (study, *formerly)}
-        for name in formerly:
-            note_traces(connection)
-            for table in (*(f"main.{table}" for table in kinds.tables()), "taste.fingerprints"):
-                connection.execute(f"DELETE FROM {table} WHERE study = ?", [name])
-        _replace(connection, staged, kinds.tables(), frames)
+        before = {history.panel_of(connection, name) for name in (study, *renamed, *replaced)}
+        answers = stored_answers(connection, renamed[0] if renamed else study)
+        if renamed and select(connection, "revisions", study).is_empty():
+            for table in RECORD:
+                query = f"UPDATE main.{table.name} SET study = ? WHERE study = ?"
+                connection.execute(query, [study, renamed[0]])
+        remove_studies(connection, [*renamed, *replaced])
+        _replace(connection, staged, _result_tables(), frames)
+        _record(connection, lab, staged, answers, cause)
         changed = _rebuild(connection, lab, {*before, history.panel_of(connection, study)})
     return changed - {study}
+
+
+def remove_studies(connection: Connection, studies: Sequence[str]) -> None:
+    """All but their record."""
+    if studies:
+        note_traces(connection)
+        for table in (*_result_tables(), "taste.fingerprints"):
+            connection.execute(f"DELETE FROM {table} WHERE study = ANY(?)", [list(studies)])
+
+
+def _result_tables() -> list[str]:
+    return [name for name, table in kinds.tables().items() if not table.append_only]
+
+
+def _record(
+    connection: Connection,
+    lab: Lab,
+    staged: StagedStudy,
+    answers: pl.DataFrame | None = None,
+    cause: str | None = None,
+) -> None:
+    if revision := add_revision(connection, staged, answers, cause):
+        if people := ForgottenPeople(lab):
+            erase_people(connection, people, staged.study.name)
+        announce_revision(connection, lab, staged.study.name, revision)
+
+
+def erase_from_record(lab: Lab) -> None:
+    with writing(lab) as connection:
+        note_traces(connection)
+        erase_people(connection, ForgottenPeople(lab))
 
 
 def unsettle(lab: Lab, studies: Sequence[str]) -> None:
@@ -110,11 +160,28 @@ def unsettle(lab: Lab, studies: Sequence[str]) -> None:
         connection.execute(query, [list(studies)])
 
 
+def studies_from(lab: Lab, entry: str) -> list[str]:
+    """All that were made from an entry of the inbox, also those of which only a record is left."""
+    query = """
+        SELECT study FROM studies WHERE source = $1 UNION
+        SELECT study FROM revisions ANTI JOIN studies USING (study) WHERE $1 IN (source, study)
+    """
+    with reading(lab) as connection:
+        return [study for (study,) in connection.execute(query, [entry]).fetchall()]
+
+
 def stored_people(lab: Lab) -> list[tuple[str, str | None, str, str]]:
     """The study, its panel, and each panelist's name in the tables and code in the files."""
     with reading(lab) as connection:
-        people = f"({people_query()}) JOIN studies USING (study)"
-        return connection.sql(f"SELECT study, panel, panelist, code FROM {people}").fetchall()
+        topics = [each.topic for each in kinds.verdicts() if each.on_people]
+        query = f"""
+            SELECT study, panel, panelist, code FROM (
+                {people_query()}
+                UNION SELECT study, panelist, panelist FROM score_changes WHERE panelist NOTNULL
+                UNION SELECT study, subject, subject FROM decisions WHERE topic IN {topics}
+            ) LEFT JOIN studies USING (study)
+        """
+        return connection.sql(query).fetchall()
 
 
 def _rebuild(connection: Connection, lab: Lab, panels: set[str | None]) -> set[str]:
@@ -132,12 +199,15 @@ def record_unpublished(lab: Lab, staged: StagedStudy, status: Status, message: s
     """
     study = staged.study.name
     with writing(lab) as connection:
-        _refuse_forgotten(lab, study)
-        earlier = _select(connection, "studies", study).drop_nulls("published_at")
+        _refuse_forgotten(lab, staged)
+        stored = select(connection, "studies", study)
+        if (status, message) not in stored.select("status", "message").rows():
+            announce_fault(connection, lab, staged.study, status)
+        earlier = stored.drop_nulls("published_at")
         # A stale study's kind, panel and date go on describing the results that are stored.
         record = next(earlier.iter_rows(named=True), {})
         record |= {"status": status, "stale": bool(record), "message": message}
-        given, tables = staged.results.tables, kinds.tables()
+        given = staged.results.tables
         # Beside earlier results only verdicts are renewed, since a rejection must not wait.
         ran = [a for a in kinds.analyses() if a.verdicts or not record["stale"]]
         own = {table.name for analysis in ran for table in analysis.tables} | {TARGETS.name}
@@ -146,24 +216,24 @@ def record_unpublished(lab: Lab, staged: StagedStudy, status: Status, message: s
         before = history.panel_of(connection, study)
         if not record["stale"]:
             fits = {name: rows for name, rows in given.items() if name == "fit_diagnostics"}
-            _replace(connection, staged, tables, frames | counted | fits)
+            _replace(connection, staged, _result_tables(), frames | counted | fits)
         else:
             if counted:
                 apply_aliases(connection, [study], {})
             _replace(connection, staged, frames | counted, frames | counted)
+        if any(each.table.name in counted for each in kinds.verdicts()):
+            _record(connection, lab, staged)
         if counted or not record["stale"]:
             _rebuild(connection, lab, {before, history.panel_of(connection, study)})
 
 
-def _refuse_forgotten(lab: Lab, study: str) -> None:
+def _refuse_forgotten(lab: Lab, staged: StagedStudy) -> None:
     """A run may have been under way when its study was forgotten."""
-    if lab.forgotten_mark(study).exists():
+    study = staged.study.name
+    if any(
+        lab.forgotten_mark(name).exists() for name in (study, staged.provenance.source or study)
+    ):
         raise TasteError(f"'{study}' was forgotten, so nothing is stored about it.")
-
-
-def _select(connection: Connection, table: str, study: str) -> pl.DataFrame:
-    query = f"SELECT * EXCLUDE (study) FROM main.{table} WHERE study = ?"
-    return connection.sql(query, params=[study]).pl()
 
 
 def _replace(
@@ -173,15 +243,21 @@ def _replace(
     frames: Mapping[str, pl.DataFrame],
 ) -> None:
     study, version = staged.study.name, kinds.model_version(staged.study.kind)
-    if len(_select(connection, "studies", study)):
+    made, stored = staged.provenance, select(connection, "studies", study)
+    query = "SELECT split FROM taste.fingerprints WHERE study = ?"
+    split = connection.execute(query, [study]).fetchone()
+    # Stale results go on saying where they came from.
+    kept = split and (frames["studies"]["stale"][0] or not made.source)
+    about: dict[str, Any] = {"source": made.source or study, "series": made.series}
+    if len(stored):
         note_traces(connection)
-    for name in cleared:
-        connection.execute(f"DELETE FROM main.{name} WHERE study = ?", [study])
-    for name, frame in frames.items():
-        connection.register("incoming", kinds.tables()[name].frame(frame).to_arrow())
-        connection.execute(
-            f"INSERT INTO main.{name} BY NAME SELECT ? AS study, * FROM incoming", [study]
-        )
-    connection.execute("DELETE FROM taste.fingerprints WHERE study = ?", [study])
+        about = stored.select(*about).row(0, named=True) if kept else about
+        for name in (*cleared, "taste.fingerprints"):
+            connection.execute(f"DELETE FROM {name} WHERE study = ?", [study])
+    query = "SELECT max(revision) FROM main.revisions WHERE study = ?"
+    about["revision"] = connection.execute(query, [study]).fetchall()[0][0]
+    record = frames["studies"].row(0, named=True) | about
+    insert(connection, study, {**frames, **STUDIES.named([record])})
     stamp = staged.fingerprint if version in ("1", None) else f"{staged.fingerprint} {version}"
-    connection.execute("INSERT INTO taste.fingerprints VALUES (?, ?)", [study, stamp])
+    query = "INSERT INTO taste.fingerprints VALUES (?, ?, ?)"
+    connection.execute(query, [study, stamp, split[0] if split and kept else made.split])
