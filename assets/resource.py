@@ -17,6 +17,7 @@ from dagster_taste.assets.naming import DEFAULT_NAME, STEPS, default_name
 from dagster_taste.errors import TasteError, UsageError
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.warehouse.query import published_rows
+from dagster_taste.tables.declaration import STUDY
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,7 @@ class TasteLab(dg.ConfigurableResource):
 
     def asset_key(self, asset: str) -> dg.AssetKey:
         """The key of a step, as in `asset_key("report")`, or of the asset that holds a table."""
-        table = kinds.tables().get(asset)
+        table = (kinds.tables() | kinds.views()).get(asset)
         if not table and asset not in STEPS:
             raise UsageError(f"'{asset}' is neither a table nor one of {', '.join(STEPS)}.")
         return dg.AssetKey([self.name, "results_database" if table and table.detail else asset])
@@ -156,7 +157,8 @@ class TableIOManager(dg.ConfigurableIOManager):
     def load_input(self, context: dg.InputContext) -> pl.DataFrame:
         # Detail tables share one asset, so the input has to say which it means.
         named = (context.definition_metadata or {}).get("table", context.name)
-        table = next((n for n in (context.asset_key.path[-1], named) if n in kinds.tables()), None)
+        declared = kinds.tables() | kinds.views()
+        table = next((n for n in (context.asset_key.path[-1], named) if n in declared), None)
         if table is None:
             raise UsageError(
                 f"Name the input {context.name} after a table, or name the table in its AssetIn, "
@@ -165,5 +167,6 @@ class TableIOManager(dg.ConfigurableIOManager):
         # This instance's partitions may be fewer than the lab's studies.
         by_study = context.step_context.entity_partitions_def == self.lab.partitions_def
         by_study |= context.step_context.assets_def is None and context.has_partition_key
+        by_study &= STUDY in declared[table].stored_columns
         studies = [*map(self.lab.study, context.asset_partition_keys)] if by_study else None
         return published_rows(Lab(self.lab.folder), table, studies)

@@ -25,7 +25,7 @@ from dagster_taste.studies.parts import read_studies
 from dagster_taste.studies.reading import name_of
 from dagster_taste.studies.settings import check_settings, read_toml
 from dagster_taste.study import Results, Study
-from dagster_taste.tables.history import PANELIST_HISTORY
+from dagster_taste.tables.history import NO_TRENDS
 from dagster_taste.tables.records import FINDINGS
 
 
@@ -64,7 +64,7 @@ class AnalysedStudy:
     def __init__(self, study: Study, results: Results) -> None:
         filled, self._results = fitting.tables_to_publish(study, results), results
         every = {name: table.frame(filled.get(name, ())) for name, table in kinds.tables().items()}
-        self._published = Published(study.name, every, study.settings, PANELIST_HISTORY.frame())
+        self._published = Published(study.name, every, study.settings, NO_TRENDS)
         self.tables = {name: _with_study(rows, study.name) for name, rows in every.items()}
         view = pl.SQLContext(product_differences=self.tables["product_differences"], eager=True)
         self.tables["comparisons"] = view.execute(kinds.views()["comparisons"].query)

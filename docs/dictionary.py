@@ -8,7 +8,8 @@ _INTRODUCTION = """\
 The tables of `results.duckdb`, generated from their declarations by `make docs`. The same
 text is stored as DuckDB comments. [Queries](queries.md) has examples.
 
-Every table also has the column `study`. What cannot be estimated is NULL, and `findings` says why.
+Every table but `panelist_standing` also has the column `study`. What cannot be estimated is NULL,
+and `findings` says why.
 
 The view `comparisons` has the columns of `product_differences`, and each pair in both directions,
 so `WHERE product_a = 'New'` finds all of a product's pairs with the signs right.
@@ -17,7 +18,8 @@ so `WHERE product_a = 'New'` finds all of a product's pairs with the signs right
 
 def data_dictionary() -> str:
     lines = [_INTRODUCTION]
-    for table in kinds.tables().values():
+    views = {name: view for name, view in kinds.views().items() if name != "comparisons"}
+    for table in (kinds.tables() | views).values():
         key = ", ".join(f"`{name}`" for name in ("study", *table.key))
         lines += [
             f"## {table.name}\n",

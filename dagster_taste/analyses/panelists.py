@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import polars as pl
 
 from dagster_taste.analyses.contract import Check, Outcome, Verdicts
-from dagster_taste.report.cells import in_order
+from dagster_taste.report.cells import in_order, ranged
 from dagster_taste.report.page import About, Headline, Tables, Tone
 from dagster_taste.study import counted
-from dagster_taste.tables.history import PANELIST_HISTORY
+from dagster_taste.tables.history import PANELIST_HISTORY, STANDING_HISTORY
 from dagster_taste.tables.scored import PANELIST_PERFORMANCE
 
 
@@ -79,3 +79,40 @@ def panel_headlines(tables: Tables, known_answers: bool) -> Iterator[Headline]:
 
 def _named(rows: pl.DataFrame, why: str) -> list[str]:
     return [About.of(j, text) for j, text in rows.select("panelist", why).drop_nulls().rows()]
+
+
+def with_standing(people: pl.DataFrame, tables: Tables) -> pl.DataFrame:
+    """With `standing`, which is what their recent studies together say, as of this one's day."""
+    words = pl.concat_str("verdict", "qualification", separator=", ", ignore_nulls=True)
+    standing = tables[STANDING_HISTORY.name].select("panelist", standing=words)
+    return people.join(standing, on="panelist", how="left", maintain_order="left")
+
+
+def own_standing(tables: Tables, who: str) -> list[Headline]:
+    """For a private page. A first study says nothing that the page does not."""
+    words = {
+        "ok": "you are doing well",
+        "watch": "something may be worth a look",
+        "flag": "some practice would help",
+        "unknown": "it is too early to tell how you do",
+    }
+    found = []
+    for row in tables[STANDING_HISTORY.name].filter(pl.col("studies") > 1, panelist=who).to_dicts():
+        lines = []
+        if row["discrimination"] is not None:
+            lines.append(
+                f"You tell products apart at {ranged(row, 'discrimination')}; 1 is typical."
+            )
+        if row["misses"]:
+            lines.append(f"Study after study you miss {row['misses']}.")
+        if row["qualification"]:
+            lines.append(
+                {
+                    "qualified": f"You are qualified until {row['qualified_until']}.",
+                    "lapsed": f"Your qualification ended on {row['qualified_until']}.",
+                    "borderline": "Your qualification is not settled yet.",
+                }.get(row["qualification"], "You are not qualified at present.")
+            )
+        text = f"Over your recent studies, {words[row['verdict']]}."
+        found.append(Headline("Your standing", text, TONES[row["verdict"]], lines))
+    return found

@@ -60,7 +60,9 @@ def tables() -> dict[str, Table]:
 def views() -> dict[str, View]:
     about = "product_differences in both directions, with signs flipped."
     both = View("comparisons", about, _comparisons(), *records.PRODUCT_DIFFERENCES.columns)
-    return {view.name: view for view in (both, revisions.DECISION_CHANGES)}
+    return {
+        view.name: view for view in (both, revisions.DECISION_CHANGES, history.PANELIST_STANDING)
+    }
 
 
 def _comparisons() -> str:

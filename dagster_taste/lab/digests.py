@@ -15,7 +15,7 @@ from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.notifications import send_waiting
 from dagster_taste.lab.warehouse.files import writing
 from dagster_taste.lab.warehouse.outbox import addresses, enqueue
-from dagster_taste.lab.warehouse.panels import standing_alerts
+from dagster_taste.lab.warehouse.panels import drifting_products, standing_alerts
 from dagster_taste.lab.warehouse.query import current_verdicts, decision_changes
 from dagster_taste.lab.warehouse.store import State, study_states
 from dagster_taste.report.digest_page import Topic, digest_page, headline
@@ -95,6 +95,9 @@ def _topics(lab: Lab, states: dict[str, State]) -> list[Topic]:
         # Known by the study in which it began, so that a lasting alert is told once.
         Topic(
             "New alerts", ["Since", "Panelist", "Panel", "Change"], standing_alerts(lab), once=True
+        ),
+        Topic(
+            "Drifting products", ["Study", "Product", "Change"], drifting_products(lab), once=True
         ),
         Topic("Blocked studies", ["Study", "Why"], blocked),
         Topic("Failed studies", ["Study", "Why"], failed),

@@ -1,5 +1,6 @@
 """Keeping the lab's reports in step with its warehouse."""
 
+import datetime
 import json
 import logging
 import time
@@ -140,7 +141,9 @@ def _write_overviews(lab: Lab) -> dict[str, str]:
     verdicts = current_verdicts(lab)
     for panel, path in panel_paths(lab, entries).items():
         page, own = f"{PANELS}/{path.name}", [s for s in entries if entries[s].panel == panel]
-        stamp = checksum([REPORT_VERSION, *((entries[s], links.get(s), s in stale) for s in own)])
+        sources = [(entries[s], links.get(s), s in stale) for s in own]
+        # A qualification lapses with no new study.
+        stamp = checksum([REPORT_VERSION, datetime.date.today(), sources])
         if why := _write(manifest, page, stamp, partial(_panel_page, lab, panel, verdicts, links)):
             failures |= dict.fromkeys(own, f"The page of '{panel}' could not be written: {why}")
         else:

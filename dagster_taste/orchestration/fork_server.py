@@ -97,7 +97,9 @@ def main() -> None:
     gc.freeze()
     gc.enable()
     work = partial(_work, lab, set(in_bulk))
-    _dispatch(work, deque(studies), jobs, lambda *m: print(json.dumps(m), file=messages, flush=True))
+    _dispatch(
+        work, deque(studies), jobs, lambda *m: print(json.dumps(m), file=messages, flush=True)
+    )
 
 
 if __name__ == "__main__":

@@ -227,6 +227,8 @@ class Report:
     """The path of each panelist's own page."""
     attribute: str | None = None
     """The one that matters most, at which charts start."""
+    headlines: Sequence[Headline] = ()
+    """Those that take more than the tables to work out, and so are in no summary."""
 
     def __or__(self, later: "Report") -> "Report":
         """The later analysis knows what the earlier one found, so its private pages serve."""
@@ -237,4 +239,5 @@ class Report:
             private.pages,
             private.people,
             self.attribute or later.attribute,
+            [*self.headlines, *later.headlines],
         )

@@ -56,7 +56,7 @@ def pair_verdict(lo: np.ndarray, hi: np.ndarray, margin: float | np.ndarray) -> 
     return np.select([different, similar], ["different", "similar"], "inconclusive")
 
 
-_USUAL_FACTOR = 1.6
+USUAL_FACTOR = 1.6
 
 
 def typical(draws: np.ndarray) -> np.ndarray:
@@ -66,7 +66,7 @@ def typical(draws: np.ndarray) -> np.ndarray:
     """
     own = draws.mean(axis=0)
     middle = np.nanquantile(own, 0.5, method="nearest")
-    usual = (own == middle) | ((own > middle / _USUAL_FACTOR) & (own < middle * _USUAL_FACTOR))
+    usual = (own == middle) | ((own > middle / USUAL_FACTOR) & (own < middle * USUAL_FACTOR))
     return np.median(draws[:, usual], axis=1)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import betainc, betaincinv
 
-Counts = tuple[int, int]
+Counts = tuple[float, float]
 
 _QUANTILES = (np.arange(400) + 0.5) / 400
 

@@ -7,6 +7,7 @@ import polars as pl
 
 from dagster_taste import kinds
 from dagster_taste.report.attributes import in_ballot_order, plainest_difference, starting_at
+from dagster_taste.report.drift import drift_headlines
 from dagster_taste.report.headlines import clipped
 from dagster_taste.report.listings import listing, toned
 from dagster_taste.report.page import (
@@ -72,7 +73,15 @@ def headlines(tables: Tables) -> list[Headline]:
     if warnings := _messages(tables, "warning"):
         headline = f"Yes, with care: read {counted(len(warnings), 'warning')} first."
         usable = Headline(question, headline, "caution", clipped(warnings, 4, "Design findings"))
-    return [*changed_decisions(tables), usable, *kinds.named(record["kind"]).headlines(tables)]
+    drift = list(drift_headlines(tables["product_history"]))
+    if drift and usable.tone == "good":
+        usable = Headline(question, "Yes, with care: a product has drifted.", "caution")
+    return [
+        *changed_decisions(tables),
+        usable,
+        *drift,
+        *kinds.named(record["kind"]).headlines(tables),
+    ]
 
 
 def study_pages(published: Published, upward: Sequence[Cell] = ()) -> Iterator[tuple[str, Page]]:
@@ -100,7 +109,7 @@ def study_pages(published: Published, upward: Sequence[Cell] = ()) -> Iterator[t
         Page(
             published.study,
             _facts(tables, rows),
-            headlines(tables),
+            [*headlines(tables), *own.headlines],
             sections,
             stale,
             upward,

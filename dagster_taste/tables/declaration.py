@@ -68,9 +68,13 @@ class Table:
 class View(Table):
     """A table that is worked out from others whenever it is read."""
 
-    def __init__(self, name: str, description: str, query: str, *columns: Column) -> None:
+    def __init__(
+        self, name: str, description: str, query: str, *columns: Column, by_study: bool = True
+    ) -> None:
         super().__init__(name, description, (), *columns, detail=True)
         self.query = query
+        if not by_study:
+            self.stored_columns = columns
 
 
 def declared_in(*modules: ModuleType) -> tuple[Table, ...]:

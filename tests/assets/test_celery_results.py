@@ -16,7 +16,8 @@ pytestmark = pytest.mark.skipif(not shutil.which("redis-server"), reason="needs 
 
 WORKER = """
 import time
-from dagster_taste.orchestration.celery_app import _Beating, app
+from dagster_taste.orchestration.celery_app import _Beating
+from dagster_taste.orchestration.celery_app import app
 @app.task(name="wait", base=_Beating)
 def wait(seconds):
     time.sleep(seconds)

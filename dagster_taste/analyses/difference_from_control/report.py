@@ -7,6 +7,7 @@ from dagster_taste.report.cells import in_order
 from dagster_taste.report.listings import listing
 from dagster_taste.report.page import Published, Report, Section
 from .control import paired_scores
+from .model import analyse
 from .settings import DifferenceSettings
 
 _METHOD = (
@@ -27,4 +28,6 @@ def report(published: Published[DifferenceSettings]) -> Report:
         in_order(tables["product_means"], "product", "attribute"),
         {"Product": "product", "Attribute": "attribute", "Mean": "raw_mean", "Scores": "n"},
     )
-    return lot_report(published, signed) | Report([Section("The scores", [means])], _METHOD)
+    return lot_report(published, signed, analyse) | Report(
+        [Section("The scores", [means])], _METHOD
+    )

@@ -1,22 +1,38 @@
 """A panel over time, from the stored results of its studies."""
 
+import datetime
 from collections.abc import Mapping
 
 import polars as pl
 
 from dagster_taste.tables.declaration import Table
-from dagster_taste.tables.history import PANEL_ATTENDANCE, PANEL_HISTORY, PANELIST_HISTORY
+from dagster_taste.tables.history import (
+    PANEL_ATTENDANCE,
+    PANEL_HISTORY,
+    PANELIST_HISTORY,
+    PRODUCT_HISTORY,
+    STANDING_HISTORY,
+)
 from .known_answers import known_answer_history
 from .panelists import panelist_history
+from .products import product_history
+from .roster import standing_rows
+from .standing import relative_measurements
 
 # Someone absent for longer than this has left the panel, as far as we can know.
 _MISSES_SHOWN = 3
 
 
 def history_tables(
-    panel: str, records: Mapping[str, pl.DataFrame], aliases: Mapping[str, str]
+    panel: str,
+    records: Mapping[str, pl.DataFrame],
+    aliases: Mapping[str, str],
+    since: datetime.date = datetime.date.min,
 ) -> dict[str, pl.DataFrame]:
-    """Frames by table name, with their `study` column. `warehouse.history` selects the records."""
+    """Frames by table name, with their `study` column, from the `queries.RECORDS`.
+
+    Standings are slow to work out, so they are given only `since` a date.
+    """
     studies = records["studies"].sort("date", "study").with_row_index("turn")
 
     def dated(frame: pl.DataFrame, key: str) -> pl.DataFrame:
@@ -38,8 +54,20 @@ def history_tables(
         list(rows.values()), schema={"study": pl.String, **PANELIST_HISTORY.schema}
     )
     people = people.sort("date", "study", "panelist")
+    judged = {
+        name: dated(records[name], "panelist")
+        for name in ("slopes", "qualification", "defects", "servings")
+    }
+    judged["relative"] = dated(relative_measurements(records["measurements"]), "panelist")
+    first_turn = studies.filter(pl.col("date") < since).height
+    standing = pl.DataFrame(
+        list(standing_rows(judged | {"limits": records["limits"]}, first_turn)),
+        schema={"study": pl.String, **STANDING_HISTORY.schema},
+    )
     return dict(
         [
+            stored(STANDING_HISTORY, standing),
+            stored(PRODUCT_HISTORY, product_history(dated(records["means"], "panelist"))),
             stored(PANELIST_HISTORY, people),
             stored(PANEL_ATTENDANCE, _attendance(dated(records["servings"], "panelist"), studies)),
             stored(PANEL_HISTORY, dated(records["attributes"], "attribute")),

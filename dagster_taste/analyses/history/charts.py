@@ -8,6 +8,7 @@ import polars as pl
 from dagster_taste.report import charts
 from dagster_taste.report.cells import in_order
 from dagster_taste.report.charts import BLUE, RED, SOFT, source, spec
+from dagster_taste.report.drift import followed_product
 from dagster_taste.report.page import ATTRIBUTE, Control, Figure
 from dagster_taste.tables.history import ALERT_OPENINGS
 
@@ -50,7 +51,7 @@ def rate_charts(rows: pl.DataFrame) -> Figure | None:
         return None
     return Figure(
         "Hits and false alarms",
-        "In each study with known answers. A study with weaker spikes lowers everybody's hits.",
+        "In each study with known answers. A harder study lowers everybody's hits.",
         spec(charts.rate_lines(_when(), *rates)),
         {"rows": rows.select("panelist", "when", *rates)},
         [_PANELIST],
@@ -94,6 +95,49 @@ def lot_chart(rows: pl.DataFrame) -> Figure | None:
         spec(alt.LayerChart(layer=layers, width=800, height=260)),
         {"rows": rows.drop("reasons")},
         [ATTRIBUTE],
+    )
+
+
+def product_chart(rows: pl.DataFrame) -> Figure | None:
+    """From dated rows of `product_history`. It starts at one with an alert, or else a target."""
+    if rows.is_empty():
+        return None
+    rows = in_order(rows.with_columns(product=followed_product()), "product", "attribute")
+    has = [pl.col(n).count().over("product", "attribute") == 0 for n in ("alert", "target_lo")]
+    mark = pl.when(pl.col("alert").is_null()).then(pl.lit("steady")).otherwise(pl.lit("alert"))
+    rows = (
+        rows.sort(has, maintain_order=True)
+        .with_columns(mark=mark)
+        .rename({"attribute": "followed"})
+    )
+    base = source("rows").encode(x=_when())
+    y = alt.Y(
+        "estimate:Q", axis=alt.Axis(title="The panel's mean score"), scale=alt.Scale(zero=False)
+    )
+    marks = ["steady", "alert"]
+    layers = [
+        base.mark_bar(color="#dcebdf", width=alt.RelativeBandSize(1)).encode(
+            y=alt.Y("target_lo:Q", scale=alt.Scale(zero=False)), y2="target_hi:Q"
+        ),
+        base.mark_rule(color="#8fa6b8", strokeWidth=2).encode(y="lo:Q", y2="hi:Q"),
+        base.mark_line(color=BLUE).encode(y=y),
+        base.mark_point(filled=True, size=70, opacity=1).encode(
+            y=y,
+            color=alt.Color("mark:N", title=None, scale=alt.Scale(range=[BLUE, RED], domain=marks)),
+            shape=alt.Shape(
+                "mark:N", title=None, scale=alt.Scale(range=["circle", "triangle-up"], domain=marks)
+            ),
+            tooltip=["study:N", alt.Tooltip("estimate:Q", format=".2f"), "alert:N"],
+        ),
+    ]
+    chart = alt.LayerChart(layer=layers, width=800, height=240, usermeta=charts.FITS)
+    return Figure(
+        "A product from study to study",
+        "Bars are 95% intervals, and the green band is the target, where there is one. An alert "
+        "means that the whole panel scores it otherwise than before.",
+        spec(chart),
+        {"rows": rows.drop("panel", "date")},
+        [Control("product", "Product"), Control("followed", "Attribute")],
     )
 
 

@@ -17,7 +17,7 @@ _RATES = {
         "hits",
         "spikes",
         True,
-        "Finds {now:.0%} of the spikes, {way} from {before:.0%}.",
+        "Gets {now:.0%} of the known answers right, {way} from {before:.0%}.",
     ),
     "study_false_alarm_rate": (
         "false_alarms",

@@ -7,11 +7,14 @@ from altair.utils.schemapi import debug_mode
 
 from dagster_taste.analyses.contract import Overview
 from dagster_taste.report.cells import in_order
+from dagster_taste.report.drift import drift_headlines
 from dagster_taste.report.html import render
 from dagster_taste.report.listings import Columns, interval, listing
 from dagster_taste.report.page import About, Cell, Headline, Listing, Page, Section, Tables
 from dagster_taste.study import counted, listed
+from dagster_taste.tables.history import PRODUCT_HISTORY
 from . import charts as history_charts
+from .roster_page import roster
 
 _MOST_STUDIES = 52
 
@@ -35,10 +38,13 @@ def panel_page(
     people = in_order(people, "panelist").sort(
         ~pl.col("panelist").is_in(alerted), maintain_order=True
     )
+    who_may, people_listed = roster(tables["roster"])
+    products = tables[PRODUCT_HISTORY.name].join(recent, on="study", maintain_order="left")
     attended = whole = None
     with debug_mode(False):
         rates, charts = history_charts.rate_charts(people), history_charts.control_charts(people)
         lot_chart = history_charts.lot_chart(lots)
+        returning = history_charts.product_chart(products)
         if attendance.height:
             attended = history_charts.attendance_grid(attendance)
         if attributes.height:
@@ -48,14 +54,20 @@ def panel_page(
     if recent.height < studies.height:
         facts.append(f"Charts and attendance show the latest {recent.height}")
     sections = [
+        Section("The roster", people_listed),
         Section("Lots", [*(table for _, table in overviews), lot_chart]),
+        Section("Products that return", [returning]),
         Section("Each panelist", [rates, charts, _standing(people, attendance, alerted)]),
         Section("Attendance", [attended]),
         Section("The panel as a whole", [whole]),
         Section("Studies", [_studies(studies, links)]),
     ]
     answers = [
+        who_may,
         *(headline for headline, _ in overviews),
+        *drift_headlines(
+            products.unique(["series", "product", "attribute"], keep="last", maintain_order=True)
+        ),
         *_flagged(tables),
         *([_changed(tables, alerts)] if people.height else []),
         *_improved(people),

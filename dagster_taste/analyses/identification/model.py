@@ -35,7 +35,7 @@ def analyse(study: Study[IdentificationSettings]) -> Results:
     )
     tables = qualification_tables(
         pl.concat([spikes, controls], how="diagonal"),
-        settings.limits,
+        settings,
         "sample",
         needs_controls=False,
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from dagster_taste.analyses.panelists import own_standing
 from dagster_taste.analyses.qualification import Qualification
 from dagster_taste.analyses.qualification.private_page import (
     known_answer_section,
@@ -42,6 +43,7 @@ def _private_pages(published: Published, paths: dict[str, str]) -> Iterator[tupl
         headline = "A few things, with your panel leader." if advice else "Nothing stands out."
         answers = [
             *qualification_headline(tables, who),
+            *own_standing(tables, who),
             Headline("What to practise", headline, "plain", advice),
         ]
         facts = [published.study, "Your own results"]

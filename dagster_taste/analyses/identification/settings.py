@@ -1,10 +1,8 @@
 """The settings of an identification test."""
 
-from dagster_taste.analyses.qualification.settings import PassMarks
+from dagster_taste.analyses.qualification.settings import QualificationSettings
 from dagster_taste.analyses.settings import SpikeSettings
 
 
-class IdentificationSettings(SpikeSettings):
+class IdentificationSettings(SpikeSettings, QualificationSettings):
     UNUSED = ("attributes", "labels", "seed")
-
-    limits: PassMarks = PassMarks()

@@ -6,8 +6,9 @@ from dagster_taste.analyses.contract import Check, Outcome, Verdicts
 from dagster_taste.report.cells import by_gravity
 from dagster_taste.report.headlines import clipped
 from dagster_taste.report.page import Headline, Tables
-from dagster_taste.study import counted
+from dagster_taste.study import counted, listed
 from .tables import LOT_DECISIONS, LOT_TONES
+from .tasters import unqualified
 from .today import todays_lots
 
 
@@ -19,8 +20,10 @@ def headlines(tables: Tables) -> Iterator[Headline]:
     if len(lots) == 1:
         text, lines = f"{lots['product'][0]}: {lots['decision'][0]}.", [lots["reasons"][0]]
     tone = LOT_TONES[lots["decision"][0]]
+    people = listed(unqualified(tables), 12)
+    notes = [f"Not qualified on that day: {people}."] if people else []
     yield Headline(
-        "Which lots pass?", text, tone, clipped(lines, 20), (), "Lots", LOT_DECISIONS.name
+        "Which lots pass?", text, tone, clipped(lines, 20), notes, "Lots", LOT_DECISIONS.name
     )
 
 

@@ -1,6 +1,7 @@
 """The section of a report on lots."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import polars as pl
@@ -19,14 +20,21 @@ from dagster_taste.report.page import (
     Strip,
     Strips,
 )
+from dagster_taste.study import Results, Study
+from .decisions import analyse
 from .settings import LotSettings
 from .tables import CONTROL_COMPARISONS, LOT_DECISIONS, LOT_TONES
+from .tasters import tasters_headlines
 
 _TITLE = "Each lot against the control"
 _MOST_STRIPS = 60
 
 
-def report(published: Published[LotSettings], both_ways: bool = True) -> Report:
+def report(
+    published: Published[LotSettings],
+    both_ways: bool = True,
+    decide: Callable[[Study], Results] = analyse,
+) -> Report:
     lots = by_gravity(published.tables[LOT_DECISIONS.name], "product", "decision", LOT_TONES)
     gaps = published.tables[CONTROL_COMPARISONS.name].join(lots, on="product")
     decisions = listing(
@@ -54,7 +62,9 @@ def report(published: Published[LotSettings], both_ways: bool = True) -> Report:
     )
     worst = gaps.sort("p_beyond", pl.col("estimate").abs(), descending=True, nulls_last=True)
     blocks: list[Element] = [decisions, _against_control(gaps.drop("reasons"), both_ways), every]
-    return Report([Section("Lots against the control", blocks)], attribute=worst["attribute"][0])
+    tasters = list(tasters_headlines(published, decide))
+    section = Section("Lots against the control", blocks)
+    return Report([section], attribute=worst["attribute"][0], headlines=tasters)
 
 
 def _against_control(gaps: pl.DataFrame, both_ways: bool) -> Figure:

@@ -28,7 +28,20 @@ PANELIST_MEASUREMENTS = Table(
     number("scale_use_se", "Its standard error."),
     number("noise", "Their noise over a typical panelist's, with no pull toward 1."),
     number("log_noise_se", "The standard error of its logarithm."),
+    number("error", "The rms of all their departures from that slope, in residual sds."),
+    number("log_error_se", "The standard error of its logarithm."),
     whole("method", "Measures of different methods are not compared. NULL before method 2."),
+    detail=True,
+)
+
+ATTRIBUTE_MEASUREMENTS = Table(
+    "attribute_measurements",
+    "One row per panelist and attribute on which products differ: unpooled, for their standing.",
+    ("panelist", "attribute"),
+    PANELIST,
+    ATTRIBUTE,
+    number("slope", "Their slope on the panel's pattern."),
+    number("slope_se", "Its standard error."),
     detail=True,
 )
 

@@ -1,5 +1,6 @@
 """A panelist's verdict, and its reasons in sentences that a panel leader can read aloud."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,25 +45,31 @@ def verdict(evidence: Evidence, limits: Limits) -> tuple[str, str | None]:
             f"tells the products apart poorly (discrimination {figures['discrimination']:.2f}, "
             f"where 1 is typical): {_why(found, figures, evidence)}."
         )
-        concerns[text] = np.mean(evidence.measures["discrimination"] < limits.discrimination)
+        concerns[text] = (evidence.measures["discrimination"] < limits.discrimination).mean()
     for row in evidence.attributes:
         if row["problem"] == "reversed" and (faint or found != ["reversed"]):
             text = f"scores {row['attribute']} backwards: high where the panel scores low."
             concerns[text] = row["p_reversed"]
-    sure = [text for text, p in concerns.items() if p >= limits.flag_probability]
-    unsure = [
-        f"possibly {text}"
-        for text, p in concerns.items()
-        if limits.watch_probability <= p < limits.flag_probability
-    ]
-    if sure or unsure:
-        return "flag" if sure else "watch", " ".join(t[0].upper() + t[1:] for t in sure + unsure)
+    if (found_verdict := graded(concerns, limits))[0] != "ok":
+        return found_verdict
     if faint:
         return (
             "unknown",
             "The panel agrees on too few differences between the products to judge by.",
         )
     return "ok", None
+
+
+def graded(concerns: Mapping[str, float], limits: Limits) -> tuple[str, str | None]:
+    """The verdict and its reasons, from sentences on a person and the probability of each."""
+    sure = [text for text, p in concerns.items() if p >= limits.flag_probability]
+    unsure = [
+        f"possibly {text}"
+        for text, p in concerns.items()
+        if limits.watch_probability <= p < limits.flag_probability
+    ]
+    reasons = " ".join(text[0].upper() + text[1:] for text in sure + unsure)
+    return "flag" if sure else "watch" if unsure else "ok", reasons or None
 
 
 def is_poor(person: Row, limits: Limits) -> bool:

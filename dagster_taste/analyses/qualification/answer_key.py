@@ -71,6 +71,8 @@ def marked_answers(
             pl.col("panelist", "session", "attribute", "order").first(),
             pl.when(_SCORE.count() > 0).then(pl.col("marked", "found").any()),
             spiked=pl.lit(True),
+            too_low=((role == "target") & (pl.col("low") > _SCORE)).any(),
+            too_high=((role == "target") & (pl.col("high") < _SCORE)).any(),
             is_spike=(role == "spike").first(),
         )
     )
@@ -98,7 +100,11 @@ def marked_answers(
         "order",
     ]
     return pl.concat(
-        [spikes.select(*columns, "is_spike", "named"), controls.select(columns)], how="diagonal"
+        [
+            spikes.select(*columns, "is_spike", "named", "too_low", "too_high"),
+            controls.select(columns),
+        ],
+        how="diagonal",
     )
 
 

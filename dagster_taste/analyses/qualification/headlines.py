@@ -8,6 +8,7 @@ from dagster_taste.analyses.contract import Verdicts
 from dagster_taste.report.cells import by_gravity, session_name
 from dagster_taste.report.page import About, Headline, Tables, Tone
 from dagster_taste.study import counted
+from .settings import FEWEST_ANSWERS
 from .tables import PANELIST_QUALIFICATION
 
 QUALIFICATIONS: dict[str, Tone] = {
@@ -34,7 +35,13 @@ def headlines(tables: Tables) -> Iterator[Headline]:
         f"{passed} of {counted(len(people), 'panelist')} {'is' if passed == 1 else 'are'} "
         "qualified."
     )
-    # The panel's answer gives the reasons, unless the fit has failed.
+    if not passed and people["spikes"].lt(FEWEST_ANSWERS).all():
+        headline = "This study has too few known answers to qualify anybody by itself."
+        yield Headline(
+            "Who is qualified?", headline, topic="Qualification", table=PANELIST_QUALIFICATION.name
+        )
+        return
+    # The panel's headline gives the reasons, unless the fit has failed.
     failed = tables["studies"]["status"][0] != "published"
     groups = {
         verdict.capitalize(): [

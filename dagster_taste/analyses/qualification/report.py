@@ -6,6 +6,7 @@ from typing import Any
 import altair as alt
 import polars as pl
 
+from dagster_taste.analyses.panelists import with_standing
 from dagster_taste.report import charts
 from dagster_taste.report.cells import by_gravity, in_order
 from dagster_taste.report.charts import spec
@@ -31,10 +32,16 @@ def report(published: Published[Any]) -> Report:
         f"a defect found in a clean control. To qualify takes {limits.hit_rate:.0%} hits, and at "
         f"most {limits.false_alarm_rate:.0%} false alarms. Borderline misses that, but perhaps by "
         "chance, or has yet to be tested enough.",
-        by_gravity(tables["panelist_qualification"], "panelist", "verdict", QUALIFICATIONS),
+        by_gravity(
+            with_standing(tables["panelist_qualification"], tables),
+            "panelist",
+            "verdict",
+            QUALIFICATIONS,
+        ),
         {
             "Panelist": "panelist",
             "Verdict": toned("verdict", QUALIFICATIONS),
+            "Standing, over recent studies": "standing",
             **count_columns(limits),
             "Why": "reasons",
         },

@@ -6,8 +6,12 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from dagster_taste.analyses.settings import SpikeSettings
-from dagster_taste.settings import STUDY_ONLY, ScoredSettings, SettingsTable
+from dagster_taste.settings import STUDY_ONLY, ScoredSettings, SettingsTable, StudySettings
 from dagster_taste.text.spelling import matches
+
+VALID_DAYS = 365
+# Fewer can neither show a good hit rate nor fail anybody.
+FEWEST_ANSWERS = 5
 
 
 def _ends(given: Any) -> Any:
@@ -38,8 +42,12 @@ class PassMarks(SettingsTable):
     flag_probability: float = Field(default=0.75, gt=0.5, lt=1)
 
 
-class KnownAnswerSettings(SpikeSettings, ScoredSettings):
+class QualificationSettings(StudySettings):
     limits: PassMarks = PassMarks()
+    valid_days: int = Field(default=VALID_DAYS, gt=0, le=36_500)
+
+
+class KnownAnswerSettings(SpikeSettings, QualificationSettings, ScoredSettings):
     target: Annotated[list[Target], STUDY_ONLY] = []
 
     def spelt_out(self, labels: Mapping[str, Collection[str]]) -> Self:

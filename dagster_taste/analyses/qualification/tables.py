@@ -20,6 +20,9 @@ PANELIST_QUALIFICATION = Table(
     *_COUNTS,
     text("verdict", "qualified, borderline or not qualified."),
     text("reasons", "The grounds in plain sentences; NULL when qualified."),
+    whole("unanswered", "The servings with something to find on which they gave no answer."),
+    whole("controls_needed", "How many controls it takes to qualify in such a study."),
+    whole("valid_days", "How long these answers count toward their standing."),
 )
 
 DEFECT_COUNTS = Table(
@@ -29,6 +32,8 @@ DEFECT_COUNTS = Table(
     PANELIST,
     text("attribute", "The defect, or the attribute that has a target."),
     *_COUNTS,
+    whole("too_low", "The scores under its target range."),
+    whole("too_high", "The scores over it."),
     detail=True,
 )
 

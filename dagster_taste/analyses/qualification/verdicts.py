@@ -11,7 +11,8 @@ from dagster_taste.stats.rates import p_under
 from dagster_taste.study import Results, Study, counted, listed
 from dagster_taste.tables.scored import PANELIST_PERFORMANCE, TARGETS
 from .answer_key import answer_key, marked_answers
-from .settings import KnownAnswerSettings, PassMarks
+from .drift import drift_findings, drifted_targets
+from .settings import FEWEST_ANSWERS, KnownAnswerSettings, PassMarks, QualificationSettings
 from .tables import (
     CONFUSIONS,
     DEFECT_COUNTS,
@@ -21,26 +22,27 @@ from .tables import (
 
 _SPIKED, _MARKED = pl.col("spiked"), pl.col("marked")
 _VERDICTS = {"qualified": "ok", "borderline": "watch", "not qualified": "flag"}
-# Fewer can neither show a good hit rate nor fail anybody.
-_FEWEST_ANSWERS = 5
 _FEWEST_CONTROLS = 3
 
 
 def analyse(study: Study[KnownAnswerSettings]) -> Results:
-    key = answer_key(study.included, study.settings)
+    scores, settings = study.included, study.settings
+    key = answer_key(scores, settings)
     tables = {TARGETS.name: key} if len(key) else {}
+    drifted = drifted_targets(scores, key, settings)
+    key = key.join(drifted, on=["product", "attribute"], how="anti", maintain_order="left")
     if key["attribute"].count():
         tables |= qualification_tables(
-            marked_answers(study.included, key, study.settings),
-            study.settings.limits,
+            marked_answers(scores, key, settings),
+            settings,
             "reference" if "target" in key["role"] else "spike",
             needs_controls="spike" in key["role"],
         )
-    return Results(tables)
+    return Results(tables, drift_findings(drifted))
 
 
 def qualification_tables(
-    answers: pl.DataFrame, limits: PassMarks, noun: str, needs_controls: bool
+    answers: pl.DataFrame, settings: QualificationSettings, noun: str, needs_controls: bool
 ) -> dict[str, pl.DataFrame]:
     """`answers` has a row for each serving and attribute that has a known answer.
 
@@ -49,10 +51,11 @@ def qualification_tables(
     false alarm; null for no answer), `mistaken`, `named` (what for), and `order`, its place in the
     files. `needs_controls` says that marking everything would score a hit every time.
     """
+    limits = settings.limits
     sessions = answers.sort("order")["session"].fill_null("").unique(maintain_order=True)
     turns = pl.DataFrame({"session": in_time_order(sessions.to_list())}, {"session": pl.String})
     turns = turns.with_columns(pl.col("session").replace("", None)).with_row_index("turn", 1)
-    defects = _counts(answers, "attribute")
+    defects = DEFECT_COUNTS.frame(_counts(answers, "attribute"))
     confusions = (
         answers.filter("mistaken")
         .group_by("panelist", "named", spiked="attribute")
@@ -64,17 +67,18 @@ def qualification_tables(
         _FEWEST_CONTROLS if needs_controls else min(_FEWEST_CONTROLS, _usual(totals["controls"]))
     )
     # Somebody who skipped most of the round may have skipped what they could not find.
-    least = max(_FEWEST_ANSWERS, math.ceil(_usual(totals["spikes"]) / 2)), least_controls
+    least = max(FEWEST_ANSWERS, math.ceil(_usual(totals["spikes"]) / 2)), least_controls
     served = _usual_servings(answers, len(totals))
     for row in totals.to_dicts():
         own, mistakes = (each.filter(panelist=row["panelist"]) for each in (defects, confusions))
-        failures = _failures(row, limits)
+        failures = failures_of(row, limits)
         reasons = [*_reasons(row, own, mistakes, limits, noun)]
         if max(failures.values(), default=0) >= limits.flag_probability:
             verdict = "not qualified"
         else:
             reasons += _gaps_in_evidence(row, own, served, least, limits, noun)
             verdict = "borderline" if reasons else "qualified"
+        row |= {"controls_needed": least_controls, "valid_days": settings.valid_days}
         people.append(row | {"verdict": verdict, "reasons": " ".join(reasons) or None})
     return (
         PANELIST_QUALIFICATION.named(people)
@@ -98,7 +102,7 @@ def with_qualification(
     """
     if not training and "qualified" not in qualification["verdict"]:
         qualification = qualification.filter(
-            pl.Series(bool(_failures(row, limits)) for row in qualification.to_dicts())
+            pl.Series(bool(failures_of(row, limits)) for row in qualification.to_dicts())
         )
     rank = {"unknown": 0, "ok": 1, "watch": 2, "flag": 3}
     known = qualification.select(
@@ -131,6 +135,7 @@ def _counts(answers: pl.DataFrame, *by: str) -> pl.DataFrame:
     return (
         answers.group_by("panelist", *by)
         .agg(
+            pl.col("^too_(low|high)$").sum(),
             spikes=(_SPIKED & answered).sum(),
             hits=(_SPIKED & _MARKED).sum(),
             unanswered=(_SPIKED & ~answered).sum(),
@@ -158,7 +163,7 @@ def _usual_servings(answers: pl.DataFrame, people: int) -> dict[str, int]:
     }
 
 
-def _failures(row: dict[str, Any], limits: PassMarks) -> dict[str, float]:
+def failures_of(row: dict[str, Any], limits: PassMarks) -> dict[str, float]:
     """For each limit that the plain rate misses, the probability that the true rate does.
 
     It is 0 where the answers are too few to fail anybody.
@@ -166,10 +171,10 @@ def _failures(row: dict[str, Any], limits: PassMarks) -> dict[str, float]:
     found = {}
     if row["spikes"] and row["hit_rate"] < limits.hit_rate - 1e-9:
         sure = p_under((row["hits"], row["spikes"]), limits.hit_rate)
-        found["hits"] = sure if row["spikes"] >= _FEWEST_ANSWERS else 0
+        found["hits"] = sure if row["spikes"] >= FEWEST_ANSWERS else 0
     if row["controls"] and row["false_alarm_rate"] > limits.false_alarm_rate + 1e-9:
         sure = 1 - p_under((row["false_alarms"], row["controls"]), limits.false_alarm_rate)
-        found["false_alarms"] = sure if row["controls"] >= _FEWEST_ANSWERS else 0
+        found["false_alarms"] = sure if row["controls"] >= FEWEST_ANSWERS else 0
     return found
 
 
@@ -192,7 +197,7 @@ def _gaps_in_evidence(
         tasted = counted(row["spikes"], noun)
         yield f"Answered on {tasted}, and it takes {least_spikes} to qualify."
         return
-    if "hits" in _failures(row, limits):
+    if "hits" in failures_of(row, limits):
         return
     if row["hits"] < limits.hit_rate * (row["spikes"] + row["unanswered"]) - 1e-9:
         yield f"Gave no answer on {counted(row['unanswered'], noun)}, which could have been misses."
@@ -218,16 +223,11 @@ def _reasons(
     limits: PassMarks,
     noun: str,
 ) -> Iterator[str]:
-    failures = _failures(row, limits)
+    failures = failures_of(row, limits)
     if "hits" in failures:
-        weak = defects.filter(pl.col("hit_rate") < limits.hit_rate).sort("hit_rate", "attribute")
-        missed = (
-            f"{name} ({n - k} of {n})"
-            for name, k, n in weak.select("attribute", "hits", "spikes").rows()
-        )
         yield (
             f"Got {row['hits']} of {counted(row['spikes'], noun)} right ({row['hit_rate']:.0%}; "
-            f"the pass mark is {limits.hit_rate:.0%}). Missed {listed(missed, 10)}."
+            f"the pass mark is {limits.hit_rate:.0%}). {weakest(defects, limits)}"
         )
         for named, spiked, times in (
             habits(confusions, defects).select("named", "spiked", "n").head(3).rows()
@@ -243,3 +243,17 @@ def _reasons(
             f"limit on false alarms is {limits.false_alarm_rate:.0%}), most often "
             f"{listed(often['attribute'].head(3))}."
         )
+
+
+def weakest(defects: pl.DataFrame, limits: PassMarks) -> str:
+    """From one person's `defect_counts`. A missed target says on which side it was missed."""
+
+    def described(row: dict[str, Any]) -> str:
+        sides = [
+            f"{row[f'too_{side}']} too {side}" for side in ("low", "high") if row[f"too_{side}"]
+        ]
+        right = f"{row['hits']} of {row['spikes']} right"
+        return f"{row['attribute']} ({', '.join([right, *sides])})"
+
+    weak = defects.filter(pl.col("hit_rate") < limits.hit_rate).sort("hit_rate", "attribute")
+    return f"Missed {listed(map(described, weak.to_dicts()), 10)}." if len(weak) else ""

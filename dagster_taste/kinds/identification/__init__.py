@@ -10,7 +10,7 @@ from . import checks, reading
 KIND = Kind(
     package=__name__,
     names=("identification",),
-    model_version="2",
+    model_version="3",
     claim=reading.claim,
     row_format=reading.row_format,
     rows=JUDGEMENTS,

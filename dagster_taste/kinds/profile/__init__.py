@@ -14,7 +14,7 @@ from . import checks, reading
 KIND = Kind(
     package=__name__,
     names=("profile",),
-    model_version="6",
+    model_version="7",
     claim=reading.claim,
     row_format=reading.row_format,
     rows=SCORES,

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 import polars as pl
 
 from dagster_taste.analyses.history.queries import MEMBERS, PAGE_SOURCES
-from dagster_taste.lab.activity import checksum
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.warehouse.files import reading, writing
 from dagster_taste.lab.warehouse.history import basis_of, rebuild
 from dagster_taste.lab.warehouse.schema import note_traces
 from dagster_taste.studies.settings import load_lab_settings
-from dagster_taste.tables.history import PANELIST_HISTORY
+from dagster_taste.tables.history import NO_TRENDS
 
 # An alert stands until its panelist recovers, or has left: attendance stops listing them.
 _ALERTS = """
@@ -60,14 +59,10 @@ def history_entries(lab: Lab) -> dict[str, HistoryEntry]:
     """The studies that are in a history, by date."""
     with reading(lab) as connection:
         rows = connection.sql(
-            "SELECT study, h.panel, basis, published_at, fingerprint FROM taste.histories h "
-            "JOIN studies USING (study) JOIN taste.fingerprints USING (study) ORDER BY date, study"
+            "SELECT study, h.panel, checksum FROM taste.histories h JOIN studies USING (study) "
+            "ORDER BY date, study"
         ).fetchall()
-    entries, latest = {}, dict[str, HistoryEntry]()
-    for study, panel, *source in rows:
-        entry = HistoryEntry(panel, checksum([latest.get(panel), study, *source]))
-        entries[study] = latest[panel] = entry
-    return entries
+    return {study: HistoryEntry(panel, checksum) for study, panel, checksum in rows}
 
 
 def standing_alerts(lab: Lab) -> list[tuple[str, str, str, str]]:
@@ -93,15 +88,28 @@ def trends(lab: Lab, study: str) -> pl.DataFrame:
         query = "SELECT aliases FROM taste.histories WHERE study = ?"
         found = connection.execute(query, [study]).fetchall()
         if not found:
-            return PANELIST_HISTORY.frame()
+            return NO_TRENDS
         codes = connection.sql(
             "SELECT panelist AS code FROM panelist_performance WHERE study = ?", params=[study]
         ).pl()
         rows = connection.sql(
-            "SELECT h.* EXCLUDE (study) FROM panelist_history h JOIN studies s USING (panel) "
+            "SELECT h.* EXCLUDE (study), r.discrimination AS standing FROM panelist_history h "
+            "JOIN studies s USING (panel) "
+            "LEFT JOIN standing_history r ON (r.study, r.panelist) = (h.study, h.panelist) "
             "WHERE s.study = ? AND (h.date, h.study) <= (s.date, s.study) ORDER BY h.date, h.study",
             params=[study],
         ).pl()
     people = codes.with_columns(panelist=pl.col("code").replace(json.loads(found[0][0])))
     own = rows.join(people, on="panelist", maintain_order="left")
-    return PANELIST_HISTORY.frame(own.with_columns(panelist="code"))
+    return own.with_columns(panelist="code").drop("code")
+
+
+def drifting_products(lab: Lab) -> list[tuple[str, str, str]]:
+    """For each alert on a product: the study in which it began, what it is about, and its text."""
+    with reading(lab) as connection:
+        return connection.sql("""
+            SELECT study, product || ': ' || attribute, alert FROM product_history
+            QUALIFY alert NOTNULL AND lag(alert) OVER (
+                PARTITION BY panel, series, product, attribute ORDER BY date, study
+            ) IS NULL ORDER BY ALL
+        """).fetchall()

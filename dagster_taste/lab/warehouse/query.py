@@ -46,7 +46,9 @@ def published_rows(lab: Lab, table: str, studies: list[str] | None) -> pl.DataFr
     """A declared table's rows of these studies, or of all, with the `study` column."""
     with connect(results_file(lab)) as connection:
         check_format(connection)
-        query = f"FROM main.{table} WHERE $1::VARCHAR[] IS NULL OR study = ANY($1::VARCHAR[])"
+        if studies is None:
+            return connection.sql(f"FROM main.{table}").pl()
+        query = f"FROM main.{table} WHERE study = ANY(?::VARCHAR[])"
         return connection.sql(query, params=[studies]).pl()
 
 

@@ -40,6 +40,7 @@ _BOOKKEEPING = {
         STUDY,
         text("panel", "The study's panel."),
         text("basis", "A checksum of the panel's aliases and the method's version."),
+        text("checksum", "Of that, and of the panel's studies up to the end of this one's day."),
         text("aliases", "The aliases that apply to this study's codes, as JSON."),
     ),
 }

@@ -19,7 +19,12 @@ from dagster_taste.tables.scored import PANELIST_PERFORMANCE
 from ..priorities import from_known_answers, from_the_model, ranked
 from ..settings import ProfileSettings
 from ..slips import slip_findings, with_slips_mended
-from ..tables import PANELIST_ATTRIBUTES, PANELIST_MEASUREMENTS, TRAINING_PRIORITIES
+from ..tables import (
+    ATTRIBUTE_MEASUREMENTS,
+    PANELIST_ATTRIBUTES,
+    PANELIST_MEASUREMENTS,
+    TRAINING_PRIORITIES,
+)
 from .caveats import caveats
 from .contrasts import reduce_scores, steps_and_ends
 from .known_answers import duplicates_told_apart, with_accuracy
@@ -73,6 +78,9 @@ def analyse(study: Study[ProfileSettings], earlier: Tables) -> Results:
     if not training:
         about = {"panelist": panel.panelists, "method": _MEASUREMENT_METHOD}
         tables |= PANELIST_MEASUREMENTS.named(pl.DataFrame(about | problem.series.unpooled()))
+        tables |= ATTRIBUTE_MEASUREMENTS.named(
+            series.filter("telling").sort("panelist", "attribute")
+        )
         changed = earlier.get(PRODUCT_CHANGES.name, PRODUCT_CHANGES.frame())
         tables[PRODUCT_DIFFERENCES.name] = not_similar(differences, changed, scores)
     findings = (

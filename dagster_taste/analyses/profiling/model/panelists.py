@@ -16,7 +16,7 @@ from .stan_data import ModelInput
 def series_table(
     problem: ModelInput, posterior: Posterior, differences: pl.DataFrame, limits: Limits
 ) -> pl.DataFrame:
-    """The rows of `panelist_attributes` that the model has, with `weight` and `repeats`.
+    """The rows of `panelist_attributes` that the model has, with what they rest on.
 
     Only a difference that matters can be missed or reversed.
     """
@@ -28,7 +28,12 @@ def series_table(
     is_telling = pl.col("attribute").is_in(telling)
     first_that_holds = (
         pl.when(
-            pl.lit(pl.Series(_comparisons(problem)[problem.series.panelist] < FEWEST_COMPARISONS))
+            pl.lit(
+                pl.Series(
+                    problem.series.total(problem.series.contrasts)[problem.series.panelist]
+                    < FEWEST_COMPARISONS
+                )
+            )
         )
         .then(None)
         .when(is_telling, pl.col("p_reversed") >= limits.watch_probability)
@@ -44,13 +49,10 @@ def series_table(
         panelist=pl.Series(problem.panel.panelists).gather(problem.series.panelist),
         repeats=problem.series.repeats,
         problem=first_that_holds,
+        slope=problem.series.slope,
+        slope_se=np.sqrt(problem.series.slope_variance),
+        telling=is_telling,
     ).fill_nan(None)
-
-
-def _comparisons(problem: ModelInput) -> np.ndarray:
-    """How many independent comparisons each panelist made, over all attributes."""
-    counts = [len(one.y) for fit in problem.attributes for one in fit.attribute.compared]
-    return problem.series.total(np.array(counts))
 
 
 def _has_telling_gap(differences: pl.DataFrame, attribute: Attribute) -> bool:
@@ -92,7 +94,7 @@ def panelist_tables(
             ]
         )
     ) / np.maximum(own.total(np.ones(len(own.slope))), 1)
-    comparisons = _comparisons(problem)
+    comparisons = problem.series.total(problem.series.contrasts)
     information, performance = own.total(own.weight), []
     for j, panelist in enumerate(panel.panelists):
         measures = {name: draws[:, j] for name, draws in posterior.people.overall.items()}

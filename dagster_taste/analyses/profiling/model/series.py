@@ -32,6 +32,8 @@ class SeriesSums:
     panelists: int
     panelist: np.ndarray
     attribute: np.ndarray
+    contrasts: np.ndarray
+    """How many independent comparisons it holds."""
     varies: np.ndarray
     slope: np.ndarray
     slope_variance: np.ndarray
@@ -88,6 +90,7 @@ class SeriesSums:
             panelists=len(panel.panelists),
             panelist=who,
             attribute=attribute,
+            contrasts=np.array([len(one.y) for fit in fits for one in fit.attribute.compared]),
             varies=varies > 0,
             slope=slope,
             slope_variance=np.maximum(
@@ -131,8 +134,14 @@ class SeriesSums:
         with np.errstate(divide="ignore", invalid="ignore"):
             noise = np.sqrt(self.total(squares) / self.total(freedom))
             variance = self.total(weight**2 * self.slope_variance) / self.total(weight) ** 2
+            scale_use = self.total(weight * self.slope) / self.total(weight)
+            # A slope that departs from the person's usual one leaves errors too, as a miss does.
+            astray = self.signal * (self.slope - scale_use[self.panelist]) ** 2
+            count = self.total(self.contrasts)
             return {
-                "scale_use": self.total(weight * self.slope) / self.total(weight),
+                "error": np.sqrt(self.total(self.squares.sum(axis=0) + astray) / count),
+                "log_error_se": np.sqrt(self.shared[1] / (2 * count)),
+                "scale_use": scale_use,
                 "scale_use_se": np.sqrt(self.shared[0] * variance),
                 "noise": noise / np.nanmedian(noise),
                 "log_noise_se": np.sqrt(self.shared[1] / (2 * self.total(freedom))),

@@ -7,7 +7,7 @@ import polars as pl
 
 from dagster_taste.analyses.ages import with_ages
 from dagster_taste.analyses.classical.tables import MAM_PANELISTS
-from dagster_taste.analyses.panelists import TONES
+from dagster_taste.analyses.panelists import TONES, with_standing
 from dagster_taste.report.cells import in_order
 from dagster_taste.report.file_names import file_names
 from dagster_taste.report.listings import interval, listing, toned
@@ -53,7 +53,7 @@ def report(published: Published[ProfileSettings]) -> Report:
         if earlier
         else panel_charts.problem_grid(tables["panelist_attributes"], performance),
         panel_charts.scale_use_against_noise(performance, limits),
-        _panelists(performance, tables[MAM_PANELISTS.name], links),
+        _panelists(with_standing(performance, tables), tables[MAM_PANELISTS.name], links),
         known_answers("Against known answers", performance, ["panelist"]),
         known_answers(
             "Known answers by attribute",
@@ -123,6 +123,7 @@ def _panelists(performance: pl.DataFrame, mam: pl.DataFrame, links: Mapping[str,
         {
             "Panelist": ("panelist", lambda who: Cell(who, link=links[who])),
             "Verdict": toned("verdict", TONES),
+            "Standing, over recent studies": "standing",
             "Discrimination": interval("discrimination"),
             "Scale use": interval("scale_use"),
             "Noise": interval("noise"),

@@ -92,7 +92,16 @@ def over_time(past: pl.DataFrame) -> list[Element]:
             tone="bad" if alerted else "plain",
         )
 
-    return [
+    standing = Strips(
+        "Your standing after each study",
+        "How well you tell products apart, over your recent studies. The black stroke is typical.",
+        [
+            Strip(str(row["date"]), number(row["standing"]), row["standing"], panel=1)
+            for row in rows
+            if row["standing"] is not None
+        ],
+    )
+    measures = [
         Strips(
             f"{title} in your latest studies",
             "The dot is that study, the black stroke your running figure, and the red one the "
@@ -100,8 +109,8 @@ def over_time(past: pl.DataFrame) -> list[Element]:
             [strip(row, name) for row in rows],
         )
         for name, (title, *_) in _MEASURES.items()
-        if len(rows) > 1
     ]
+    return [standing, *measures] if len(rows) > 1 else []
 
 
 def rates_over_time(past: pl.DataFrame) -> Listing | None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from dagster_taste.analyses.panelists import TONES
+from dagster_taste.analyses.panelists import TONES, own_standing
 from dagster_taste.analyses.qualification.private_page import (
     known_answer_section,
     qualification_headline,
@@ -61,6 +61,7 @@ def private_pages(published: Published) -> Iterator[tuple[str, Page]]:
         answers = [
             *qualified,
             *([overall] if reasons or not qualified else []),
+            *own_standing(tables, who),
             *_change(past, row["verdict"]),
             _practice(row, own, limits, past, references_to_practise(tables, who, limits)),
         ]
