@@ -16,8 +16,7 @@ pytestmark = pytest.mark.skipif(not shutil.which("redis-server"), reason="needs 
 
 WORKER = """
 import time
-from dagster_taste.orchestration.celery_app import _Beating
-from dagster_taste.orchestration.celery_app import app
+from dagster_taste.orchestration.celery_app import _Beating, app
 @app.task(name="wait", base=_Beating)
 def wait(seconds):
     time.sleep(seconds)
