@@ -32,7 +32,8 @@ def rows(lab: Path) -> Rows:
     """Every row of the published database, by study and table."""
     found: Rows = {}
     with duckdb.connect(lab / "results.duckdb", read_only=True) as database:
-        for (table,) in database.sql("SHOW TABLES").fetchall():
+        tables = "SELECT table_name FROM duckdb_tables() WHERE schema_name = 'main' ORDER BY 1"
+        for (table,) in database.sql(tables).fetchall():
             columns = f"study, COLUMNS(lambda c: c NOT IN {TIMINGS})"
             query = f"SELECT {columns} FROM {table} ORDER BY ALL"
             for study, *row in database.sql(query).fetchall():

@@ -51,6 +51,7 @@ def build(lab: Lab, size: int) -> None:
         for table in kinds.tables():
             # Scores that repeat would compress better than a real lab's.
             fresh = ", round(random() * 10, 1) AS score" if table == "scores" else ""
+            fresh += ", copy AS source" if "source" in kinds.tables()[table].schema else ""
             database.execute(
                 f"INSERT INTO {table} SELECT {table}.* REPLACE (copy AS study{fresh}) "
                 f"FROM {table}, copies ORDER BY copy"
@@ -59,7 +60,7 @@ def build(lab: Lab, size: int) -> None:
             "UPDATE studies SET date = date + right(study, 4)::INT WHERE study <> 'original'"
         )
         database.execute(
-            "INSERT INTO taste.fingerprints SELECT copy, digest || ' ' || ? FROM copies",
+            "INSERT INTO taste.fingerprints SELECT copy, digest || ' ' || ?, NULL FROM copies",
             [kinds.model_version("profile")],
         )
     refresh_histories(lab)

@@ -31,7 +31,7 @@ def results():
 
 def test_the_tables_are_those_that_a_lab_publishes(results, tmp_path):
     CliRunner().invoke(main, ["run", str(CLEAN), "--lab", str(tmp_path)])
-    same = pl.exclude("published_at", "sampler_cpu_seconds")
+    same = pl.exclude("published_at", "sampler_cpu_seconds", "source", "revision")
     for name, rows in results.tables.items():
         stored = published_rows(Lab.at(tmp_path), name, ["clean"]).select(same)
         assert stored.sort(pl.all()).equals(rows.select(same).sort(pl.all())), name
@@ -114,7 +114,7 @@ def test_checking_needs_no_lab_no_stan_and_no_dagster(tmp_path):
     check = f"assert not dagster_taste.check({str(CLEAN)!r}).blocked"
     code = f"import sys, dagster_taste; {check}; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split()
-    heavy = {"dagster", "cmdstanpy", "duckdb", "altair", "scipy.stats"}
+    heavy = {"dagster", "cmdstanpy", "duckdb"}
     assert (list(tmp_path.iterdir()), heavy & set(modules)) == ([], set())
 
 

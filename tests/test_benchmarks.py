@@ -22,9 +22,11 @@ TINY = {
     "calibrate_power": "--runs 1 --only '20 × 2 × 1, a difference of 1' 'triangle, 12 × 5, d′ 1.5'",
     "calibrate_profiles": "--runs 1 --only faults",
     "calibrate_quality": "--runs 1",
+    "calibrate_standing": "--runs 1 --only answers drift",
     "calibrate_trials": "--runs 1 --only 'preference, 30 × 3 in 4 batches, share 0.5'",
     # It waits minutes for a killed worker to be missed, so it is only loaded.
     "celery_workers": "--help",
+    "daily_log": "--days 2 --kills 1",
     "faults": "--kills 1 --aimed 0",
     "large_lab": "--studies 2 --repeats 1",
     "overhead": "--studies 2 --jobs 1",

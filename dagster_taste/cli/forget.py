@@ -41,6 +41,7 @@ def forget(
 
 def _forget_study(lab: Lab, study: str) -> None:
     from dagster_taste.lab.forget import remaining_files
+    from dagster_taste.lab.inbox import study_name
     from dagster_taste.orchestration.forgetting import forget as remove
 
     remove(lab, study)
@@ -48,7 +49,11 @@ def _forget_study(lab: Lab, study: str) -> None:
     click.echo(
         "It stays forgotten until `taste run` is given it again, or you repeat this with --undo."
     )
-    _list("Its session files remain. To erase them too, delete:", remaining_files(lab, study))
+    files = remaining_files(lab, study)
+    if all(study_name(path) == study for path in files):
+        _list("Its session files remain. To erase them too, delete:", files)
+    else:
+        _list("Its rows remain, among others. To erase them too, edit:", files)
 
 
 def _remember_study(lab: Lab, study: str) -> None:
@@ -75,7 +80,8 @@ def _forget_panelist(lab: Lab, name: str, panel: str | None, everywhere: bool) -
     done = f"{again} analysed again without them." if studies else "No stored rows had that name."
     click.echo(plain(f"Forgot the panelist '{name}'. {done}"))
     states = study_states(lab)
-    if unpublished := [study for study in studies if states[study].status != "published"]:
+    stored = [study for study in studies if study in states]
+    if unpublished := [study for study in stored if states[study].status != "published"]:
         click.echo(
             plain(f"Blocked or failed, as their reports explain: {listed(unpublished, 20)}.")
         )

@@ -28,11 +28,13 @@ def forget_study(lab: Lab, study: str, erase_runs: Callable[[str], None]) -> set
         # The mark goes first and the rows last: together they show a forget that was cut short.
         mark.parent.mkdir(exist_ok=True)
         mark.touch()
+        # What it was before a split or a renaming has its scores in the record.
+        names = {*names_of(lab, study), *parts}
         for name in {study, *parts}:
             erase_copies(lab, name, erase_runs)
         # This lists the study's pages in the manifest, so that they go when its rows have.
         prune_reports(lab)
-        changed = rewrite_without(lab, {study, *parts})
+        changed = rewrite_without(lab, names)
     refresh_reports(lab)
     return changed
 

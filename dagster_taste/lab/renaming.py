@@ -23,8 +23,8 @@ def publish_in_place(lab: Lab, staged: StagedStudy) -> set[str]:
     """Publishes the study, so that its rows are not counted under an earlier name too."""
     name, states = staged.study.name, study_states(lab)
     source, settings = inbox_studies(lab, [name])[name], load_lab_settings(lab.settings_file)
-    renamed = _renamed(lab, staged, source, states)
-    replaced = _split_otherwise(lab, staged, source, states)
+    same, replaced = _split_otherwise(lab, staged, source, states)
+    renamed = [*_renamed(lab, staged, source, states), *same]
     if renamed or replaced:
         names = {old for each in (name, *renamed, *replaced) for old in names_of(lab, each)}
         with replacing(lab.former_names(name)) as draft:
@@ -57,20 +57,27 @@ def _renamed(
 
 def _split_otherwise(
     lab: Lab, staged: StagedStudy, source: Source, states: Mapping[str, State]
-) -> list[str]:
-    """The results of the same entry under another `split`, but for parts that have left it."""
+) -> tuple[list[str], list[str]]:
+    """The results of the same entry under another `split`: of just these rows, and of some."""
     others = {
         name: state.split
         for name, state in states.items()
         if state.source == source.entry and state.revision
         if state.split != staged.provenance.split and name != staged.study.name
     }
-    still_there = {source.entry}
+    if not others:
+        return [], []
     defaults, path = load_lab_settings(lab.settings_file).study_defaults, source.paths[0]
-    for split in filter(None, set(others.values())):
+    rows: dict[str, set[tuple[str, int]]] = {}
+    for split in filter(None, {*others.values(), staged.provenance.split}):
         if layers := split_layers(path, defaults, {"split": json.loads(split)}):
-            still_there.update(SplitSource.read(path, layers, source.entry, others).parts)
-    return sorted(others.keys() & still_there)
+            for name, part in SplitSource.read(path, layers, source.entry, others).parts.items():
+                rows[name] = {(b.grid.source, n) for b in part.blocks for n in b.rows["source_row"]}
+    rows[source.entry] = set().union(*rows.values())
+    own = rows.get(staged.study.name, set())
+    sharing = sorted(name for name in others if own & rows.get(name, set()))
+    same = [name for name in sharing if rows[name] == own]
+    return same, [name for name in sharing if name not in same]
 
 
 def names_of(lab: Lab, study: str) -> list[str]:

@@ -90,7 +90,11 @@ def fitted(lab: Lab, study: Study) -> tuple[Results, bool]:
     version = f"{study.kind} {kinds.model_version(study.kind)}"
     minutes = load_lab_settings(lab.settings_file).fit_minutes
     with remembering(lab.study_folder(study.name), version) as memory, time_limit(minutes):
-        return fitting.fit(study), memory.sufficed
+        try:
+            return fitting.fit(study), memory.sufficed
+        except Exception as error:
+            # The worker that fits may not reach the warehouse, so the gate records this.
+            return Results(failure=explain(error)), False
 
 
 def gate(lab: Lab, name: str) -> StagedStudy:

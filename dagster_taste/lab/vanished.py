@@ -14,8 +14,6 @@ from dagster_taste.rules import finding
 from dagster_taste.study import listed
 from dagster_taste.tables.records import FINDINGS
 
-_RULE = "rows_left_source"
-
 
 @dataclass(frozen=True)
 class Vanished:
@@ -55,7 +53,7 @@ def note_vanished(lab: Lab, found: Vanished | None) -> None:
     with writing(lab) as connection:
         remove_studies(connection, found.unpublished)
         for name, entry in found.published.items():
-            note = finding(_RULE, entry=entry)
+            note = finding("rows_left_source", entry=entry)
             connection.execute(
                 "UPDATE studies SET status = 'published', message = ? WHERE study = ?",
                 [note.message, name],

@@ -65,7 +65,8 @@ def refuse_log(contents: Contents, control: str | None, **more: str) -> None:
     options = [("To judge each by itself", lines)]
     if not settings.split:
         options.append(("If it is one study", {"split": []}))
-    raise contents.fullest.unreadable("log_of_lots", *options, offer=lines, signs=listed(reasons))
+    block = contents.fullest
+    raise block.unreadable("log_of_lots", *options, offer=lines, signs=listed(reasons))
 
 
 def _by_header(contents: Contents) -> pl.DataFrame:
@@ -107,6 +108,10 @@ def _has_own_controls(
     tasted = rows.filter(~pl.col("control")).unique()
     with_both = set(rows.filter("control")["value"]) & set(tasted["value"])
     if len(with_both) < 2 or 3 * rows["value"].n_unique() > len(rows):
+        return False
+    # Small numbers are scores, unless the header says that they are codes.
+    numbers = rows.select(cells.number(pl.col("value"))).to_series()
+    if not numbers.null_count() and numbers.lt(100).any() and not names.is_bookkeeping(column.name):
         return False
     # Products may number their lots alike. Then only this column tells servings apart.
     worded = rows["value"].str.contains(r"\p{L}").all()

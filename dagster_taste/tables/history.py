@@ -74,13 +74,14 @@ STANDING_HISTORY = Table(
     "One row per panelist and study of a panel: their standing at the end of that study's day.",
     ("panel", "panelist"),
     *_STANDING,
+    Column("panel_tested", "BOOLEAN", "Whether anybody on the panel had had known answers."),
     detail=True,
 )
 PANELIST_STANDING = View(
     "panelist_standing",
     "One row per panel and panelist: the roster, as it stands today.",
     """
-    SELECT * EXCLUDE (study, lapsed) REPLACE (
+    SELECT * EXCLUDE (study, panel_tested, lapsed) REPLACE (
         CASE WHEN lapsed THEN 'lapsed' ELSE qualification END AS qualification,
         CASE WHEN lapsed
             THEN concat_ws(' ', 'Their qualification ended on ' || qualified_until || '.', reasons)

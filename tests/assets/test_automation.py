@@ -12,7 +12,6 @@ import pytest
 from dagster_taste import build_definitions, kinds
 from dagster_taste.lab.backlog import run_lock
 from dagster_taste.lab.digests import write_digest
-from dagster_taste.lab.fingerprint import fingerprint
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.sources import inbox_studies
 from dagster_taste.lab.staging import StagedStudy
@@ -64,7 +63,7 @@ class Daemon:
         settings = load_lab_settings(self.lab.settings_file)
         rows = [{"panelist": p, "verdict": "flag", "reasons": "Noisy."} for p in flagged]
         staged = StagedStudy(
-            fingerprint(inbox_studies(self.lab)[study], settings),
+            inbox_studies(self.lab)[study].fingerprint(settings),
             Study(study, "profile", StudySettings(), pl.DataFrame([{"score": 1.0}])),
             Results(kinds.tables()["panelist_performance"].named(rows)),
         )

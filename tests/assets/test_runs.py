@@ -17,7 +17,7 @@ from dagster_taste.lab.warehouse.query import query
 from dagster_taste.orchestration.instance import lab_instance
 from dagster_taste.orchestration.launch import materialise
 from dagster_taste.orchestration.runner import run_backlog
-from dagster_taste.studies import fitting, reading
+from dagster_taste.studies import fitting
 from dagster_taste.study import Results
 
 CLEAN = (Path(__file__).parents[1] / "cases" / "clean.csv").read_text()
@@ -142,7 +142,7 @@ def test_an_unconverged_fit_is_never_published(lab, monkeypatch):
     assert backlog(lab) == [NAME]
 
 
-@pytest.mark.parametrize(("module", "function"), [(reading, "read_study"), (fitting, "fit")])
+@pytest.mark.parametrize(("module", "function"), [(steps, "read_study"), (fitting, "fit")])
 def test_a_crash_in_one_study_does_not_hold_up_the_next(lab, monkeypatch, module, function):
     real = getattr(module, function)
 

@@ -31,7 +31,7 @@ def export(tmp_path):
 def test_names_stay_text_and_numbers_stay_numbers(export, tmp_path):
     assert export("=odd", "out.xlsx").exit_code == 0
     book = openpyxl.load_workbook(tmp_path / "out.xlsx")
-    assert book.sheetnames == ["studies", "product_differences", "about"]
+    assert book.sheetnames == ["studies", "product_differences", "revisions", "about"]
     columns = {cells[0].value: cells[1:] for cells in book["product_differences"].columns}
     assert [cell.value for cell in columns["product_a"]] == NAMES
     assert {(c.data_type, c.hyperlink) for c in columns["product_a"] + columns["study"]} == {

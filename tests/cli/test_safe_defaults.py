@@ -70,7 +70,7 @@ def test_a_new_lab_is_closed_and_whoever_is_let_in_stays_in(lab, tmp_path):
     assert mode(lab.results) == 0o444
 
 
-def test_replaced_rows_leave_no_trace_in_what_is_published(lab, without_dagster):
+def test_replaced_rows_stay_only_in_the_record_until_forgotten(lab, without_dagster):
     without_dagster.add("one")
     study = screening(lab.inbox / "one", "2026-03-02")
     taste(lab, "run")
@@ -78,8 +78,11 @@ def test_replaced_rows_leave_no_trace_in_what_is_published(lab, without_dagster)
     screening(study, "2026-03-02", ["Ann", "Bo", "Cy"])
     without_dagster.clear()
     taste(lab, "run")
-    assert not {file for file in holders(lab) if not file.is_relative_to(lab.dagster_home)}
-    # The first run's previews are still there, until the person is forgotten.
+    rows = query(
+        lab, "select panelist from judgements union all select subject from decisions"
+    ).rows
+    assert rows.count((NAME,)) == 2
+    # The first run's previews are still there too, until the person is forgotten.
     assert taste(lab, "forget", "--panelist", NAME).exit_code == 0
     assert holders(lab) == set()
 
@@ -186,7 +189,7 @@ def test_the_next_run_finishes_forgetting_a_panelist(lab, monkeypatch):
     screening(lab.inbox / "one", "2026-03-02")
     taste(lab, "run")
 
-    def interrupt(*_):
+    def interrupt(*_, **__):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:

@@ -24,13 +24,21 @@ def history(*studies, aliases=None, order=None, se=0.1, table="panelist_history"
             )
         ]
     measured = pl.DataFrame(rows).with_columns(
-        scale_use_se=se, log_noise_se=se, method=pl.when(pl.col("study") >= new_from).then(2)
+        error=None,
+        log_error_se=None,
+        judged=True,
+        scale_use_se=se,
+        log_noise_se=se,
+        method=pl.when(pl.col("study") >= new_from).then(2),
     )
     dates = pl.DataFrame(
-        {"study": f"s{turn}", "date": datetime.date(2026, 1, 1 + turn)}
+        {"study": f"s{turn}", "series": "", "date": datetime.date(2026, 1, 1 + turn)}
         for turn in order or range(len(studies))
     )
     attributes = pl.DataFrame(schema={"study": pl.String, "attribute": pl.String})
+    nothing = pl.DataFrame(
+        schema=dict.fromkeys(["study", "panelist", "product", "attribute"], pl.String)
+    )
     servings = measured.select("study", "panelist", "servings")
     records = {
         "studies": dates,
@@ -38,6 +46,12 @@ def history(*studies, aliases=None, order=None, se=0.1, table="panelist_history"
         "qualification": PANELIST_QUALIFICATION.frame().with_columns(study=pl.lit("")),
         "servings": servings,
         "attributes": attributes,
+        "slopes": nothing,
+        "defects": nothing,
+        "limits": nothing,
+        "means": nothing.with_columns(
+            **dict.fromkeys(["mean", "margin", "target_lo", "target_hi"], 0.0)
+        ),
     }
     return history_tables("panel", records, aliases or {})[table]
 

@@ -7,7 +7,7 @@ from dagster_taste.lab import fingerprint as changes
 from dagster_taste.lab.delivery import deliver
 from dagster_taste.lab.fingerprint import fingerprint
 from dagster_taste.lab.folder import Lab
-from dagster_taste.lab.sources import inbox_studies
+from dagster_taste.lab.inbox import inbox_entries
 from tests.helpers import lab_settings_of
 
 
@@ -32,7 +32,7 @@ def hashed(monkeypatch):
 
 
 def look(lab, **settings):
-    found = changes.fingerprints(lab, inbox_studies(lab), lab_settings_of(**settings))
+    found = changes.fingerprints(lab, inbox_entries(lab), lab_settings_of(**settings))
     assert found == {"tea": fingerprint([lab.inbox / "tea.csv"], lab_settings_of(**settings))}
 
 

@@ -180,3 +180,39 @@ def test_a_retest_settles_a_held_lot_of_the_same_product_only(log):
     assert "It lies at the margin" in lots[-1]["reasons"]
     for page in ("index.html", "panels/qc.html"):
         assert "Hold: L2 (Berry) and L1 (Berry) since 2026-10-05." in log.page(page)
+
+
+def actions(log):
+    return [(lot["day"].day, lot["action"]) for lot in standing_lots(current_verdicts(log.lab))]
+
+
+def test_no_number_of_tastings_releases_a_rejected_lot(log):
+    log.write(*(tasting(day, "Vanilla", L1=gap) for day, gap in ((5, 3), (6, 1), (7, 0)))).run()
+    assert actions(log) == [(7, "hold"), (5, "reject")]
+
+
+def test_a_mistyped_day_that_was_corrected_releases_nothing(log):
+    log.write(tasting(7, "Vanilla", L1=0)).run()
+    log.write(tasting(5, "Vanilla", L1=1)).run()
+    assert actions(log) == [(7, "unconfirmed"), (5, "hold")]
+    assert "As of 2026-10-05: hold 1." in log.page("index.html")
+
+
+def test_a_new_split_loses_no_rejection_and_hides_no_change(log):
+    days = [tasting(5, "Vanilla", V1=3), tasting(6, "Vanilla", V2=0)]
+    log.write(*days, settings=f'{UNSPLIT}split = ["Date"]\nignore = ["SKU"]').run()
+    log.write(days[0][6:], days[1]).run()
+    assert actions(log) == [(6, "release"), (5, "reject")]
+    log.write(tasting(5, "Vanilla", V1=0), days[1]).run()
+    assert log.sql("select subject, before, after from decision_changes") == [
+        ("V1", "reject", "accept")
+    ]
+    assert "edit" in log.taste("forget", "release 2026-10-05 Vanilla").stdout
+    assert log.sql("select count(*) from score_changes") == [(0,)]
+
+
+def test_why_somebody_was_left_out_is_forgotten_with_them(log, without_dagster):
+    settings = f'{SETTINGS}[[exclude]]\npanelist = "Ann Quux"\nreason = "pregnant"'
+    log.write(tasting(5, "Vanilla", V1=0), settings=settings).run()
+    assert log.taste("forget", "--panelist", "Ann Quux").exit_code == 0
+    assert "pregnant" not in str(log.sql("select settings from revisions"))

@@ -40,7 +40,8 @@ def test_one_lot_has_a_t_interval_and_a_randomisation_test():
     assert pair.row(0) == pytest.approx(found[:3])
     decision, reasons, more = tables["lot_decisions"].drop("study", "product").row(0)
     assert (decision, "Off is 0.80 above" in reasons) == ("retest", True)
-    assert 15 < more < 40
+    # About 25 more ballots would settle it, which is more than two sittings give.
+    assert more is None
 
 
 def test_only_a_profile_minds_a_lower_score_and_no_lot_is_pooled(tmp_path):

@@ -147,5 +147,5 @@ def test_a_decline_alerts_until_it_is_over_and_progress_shows():
         ("Learns", 4),
     ]
     assert history.drop_nulls("progress").select("panelist", "progress").rows() == [
-        ("Learns", "Finds 85% of the spikes, up from 45%.")
+        ("Learns", "Gets 85% of the known answers right, up from 45%.")
     ]

@@ -34,7 +34,7 @@ def scored(header, means):
 
 
 def tallied(rows, settings):
-    return without_sampler(_validated(rows, settings)).tables
+    return without_sampler(_validated(rows, settings)[1][0]).tables
 
 
 def rules(rows, settings):

@@ -100,7 +100,10 @@ def test_it_goes_on_running_in_its_dagster_instance(lab, tmp_path, without_dagst
     topics = {topic.title: topic.rows for topic in write_digest(lab)[1] if topic.rows}
     # The new model may flag others, but nobody is told twice.
     assert told.isdisjoint(tuple(row[:2]) for row in topics.pop("New flags", ()))
-    assert list(topics) == ["Blocked studies"]
+    assert list(topics) == ["Changed decisions", "Blocked studies"]
+    assert query(lab, "select distinct cause from revisions where revision > 1").rows == [
+        ("software",)
+    ]
 
 
 def test_a_study_is_forgotten_from_its_old_pages_and_runs(lab):

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 from dagster_taste import kinds
-from dagster_taste.analyses.profiling import report as profile
+from dagster_taste.analyses.profiling import Profiling
 from dagster_taste.analyses.profiling.report.private_page import private_pages
 from dagster_taste.lab.digests import write_digest
 from dagster_taste.lab.folder import Lab
@@ -31,13 +31,12 @@ PEOPLE = ("Quentin", "Ysolde", "Xerxes", "Wilhelmina")
 def _light_pages(monkeypatch):
     """Vega's bundle and a study's own charts are slow, and are tested with the reports."""
     monkeypatch.setattr(html, "_vega", str)
-    monkeypatch.setattr(profile, "report", _private_pages_only)
+    monkeypatch.setattr(Profiling, "has_results", lambda *_: True)
+    monkeypatch.setattr(Profiling, "report", _private_pages_only)
 
 
-def _private_pages_only(published):
-    return page.Report(
-        [], "", ((f"panelists/{j}.html", own) for j, own in private_pages(published))
-    )
+def _private_pages_only(_, published):
+    return page.Report(pages=[(f"panelists/{j}.html", own) for j, own in private_pages(published)])
 
 
 def study(week, noisy=None, panel="bars", people=PEOPLE):
@@ -82,7 +81,7 @@ def lab_of(folder, *studies):
 
 
 def history(lab):
-    tables = ("panelist_history", "panel_attendance", "panel_history", "taste.histories")
+    tables = ("panelist_history", "panel_attendance", "panel_history", "standing_history")
     return [query(lab, f"from {table} order by all").rows for table in tables]
 
 

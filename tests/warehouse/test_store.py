@@ -52,7 +52,7 @@ def test_a_rewrite_leaves_no_byte_of_the_study_and_all_of_the_rest(lab):
     )
     before = rows(lab, described), rows(lab, "select comment from duckdb_tables() order by all")
     assert b"s private" in lab.results.read_bytes()
-    files.rewrite_without(lab, "it's private")
+    files.rewrite_without(lab, ["it's private"])
     for path in lab.root.rglob("*.duckdb*"):
         assert not re.search(b"Wilhelmina|s private", path.read_bytes())
     assert rows(lab, "select study, score from scores") == [("tea", 1.0)]
@@ -73,7 +73,7 @@ def test_publishing_replaces_only_that_study(lab):
 
 def test_the_published_file_is_read_only_commented_and_in_the_old_format(lab):
     assert lab.results.stat().st_mode & 0o777 == 0o440
-    assert {name for (name,) in rows(lab, "show tables")} == {*kinds.tables(), "comparisons"}
+    assert {name for (name,) in rows(lab, "show tables")} == {*kinds.tables(), *kinds.views()}
     for catalogue in ("duckdb_tables()", "duckdb_columns()"):
         assert rows(lab, f"from {catalogue} where not internal and comment is null") == []
     ((tags,),) = rows(lab, "select tags from duckdb_databases() where database_name = 'results'")

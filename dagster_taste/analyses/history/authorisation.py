@@ -41,8 +41,18 @@ def pooled_qualification(rounds: Sequence[Row], defects: Sequence[Row], limits: 
     if len(rounds) > 1 and verdict != "qualified":
         own = [row for row in defects if row["turn"] >= rounds[0]["turn"]]
         verdict, reasons = _together(rounds, own, limits)
-    until = last["date"] + valid if verdict == "qualified" else None
+    until = _last_shown(rounds, limits) + valid if verdict == "qualified" else None
     return {"qualification": verdict, "qualified_until": until, "reasons": reasons}
+
+
+def _last_shown(rounds: Sequence[Row], limits: PassMarks) -> datetime.date:
+    """The latest day from which the answers pass by themselves. A stray one renews nothing."""
+    hits = asked = 0
+    for row in reversed(rounds):
+        hits, asked = hits + row["hits"], asked + row["spikes"] + (row["unanswered"] or 0)
+        if asked >= FEWEST_ANSWERS and hits >= limits.hit_rate * asked:
+            break
+    return row["date"]
 
 
 def _together(

@@ -4,9 +4,9 @@ import polars as pl
 from scipy.special import stdtrit
 
 _LINE = ["series", "product", "attribute"]
-_ALERT_Z = 3.1
-# A change is looked for over each of so many latest studies, against those before them.
-_LENGTHS, _PAST = (1, 2, 3, 5), 12
+# A change is looked for over so many latest studies, against those before them, and must reach so
+# many standard errors. One study has to show more, since the next can still confirm it.
+_ALERT_Z, _PAST = {1: 3.3, 2: 2.55, 3: 2.75, 5: 2.75}, 12
 # The stated errors count as this many figures when the panel's own unsteadiness is learned.
 _TRUST = 30
 _FEWEST_PEOPLE = 3
@@ -64,13 +64,13 @@ def _alerted(rows: pl.DataFrame) -> pl.DataFrame:
         maintain_order="left",
     )
     people, tests = pl.col("people"), []
-    for length in _LENGTHS:
+    for length, z in _ALERT_Z.items():
         n_now, n_before = window(people, length), window(people, _PAST, length)
         before = window(people * estimate, _PAST, length) / n_before
         change = window(people * estimate, length) / n_now - before
         se = (pl.col("scatter") * pl.col("unsteady") * (1 / n_now + 1 / n_before)).sqrt()
         # The latest study must itself show it, or the trouble is already over.
-        clear = (change.abs() > _ALERT_Z * se) & (change.abs() > pl.col("margin"))
+        clear = (change.abs() > z * se) & (change.abs() > pl.col("margin"))
         tests.append(pl.when(clear & ((estimate - before) / change > 0.5)).then(before))
     before = pl.col("before")
     alert = pl.format(

@@ -41,8 +41,7 @@ _UNCOUNTED = (
 RECORDS = {
     "studies": _ONE_OF_EACH.format(ours=_OURS),
     "measurements": f"""
-        SELECT m.*,
-            p.discrimination NOTNULL AND scale_use_se < 0.5 AND verdict <> 'unknown' AS judged
+        SELECT m.*, p.discrimination NOTNULL AND verdict <> 'unknown' AS judged
         FROM main.{PANELIST_MEASUREMENTS.name} m
         JOIN main.panelist_performance p USING (study, panelist) WHERE {_OURS}""",
     "slopes": f"SELECT * FROM main.{ATTRIBUTE_MEASUREMENTS.name} WHERE {_OURS}",

@@ -40,6 +40,7 @@ def standing_rows(records: Mapping[str, pl.DataFrame], first_turn: int) -> Itera
             known[key] = judge(rows, details, Limits.model_construct(**given))
         return known[key]
 
+    first_tested = min(records["qualification"]["date"], default=datetime.date.max)
     attended = records["servings"].unique(["turn", "panelist"], maintain_order=True)
     counted = attended.with_columns(studies=pl.int_range(1, pl.len() + 1).over("panelist"))
     counted = counted.with_columns(pl.max("studies").over("panelist", "date"))
@@ -47,7 +48,8 @@ def standing_rows(records: Mapping[str, pl.DataFrame], first_turn: int) -> Itera
         who, day = row["panelist"], row["date"]
         scoring = judged("relative", "slopes", pooled_discrimination, who, day)
         known_answers = judged("qualification", "defects", pooled_qualification, who, day)
-        yield row | {"last_tasted": day} | _together(scoring, known_answers, day)
+        about = {"last_tasted": day, "panel_tested": day >= first_tested}
+        yield row | about | _together(scoring, known_answers, day)
 
 
 def _together(scoring: Row, known: Row, day: datetime.date) -> Row:

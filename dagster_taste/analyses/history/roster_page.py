@@ -21,7 +21,7 @@ _QUALIFICATIONS: dict[str, Tone] = {**QUALIFICATIONS, "lapsed": "bad"}
 
 def roster(rows: pl.DataFrame) -> tuple[Headline, list[Listing]]:
     """From a panel's rows of `panelist_standing`."""
-    latest = max(rows["last_tasted"])
+    latest = max(rows["last_tasted"], default=datetime.date.min)
     people: list[dict[str, Any]] = [
         row | {"action": _action(row)}
         for row in by_gravity(rows, "panelist", "verdict", TONES).to_dicts()

@@ -21,7 +21,7 @@ _VARIES = 0.15
 _CHANGE_Z = 2.75
 _GRID = np.linspace(-2, 3.5, 551)
 # Most people are near 1, and a few are anywhere.
-_LOG_PRIOR = -2 * np.log1p(((_GRID - 1) / 0.35) ** 2 / 3)
+_LOG_PRIOR = -2 * np.log1p(((_GRID - 1) / 0.6) ** 2 / 3)
 # On an attribute somebody follows the panel, misses it or runs backwards.
 _WAYS, _WAY_PRIOR, _WAY_SD = (
     np.array([1, 0, -1]),
@@ -120,4 +120,6 @@ def _since_change(value: np.ndarray, variance: np.ndarray) -> int:
     later = weight[-1] - weight[:-1]
     gap = (total[-1] - total[:-1]) / later - total[:-1] / weight[:-1]
     z = np.abs(gap) / np.sqrt(1 / later + 1 / weight[:-1])
+    # One study says too little to be all that counts.
+    z = z[:-1]
     return int(z.argmax()) + 1 if z.size and z.max() > _CHANGE_Z else 0

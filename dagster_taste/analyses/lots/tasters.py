@@ -15,10 +15,10 @@ from .tables import LOT_DECISIONS
 def unqualified(tables: Tables) -> dict[str, str]:
     """Those who tasted, and why they were not qualified. A panel that tests nobody has none."""
     standing = in_order(tables[STANDING_HISTORY.name], "panelist")
-    if not standing["qualification"].count():
+    if not standing["panel_tested"].any():
         return {}
     state = pl.col("qualification").fill_null("never tested")
-    rows = standing.select("panelist", state).filter(~state.is_in(["qualified", "borderline"]))
+    rows = standing.select("panelist", state).filter(state != "qualified")
     return dict(rows.rows())
 
 

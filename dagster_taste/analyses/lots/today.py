@@ -15,6 +15,7 @@ from .tables import LOT_TONES
 
 _ACTIONS = {"reject": "reject", "retest": "hold", "accept": "release"}
 _TONES: dict[str, Tone] = {_ACTIONS[decision]: tone for decision, tone in LOT_TONES.items()}
+_TONES["unconfirmed"] = "plain"
 _MOST_ROWS = 300
 
 Row = dict[str, Any]
@@ -23,7 +24,7 @@ Row = dict[str, Any]
 def todays_lots(verdicts: pl.DataFrame, links: Mapping[str, str]) -> Overview:
     """The headline has the latest day's lots, and all that are still held."""
     lots = standing_lots(verdicts)
-    day, lines = lots[0]["day"], []
+    day, lines = next((lot for lot in lots if not lot["left"]), lots[0])["day"], []
     shown = [lot for lot in lots if lot["day"] == day or lot["action"] == "hold"]
     counts = {action: [lot for lot in shown if lot["action"] == action] for action in _TONES}
     for action, own in counts.items():
@@ -55,17 +56,28 @@ def standing_lots(verdicts: pl.DataFrame) -> list[Row]:
     dated = verdicts.with_columns(day=pl.coalesce("date", pl.col("published_at").dt.date()))
     dated = dated.with_columns(pl.col("day").fill_null(datetime.date.today()))
     latest: dict[tuple[str, str | None, str], Row] = {}
+    rejected: dict[tuple[str, str | None, str], datetime.date] = {}
     lots: list[Row] = []
     for lot in dated.sort("day", "published_at", "study").to_dicts():
         key = lot["panel"] or lot["source"], folded(lot["series"] or ""), folded(lot["subject"])
         name = f"{lot['subject']} ({lot['series']})" if lot["series"] else lot["subject"]
         lot |= {"name": name, "action": _ACTIONS[lot["verdict"]]}
+        # A published study has a message only once its rows have left their log.
+        lot["left"] = lot["status"] == "published" and lot["message"] is not None
         earlier, doubt = latest.get(key), None
+        if lot["left"]:
+            lot["reasons"] = f"Its rows have left the log. {lot['reasons']}"
+            lot["action"] = lot["action"].replace("release", "unconfirmed")
         if earlier and earlier["verdict"] == "retest":
+            if lot["left"] and not earlier["left"]:
+                lots.append(lot)
+                continue
             lots.remove(earlier)
             lot["reasons"] = f"Retested, after being held on {earlier['day']}. {lot['reasons']}"
-        elif earlier and earlier["verdict"] == "reject":
-            doubt = f"It was rejected on {earlier['day']}, which a retest does not undo."
+        if key in rejected:
+            doubt = f"It was rejected on {rejected[key]}, which a retest does not undo."
+        elif lot["verdict"] == "reject":
+            rejected[key] = lot["day"]
         if lot["stale"]:
             doubt = "Its latest files could not be analysed."
         if doubt and lot["action"] == "release":

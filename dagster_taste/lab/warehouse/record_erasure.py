@@ -45,8 +45,9 @@ def _without(text: str, column: str, panel: str | None, forgotten: Forgotten) ->
         renames = given.get("rename", {}).get("panelist", {})
         for old in [old for old, new in renames.items() if forgotten([old, new], panel)]:
             del renames[old]
-        for each in given.get("exclude", []):
+        # The reason for leaving somebody out is about them too.
+        for each in list(given.get("exclude", [])):
             if each.get("panelist") and forgotten([each["panelist"]], panel):
-                each["panelist"] = "(erased)"
+                given["exclude"].remove(each)
         text = json.dumps(given, sort_keys=True, ensure_ascii=False)
     return redacted(text, panel, forgotten)

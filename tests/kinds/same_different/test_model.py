@@ -9,7 +9,6 @@ from scipy import integrate
 
 from dagster_taste.analyses.same_different.model.error_models import ERROR_MODELS, Belief
 from dagster_taste.analyses.same_different.model.groupings import Groupings
-from dagster_taste.errors import FitError
 from dagster_taste.kinds.same_different.simulator import simulate_same_different
 from dagster_taste.planning.trial_plan import Trial
 from dagster_taste.studies.fitting import fit as analyse
@@ -82,5 +81,4 @@ def test_steps_and_tasters_agree_with_analysing_those_answers_alone():
 
 def test_nine_products_are_refused():
     study = simulate_same_different([list("ABCDEFGHI")], Trial(), 0).study()
-    with pytest.raises(FitError, match="at most 8 products"):
-        analyse(study)
+    assert "at most 8 products" in analyse(study).failure
