@@ -17,6 +17,7 @@ from dagster_taste.cli import main
 from dagster_taste.inference import gate
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.warehouse.query import published_rows
+from dagster_taste.tables.revisions import RECORD
 from tests.helpers import examples
 
 CLEAN = Path(__file__).parent / "cases/clean.csv"
@@ -32,7 +33,9 @@ def results():
 def test_the_tables_are_those_that_a_lab_publishes(results, tmp_path):
     CliRunner().invoke(main, ["run", str(CLEAN), "--lab", str(tmp_path)])
     same = pl.exclude("published_at", "sampler_cpu_seconds", "source", "revision")
-    for name, rows in results.tables.items():
+    # Only a lab keeps a record.
+    for name in results.tables.keys() - {table.name for table in RECORD}:
+        rows = results.tables[name]
         stored = published_rows(Lab.at(tmp_path), name, ["clean"]).select(same)
         assert stored.sort(pl.all()).equals(rows.select(same).sort(pl.all())), name
     assert results.tables["panelist_performance"].height == 6

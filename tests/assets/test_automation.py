@@ -6,7 +6,6 @@ import shutil
 import time
 
 import dagster as dg
-import polars as pl
 import pytest
 
 from dagster_taste import build_definitions, kinds
@@ -64,7 +63,9 @@ class Daemon:
         rows = [{"panelist": p, "verdict": "flag", "reasons": "Noisy."} for p in flagged]
         staged = StagedStudy(
             inbox_studies(self.lab)[study].fingerprint(settings),
-            Study(study, "profile", StudySettings(), pl.DataFrame([{"score": 1.0}])),
+            Study(
+                study, "profile", StudySettings(), kinds.tables()["scores"].frame([{"score": 1.0}])
+            ),
             Results(kinds.tables()["panelist_performance"].named(rows)),
         )
         if status == "published":

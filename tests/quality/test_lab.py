@@ -96,7 +96,8 @@ def test_a_rejected_lot_warns_and_is_in_the_digest_once_and_on_the_panels_page(l
         False,
         dg.AssetCheckSeverity.WARN,
     )
-    told = [[row[:2] for row in write_digest(lab)[1][0].rows] for _ in range(2)]
+    digests = [{topic.title: topic.rows for topic in write_digest(lab)[1]} for _ in range(2)]
+    told = [[row[:2] for row in digest["Rejected lots"]] for digest in digests]
     assert told == [[("tuesday", "Lot 2")], []]
     assert refresh_reports(lab) == {}
     assert "Lots against the control" in (lab.reports / "panels/qc.html").read_text()

@@ -36,7 +36,9 @@ def _light_pages(monkeypatch):
 
 
 def _private_pages_only(_, published):
-    return page.Report(pages=[(f"panelists/{j}.html", own) for j, own in private_pages(published)])
+    pages = dict(private_pages(published))
+    paths = {who: f"panelists/{who}.html" for who in pages}
+    return page.Report(pages=[(paths[who], own) for who, own in pages.items()], people=paths)
 
 
 def study(week, noisy=None, panel="bars", people=PEOPLE):

@@ -51,10 +51,10 @@ def test_a_rewrite_leaves_no_byte_of_the_study_and_all_of_the_rest(lab):
         "select table_name, column_name, data_type, comment from duckdb_columns() order by all"
     )
     before = rows(lab, described), rows(lab, "select comment from duckdb_tables() order by all")
-    assert b"s private" in lab.results.read_bytes()
+    assert b"it's private" in lab.results.read_bytes()
     files.rewrite_without(lab, ["it's private"])
     for path in lab.root.rglob("*.duckdb*"):
-        assert not re.search(b"Wilhelmina|s private", path.read_bytes())
+        assert not re.search(b"Wilhelmina|it.s private", path.read_bytes())
     assert rows(lab, "select study, score from scores") == [("tea", 1.0)]
     assert (
         rows(lab, described),

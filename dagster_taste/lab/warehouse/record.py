@@ -124,7 +124,8 @@ def _cause(last: dict[str, Any], new: dict[str, Any], hint: str | None, rescored
     if not last:
         return "first"
     if last["checksum"] is None:
-        return hint or ("files" if rescored else "settings")
+        # An earlier release stored it, so the software is the one thing known to have changed.
+        return hint or ("files" if rescored else "software")
     if last["checksum"] != new["checksum"]:
         return "files"
     return "settings" if last["settings"] != new["settings"] else hint or "software"
