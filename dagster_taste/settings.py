@@ -171,6 +171,7 @@ class Columns(SettingsTable):
     batch: str | None = None
     pair: str | None = None
     count: str | None = None
+    segment: str | None = None
 
 
 class Layout(SettingsTable):
@@ -277,6 +278,10 @@ class ScoredSettings(StudySettings):
     def similarity_margins(self, scores: pl.DataFrame) -> dict[str, float]:
         span = float(max(scores["score"].unique()) - min(scores["score"].unique()))
         return {name: self.similarity_margin(name, span) for name in scores["attribute"].unique()}
+
+    def comparable(self, scores: pl.DataFrame) -> pl.DataFrame:
+        """Those scores whose means can be compared between products."""
+        return scores
 
     def controls(self, products: Collection[str]) -> list[str]:
         """Those of the products that others are judged against."""

@@ -11,7 +11,7 @@ from dagster_taste.analyses.classical import Classical
 from dagster_taste.analyses.profiling import Profiling
 from dagster_taste.analyses.ranking import PlackettLuce
 from dagster_taste.analyses.session_changes import SessionChanges
-from dagster_taste.studies.fitting import fit
+from dagster_taste.studies.fitting import fit, tables_to_publish
 from dagster_taste.studies.settings import load_lab_settings, study_settings
 
 
@@ -69,3 +69,9 @@ def without_sampler(study):
     results = fit(study, [a for a in kinds.named(study.kind).analyses if not isinstance(a, slow)])
     assert results.failure is None, results.failure
     return results
+
+
+def tables_of(study):
+    """Every table as a lab would publish it, from the quick analyses."""
+    filled = tables_to_publish(study, without_sampler(study))
+    return {name: table.frame(filled.get(name, ())) for name, table in kinds.tables().items()}

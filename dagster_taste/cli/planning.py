@@ -65,12 +65,15 @@ def design(work: Callable, kind: str, out: Path | None, seed: int | None, **opti
     """Make a balanced serving plan: a sheet that `taste run` reads once it is filled in."""
     from dagster_taste import kinds
     from dagster_taste.planning.options import labels
+    from dagster_taste.report.booth import booth_pages
     from dagster_taste.report.workbook import xlsx
 
     if out and out.exists() and (out.is_file() or any(out.iterdir())):
         raise UsageError(f"{out} exists, and may hold scores. Give a new name.")
     options["panelists"] = labels(options["panelists"], "P", "--panelists", least=3)
-    options["products"] = labels(options["products"], "Product ", "--products", least=2, most=100)
+    options["products"] = labels(
+        options["products"], "Product ", "--products", kinds.named(kind).fewest_products, most=100
+    )
     # A fixed default would give every study of a panel the same codes and orders.
     plan = work(kind, seed=secrets.randbits(32) if seed is None else seed, **options)
     if out is None:
@@ -84,6 +87,11 @@ def design(work: Callable, kind: str, out: Path | None, seed: int | None, **opti
     sheet.parent.mkdir(parents=True, exist_ok=True)
     sheet.write_bytes(content)
     click.echo(plain(f"Wrote {plan.height} rows to {sheet}. Fill in its empty columns."))
+    instruction = kinds.named(kind).instructions.get(kind, "")
+    for name, page in booth_pages(plan, instruction).items():
+        path = sheet.with_name(f"{name}.html" if is_folder else f"{sheet.stem}-{name}.html")
+        path.write_text(page, encoding="utf-8")
+        click.echo(plain(f"Print the {name} from {path}."))
     if is_folder:
         (out / SETTINGS_FILE).write_text(f'kind = "{kind}"\n', encoding="utf-8")
     elif len(kinds.named(kind).names) > 1:

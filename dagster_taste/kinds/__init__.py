@@ -18,6 +18,9 @@ PACKAGES = [
     "dagster_taste.kinds.identification",
     "dagster_taste.kinds.consumer",
     "dagster_taste.kinds.ranking",
+    "dagster_taste.kinds.threshold",
+    "dagster_taste.kinds.a_not_a",
+    "dagster_taste.kinds.in_out",
 ]
 
 

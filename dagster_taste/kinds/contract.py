@@ -47,6 +47,10 @@ class Kind:
     """Further usual headers for shared roles, once a study is known to be of this kind."""
     answer_column: str | None = None
     """The column whose answers `taste check` tallies."""
+    instructions: Mapping[str, str] = field(default_factory=dict)
+    """By name, what a printed ballot tells people to do."""
+    fewest_products: int = 2
+    """In a plan."""
     grades_people: bool = False
     """Whether it compares people with one another, as suits only a trained panel."""
 

@@ -20,7 +20,7 @@ from dagster_taste.settings import LabSettings
 from dagster_taste.studies.settings import Layers
 from dagster_taste.text.spelling import folded
 
-READING_VERSION = "5"
+READING_VERSION = "6"
 """Raise it when the same files would be read or validated otherwise. Every study is run again."""
 
 

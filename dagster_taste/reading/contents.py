@@ -15,7 +15,7 @@ from dagster_taste.text.spelling import matches
 
 _SAMPLE_CELLS = 40_000
 
-Claim = IntEnum("Claim", "NONE FAINT POSSIBLE LIKELY CLEAR CERTAIN")
+Claim = IntEnum("Claim", "NONE FAINT POSSIBLE LIKELY CLEAR CERTAIN EXPLICIT")
 """How surely files are of a kind. The kind with the strongest claim reads them."""
 
 

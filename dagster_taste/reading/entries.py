@@ -102,6 +102,11 @@ def gather(
         wanted = [role for role in row_format.roles if complete or role not in row_format.together]
         filled = roles.assign(wanted, block.headers, block.rows, block.grid.source, log)
         columns = {role: pl.concat_str(found, separator=" ") for role, found in filled.items()}
+        if len(parts_of_name := filled.get("product", [])) > 1:
+            named = dict(zip(roles.given["product"], parts_of_name, strict=True))
+            columns["factors"] = pl.struct(
+                pl.col(c).alias(h) for h, c in named.items()
+            ).struct.json_encode()
         for role, found in filled.items():
             blocks_with[role].append(number)
             headers[role] = [block.headers[column] for column in found]
@@ -123,7 +128,7 @@ def gather(
             asked = [k for k in columns if k in others and not names.is_bookkeeping(others[k].name)]
             rows = _with_na_as_empty(rows, ["score"] if "score" in filled else asked, settings)
         frames.append(block.located(rows))
-    every_role = pl.DataFrame(schema=dict.fromkeys(row_format.roles, pl.String))
+    every_role = pl.DataFrame(schema=dict.fromkeys([*row_format.roles, "factors"], pl.String))
     rows = pl.concat([every_role, *frames], how="diagonal", rechunk=True)
     return Entries(rows, others, blocks_with, list(parts), headers)
 

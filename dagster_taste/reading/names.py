@@ -47,6 +47,7 @@ ROLE_NAMES: dict[str, tuple[str, ...]] = {
     "batch": each("batch lot", _NUMBERED),
     "pair": each("pair", _NUMBERED),
     "count": words("count counts n frequency freq votes"),
+    "segment": (),
 }
 # These may also be attributes or details, so they are the product only where nothing else is.
 OTHER_PRODUCT_NAMES = each(

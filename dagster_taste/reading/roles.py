@@ -14,7 +14,7 @@ from dagster_taste.text.spelling import folded
 
 # Several columns for one of these make one label.
 _JOINED = ("panelist", "product", "session")
-_OF_SCORED_STUDIES = {*_JOINED, "replicate", "position", "time", "attribute", "score"}
+_OF_SCORED_STUDIES = {*_JOINED, "replicate", "position", "time", "attribute", "score", "segment"}
 
 
 class Roles:

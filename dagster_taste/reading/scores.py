@@ -22,10 +22,11 @@ from dagster_taste.reading.sessions import fill_replicates, fill_sessions, respe
 from dagster_taste.reading.wordings import BUILT_IN, recoded, with_missing_codes
 from dagster_taste.settings import ScoredSettings
 from dagster_taste.tables.records import SCORES
+from dagster_taste.text.addresses import without_domains
 from dagster_taste.text.spelling import matches, new_names
 
 _SERVING = ["panelist", "product", "session", "replicate", "position", "time", "as_served"]
-_SOURCE = ["source_file", "source_row", "block", "part"]
+_SOURCE = ["source_file", "source_row", "block", "part", "factors"]
 _SCORE = pl.col("score")
 
 
@@ -73,7 +74,19 @@ def tidy_scores(entries: Entries, settings: ScoredSettings, log: Log) -> pl.Data
         scores = without_unused_ballots(scores, log)
     refuse_shared_names(scores, log)
     scores = fill_replicates(scores, log)
+    scores = scores.with_columns(factors=_one_set_of_levels(scores))
     return SCORES.frame(scores.sort("block", "source_row", maintain_order=True))
+
+
+def _one_set_of_levels(scores: pl.DataFrame) -> pl.Expr:
+    """Products that were merged under a new name have no levels."""
+    if not scores["factors"].count():
+        return pl.col("factors")
+    levels = scores.select("product", "factors").unique().sort("factors")
+    single = cells.folded(pl.col("factors")).n_unique() == 1
+    levels = levels.group_by("product").agg(pl.when(single).then(pl.first("factors")))
+    clean = {name: text and without_domains(text) for name, text in levels.rows()}
+    return pl.col("product").replace_strict(clean, return_dtype=pl.String)
 
 
 SCORED = RowFormat(

@@ -59,6 +59,20 @@ def labelled(
     )
 
 
+def single_samples(
+    rows: pl.DataFrame, settings: StudySettings, log: Log, needs: tuple[str, ...]
+) -> pl.DataFrame:
+    """`labelled`, where each answer is about one product. That becomes `product_a`."""
+    needed = dict.fromkeys(needs, pl.lit(True))
+    for role in ("panelist", "product", "session", "replicate"):
+        needed.setdefault(role, pl.lit(rows[role].count() > 0))
+        rows = labels.tidied(rows, [role], [], getattr(settings.rename, role, {}), log)
+    sitting = pl.concat_str("session", "replicate", separator=" ", ignore_nulls=True)
+    return labels.require(rows, needed, settings, log).with_columns(
+        product_a="product", session=sitting.replace("", None)
+    )
+
+
 def refuse_pooling(
     entries: Entries, instead: Callable[[str], list[Option]], settings: StudySettings
 ) -> None:
@@ -94,7 +108,11 @@ def answered(rows: pl.DataFrame, role: str, log: Log) -> pl.DataFrame:
 
 
 def with_outcome(
-    rows: pl.DataFrame, role: str, meanings: dict[str, bool], log: Log
+    rows: pl.DataFrame,
+    role: str,
+    meanings: dict[str, bool],
+    log: Log,
+    words: str = "same or different",
 ) -> pl.DataFrame:
     """The rows with what each answer means as `outcome`; none, if any cannot be understood."""
     outcome = cells.word(pl.col(role)).replace_strict(
@@ -103,9 +121,10 @@ def with_outcome(
     rows = rows.with_columns(outcome=outcome)
     unknown = rows.filter(pl.col("outcome").is_null())
     log.add_rows(
-        "unknown_answer.correct" if role == "correct" else "unknown_answer.same_different",
+        "unknown_answer.correct" if role == "correct" else "unknown_answer.two_way",
         unknown,
         detail=lambda row: f" holds {cell(row[role])} in the {role} column",
+        words=words,
     )
     return rows.clear() if log.failed and len(unknown) else rows.drop_nulls("outcome")
 

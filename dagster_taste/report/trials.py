@@ -10,9 +10,11 @@ Row = dict[str, Any]
 
 
 def pair_headlines(
-    evidence: Callable[[Row], str], different: Callable[[Row], str] = lambda row: "different"
+    evidence: Callable[[Row], str],
+    different: Callable[[Row], str] = lambda row: "different",
+    lead: Callable[[Row], str] = lambda row: "",
 ) -> Callable[[Tables], list[Headline]]:
-    """Makes `headlines`, given how it words a pair's estimate and a verdict of different."""
+    """Makes `headlines`, given how it words an estimate, a verdict of different, and a lead."""
 
     def sentence(row: Row) -> str:
         a, b, verdict = row["product_a"], row["product_b"], row["verdict"]
@@ -26,7 +28,8 @@ def pair_headlines(
             }.get(verdict)
         )
         why = "" if row["estimate"] is None else f" {evidence(row)}."
-        return f"{f'{a} vs {b}' if a and b else 'The two products'}: {said or verdict}.{why}"
+        pair = f"{a} vs {b}" if a and b else "The two products"
+        return f"{lead(row)}{pair}: {said or verdict}.{why}"
 
     def headlines(tables: Tables) -> list[Headline]:
         differences = tables["product_differences"]

@@ -8,7 +8,7 @@ from dagster_taste.report.cells import in_order, pair_label, ranged
 from dagster_taste.report.listings import interval, listing, toned
 from dagster_taste.report.page import Cell, Comparison, Listing, Measure
 
-_MOST_OPEN, _MOST_ROWS = 30, 3000
+_MOST_OPEN, MOST_ROWS = 30, 3000
 _MEANINGS = (
     "Different means that the difference is real, and similar that any is too small to matter. "
     "Inconclusive means that the data cannot tell. The true figure lies within the range in "
@@ -31,9 +31,9 @@ def verdict_listing(differences: pl.DataFrame, measure: Measure) -> Listing | No
         title += ", and whether it rests on one panelist"
         caption += " Leaving a panelist out is an approximation, not a new fit."
         columns["Without one panelist"] = _influence
-    if len(rows) > _MOST_ROWS:
-        caption += f" These are the first {_MOST_ROWS}; `taste export` has all."
-    shown = higher_first(rows.head(_MOST_ROWS), measure)
+    if len(rows) > MOST_ROWS:
+        caption += f" These are the first {MOST_ROWS}; `taste export` has all."
+    shown = higher_first(rows.head(MOST_ROWS), measure)
     return listing(title, caption, shown, columns, folded=len(rows) > _MOST_OPEN)
 
 

@@ -8,20 +8,9 @@ import polars as pl
 
 from dagster_taste.reading import cells, names
 from dagster_taste.reading.contents import Contents
-from dagster_taste.reading.limits import HEADER_SEARCH_ROWS
 from dagster_taste.reading.log import quoted
 from dagster_taste.study import listed
 
-_VOTES = {
-    "an in/out test": [
-        ("in", "out"),
-        ("pass", "fail"),
-        ("accept", "reject"),
-        ("go", "no go"),
-        ("ok", "not ok"),
-    ],
-    "an A/not-A test": [("a", f"{no}a") for no in ("not ", "not-", "not", "not_", "non-")],
-}
 _PILE = re.compile(r"(group|groupe|gruppe|pile|cluster|sort|sorting)(number|no|nr|id)?")
 _AXIS = re.compile(r"(?i)((?:pos|coord)\w*?[\W_]*)?([xy])([\W_].*|\d*|pos\w*|coord\w*)")
 _SECOND = re.compile(r"(?i)(time|sec\w*|t)?[\W_]*(\d+(?:\.\d+)?)\s*(s|sec|ms)?")
@@ -31,7 +20,7 @@ _TEMPORAL = "a temporal test, such as TDS or TCATA"
 
 def refuse_unsupported(contents: Contents) -> None:
     block = contents.fullest
-    if {"product_a", "correct"} & contents.offered:
+    if {"product_a", "correct", "chosen"} & contents.offered:
         return
     for test, sign in _signs(contents):
         raise block.unreadable("unsupported_kind", test=test, sign=sign)
@@ -75,17 +64,6 @@ def _signs(contents: Contents) -> Iterator[tuple[str, str]]:
         yield "a sorting task", "its name says so"
     if len(questions) == 1 and _numbers_piles(contents.sample):
         yield "a sorting task", "each person numbers the products from 1 up, in their own piles"
-    if len(asked) > 10:
-        return
-    top = block.rows.head(HEADER_SEARCH_ROWS).select(cells.word(pl.col(c)) for c in asked)
-    words = {c: set(top[c].drop_nulls()) - set(names.MISSING) for c in asked}
-    numbers = top.select(cells.number(pl.all()).count())
-    if not any(len(words[c]) > 1 and 2 * numbers[c][0] > len(top) for c in asked):
-        for test, pairs in _VOTES.items():
-            for column, said in words.items():
-                if len(said) < 5 and any(set(pair) <= said for pair in pairs):
-                    shown = " or ".join(map(quoted, sorted(said)))
-                    yield test, f"the column {quoted(asked[column])} says {shown}"
 
 
 def _numbers_piles(sample: pl.DataFrame) -> bool:

@@ -47,6 +47,8 @@ SCORES = Table(
     *_SOURCE,
     _EXCLUDED,
     number("time", "The sample's age, in a shelf-life study."),
+    text("segment", "The group of people that the panelist belongs to."),
+    text("factors", "Where several columns name the product: each one's level, as JSON."),
 )
 
 SCORE_COLUMNS = (*SCORES.key[:-1], "score")
@@ -59,18 +61,19 @@ JUDGEMENTS = Table(
     PANELIST,
     text("batch", "The batch from which the portions came."),
     text("pair", "The prepared pair of portions, within its batch."),
-    text("product_a", "The product served first. Identification: the sample."),
+    text("product_a", "The product served first, or the only one."),
     text("product_b", "The product served second."),
     text("choice", "Preference: the product chosen; NULL for no preference."),
     text(
         "answer",
-        "Same/different: same or different. Identification: what the sample was taken for.",
+        "Same or different; A or not A; in or out; or what a sample was identified as.",
     ),
-    Column("correct", "BOOLEAN", "Forced choice and identification: whether the answer was right."),
+    Column("correct", "BOOLEAN", "Whether the answer was right, where one is."),
     whole("count", "How many answers the row stands for."),
     *_SOURCE,
     _EXCLUDED,
-    text("session", "Identification: the sitting."),
+    text("session", "Identification, in/out and thresholds: the sitting."),
+    number("concentration", "Thresholds: the concentration, in the file's unit."),
 )
 
 FINDINGS = Table(

@@ -139,15 +139,6 @@ def test_rows_that_were_sorted_above_the_header(read):
     assert (rules(study), study.errors[0].source_row) == ({"rows_above_header": "error"}, 1)
 
 
-@pytest.mark.parametrize(
-    ("answers", "words"), [(("In", "Out"), "an in/out test"), (("A", "Not A"), "an A/not-A test")]
-)
-def test_a_kind_that_is_not_analysed_is_refused_as_that(read, answers, words):
-    rows = "".join(f"T{n // 3},Lot {n % 3},{answers[n % 5 == 0]}\n" for n in range(30))
-    (error,) = read("Panelist,Sample,Vote\n" + rows).findings
-    assert (error.rule, words in error.message) == ("unsupported_kind", True)
-
-
 def test_an_empty_ballot_is_an_absence_only_where_ballots_are_usually_marked(read):
     def scores(*columns):
         return len(read(csv(*columns), "blank = 0").rows)

@@ -27,3 +27,16 @@ class ForcedChoice(Analysis[ForcedChoiceSettings]):
         from .report import report
 
         return report(published)
+
+
+class ANotA(ForcedChoice):
+    def run(self, study: Study[ForcedChoiceSettings], earlier: Tables) -> Results:
+        from .model.a_not_a import analyse
+
+        return analyse(study)
+
+    def report(self, published: Published[ForcedChoiceSettings]) -> Report:
+        from .model.a_not_a import METHOD
+        from .report import report
+
+        return report(published, METHOD)

@@ -1,13 +1,31 @@
-"""What a forced-choice trial's report opens with."""
+"""What a test of discrimination opens with: the count, and then what it shows."""
 
-from dagster_taste.report.page import Measure
-from dagster_taste.report.trials import pair_headlines, with_interval
+import math
+
+from dagster_taste.report.page import Headline, Measure, Tables
+from dagster_taste.report.trials import Row, pair_headlines, with_interval
+from .tables import FORCED_CHOICE_TESTS
 
 MEASURE = Measure("d_prime", "d′", ".2f", neutral=0)
 
-headlines = pair_headlines(
-    lambda row: (
-        f"The size of the difference, d′, is {row['estimate']:.2f}{with_interval(row, '.2f')}; "
-        f"0 is none, and from {row['margin']:.2g} it matters"
+
+def headlines(tables: Tables) -> list[Headline]:
+    pair = ["product_a", "product_b"]
+    counts = tables[FORCED_CHOICE_TESTS.name].select(*pair, "correct", "total")
+    rows = tables["product_differences"].join(
+        counts, on=pair, nulls_equal=True, maintain_order="left"
     )
-)
+    worded = pair_headlines(
+        _size, lead=lambda row: f"{row['correct']} of {row['total']} were right. "
+    )
+    return worded({"product_differences": rows})
+
+
+def _size(row: Row) -> str:
+    size = f"{row['estimate']:.2f}{with_interval(row, '.2f')}"
+    if math.isinf(row["hi"]):
+        size = f"at least {row['lo']:.2f}"
+    return (
+        f"The size of the difference, d′, is {size}; 0 is none, and from {row['margin']:.2g} it "
+        "matters"
+    )

@@ -1,12 +1,14 @@
 """The sections of a forced-choice trial's report."""
 
+from typing import Any
+
 import polars as pl
 
 from dagster_taste.report import charts
-from dagster_taste.report.cells import hoped_for, in_order, pair_label
+from dagster_taste.report.cells import in_order, pair_label
 from dagster_taste.report.charts import spec, upright
 from dagster_taste.report.listings import interval, listing
-from dagster_taste.report.page import Control, Figure, Published, Report, Section, Tables
+from dagster_taste.report.page import Cell, Control, Figure, Published, Report, Section, Tables
 from dagster_taste.report.verdicts import verdict_listing
 from .headlines import MEASURE
 
@@ -14,19 +16,22 @@ _D_PRIME = "d′ (standard deviations of perception)"
 _METHOD = (
     "d′ is the chance of a correct answer, put through the protocol's Thurstonian function. With "
     "one answer per person its interval is exact; with several, a hierarchical model allows for "
-    "people differing. A pair is different by a one-sided test at {alpha:.1%}. The usual tables "
-    "are at 5%; `alpha` in study.toml or lab.toml sets the level."
+    "people differing."
+)
+_RISKS = (
+    " A pair is different by a one-sided test at {alpha:.1%}, and similar by one at {beta:.1%}; "
+    "`alpha` and `beta` set these. The 95% intervals are two-sided, and so a little wider."
 )
 
 
-def report(published: Published) -> Report:
+def report(published: Published, method: str = _METHOD) -> Report:
     tables = published.tables
     differences = in_order(tables["product_differences"].with_columns(label=pair_label()), "label")
     people = tables["forced_choice_panelists"].with_columns(pair=pair_label())
     margin = differences["margin"][0]
     overall = Figure(
         "d′ against the margin",
-        f"With 95% intervals. At 0 people are guessing; under the dashed margin of {margin:g}, a "
+        f"With 95% intervals. At 0 people are guessing; under the dashed margin of {margin:.3g}, a "
         "difference is too small to matter.",
         *_d_primes(
             differences.select("label", "estimate", "lo", "hi", "verdict", note=pl.lit("")), margin
@@ -52,22 +57,30 @@ def report(published: Published) -> Report:
         else "There is no d′ by panelist, which needs several answers from each named person."
     )
     tests = listing(
-        "The exact binomial test",
-        "One-sided against guessing, with every answer taken as independent. Starred under 0.05.",
-        tables["forced_choice_tests"].with_columns(pair=pair_label()),
+        "The exact test",
+        "One-sided against guessing, with every answer taken as independent. Where people answered "
+        "several times, the verdict allows for that, and p does not. A star marks a difference.",
+        tables["forced_choice_tests"]
+        .with_columns(pair=pair_label())
+        .join(differences.select("verdict", pair="label"), on="pair", maintain_order="left"),
         {
             "Pair": "pair",
             "Correct": lambda row: f"{row['correct']} of {row['total']}",
             "Chance of guessing": ("guessing", ".0%"),
-            "p": ("p_value", hoped_for),
-            "Exact d′": interval("d_prime"),
+            "p": _p_value,
+            "d′": interval("d_prime"),
         },
     )
     products = Section("The products", [overall, verdict_listing(differences, MEASURE), tests])
     return Report(
         [products, Section("The panelists", [by_panelist])],
-        _METHOD.format(alpha=published.settings.alpha),
+        method + _RISKS.format(alpha=published.settings.alpha, beta=published.settings.beta),
     )
+
+
+def _p_value(row: dict[str, Any]) -> Cell:
+    text = "<0.001" if row["p_value"] < 0.001 else f"{row['p_value']:.3f}"
+    return Cell(f"{text}\xa0*", "good") if row["verdict"] == "different" else Cell(text)
 
 
 def _d_primes(rows: pl.DataFrame, margin: float) -> tuple[dict, Tables]:

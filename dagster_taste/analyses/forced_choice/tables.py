@@ -7,14 +7,14 @@ _TALLY = (whole("correct", "Correct answers."), whole("total", "All answers."))
 
 FORCED_CHOICE_TESTS = Table(
     "forced_choice_tests",
-    "One row per pair of products in a forced-choice trial: the exact binomial test.",
+    "One row per pair of products in a forced-choice or A/not-A test: the exact test.",
     ("product_a", "product_b"),
     *PAIR,
     *_TALLY,
     number("guessing", "The chance of a correct guess."),
     number("p_value", "One-sided, against guessing, with every answer taken as independent."),
     *interval("d_prime", "The exact d′, likewise. Unbounded is infinity."),
-    text("method", "What product_differences rests on: exact, or hierarchical."),
+    text("method", "What product_differences rests on: exact, hierarchical, or fisher."),
     detail=True,
 )
 

@@ -22,7 +22,7 @@ _METHOD = (
 )
 
 
-def report(published: Published[Any]) -> Report:
+def report(published: Published[Any], method: str = _METHOD) -> Report:
     tables, limits = published.tables, published.settings.limits
     people = in_order(tables[PANELIST_QUALIFICATION.name], "panelist")["panelist"]
     paths = {who: f"panelists/{name}.html" for who, name in file_names(people).items()}
@@ -33,7 +33,7 @@ def report(published: Published[Any]) -> Report:
         [[Cell(who, link=paths[who])] for who in people],
     )
     sections = [*Qualification().report(published).sections, Section("Private pages", [links])]
-    return Report(sections, _METHOD.format(limits=limits), _private_pages(published, paths), paths)
+    return Report(sections, method.format(limits=limits), _private_pages(published, paths), paths)
 
 
 def _private_pages(published: Published, paths: dict[str, str]) -> Iterator[tuple[str, Page]]:

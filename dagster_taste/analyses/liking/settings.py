@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 
+import polars as pl
+
 from dagster_taste.reading.directions import DirectedSettings
 from dagster_taste.reading.names import key
 from dagster_taste.settings import Names, SettingsTable
@@ -35,6 +37,12 @@ class ConsumerSettings(DirectedSettings):
 
     def may_decide(self, column: str, products: Collection[str]) -> bool:
         return asks_for_opinion(column) or column in self.questions.jar
+
+    def comparable(self, scores: pl.DataFrame) -> pl.DataFrame:
+        ideal = pl.col("product").is_in(self.ideals(scores["product"].unique().to_list()))
+        return scores.filter(
+            ~ideal, ~pl.col("attribute").is_in([*self.questions.jar, *self.questions.cata])
+        )
 
     def ideals(self, products: Collection[str]) -> list[str]:
         """The products that people only imagined."""

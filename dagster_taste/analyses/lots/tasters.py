@@ -23,11 +23,11 @@ def unqualified(tables: Tables) -> dict[str, str]:
 
 
 def tasters_headlines(
-    published: Published, decide: Callable[[Study], Results]
+    published: Published, decide: Callable[[Study], Results], rows: str = "scores"
 ) -> Iterator[Headline]:
-    """`decide` is the analysis that gave the decisions."""
+    """`decide` is the analysis that gave the decisions, and `rows` the table that it read."""
     tables = published.tables
-    scores = tables["scores"].cast({"attribute": pl.String})
+    scores = tables[rows].with_columns(pl.col("^attribute$").cast(pl.String))
     tasted = set(scores.filter(pl.col("excluded").is_null())["panelist"])
     if not (people := {who: why for who, why in unqualified(tables).items() if who in tasted}):
         return

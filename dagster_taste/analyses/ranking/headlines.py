@@ -18,7 +18,7 @@ MEASURE = Measure(
     higher=("Ranked higher", "By this share of people"),
 )
 _LIKED = re.compile(
-    r"(?i)overall|lik|prefer|best|favou?r|accept|^rank(ing)?$|^(taste|flavou?r|texture|appearance|aroma)$"
+    r"(?i)overall|lik|prefer|best|favou?r|accept|^(taste|flavou?r|texture|appearance|aroma)$"
 )
 
 
@@ -27,14 +27,18 @@ def headlines(tables: Tables) -> list[Headline]:
     names = criteria_of(tables)
     orders = {name: criteria.filter(attribute=name)["product"].to_list() for name in names}
     pairs = {name: tables["product_differences"].filter(attribute=name) for name in names}
+    # Where the true order is known, people were not asked what they like.
+    graded = len(tables["panelist_performance"])
+    liked = [] if graded else [name for name in names if _LIKED.search(name)]
     winner = orders[names[0]][0]
     leads = [
-        _lead(orders[name], pairs[name], "" if name == "Rank" else f" on {name}") for name in names
+        _lead(orders[name], pairs[name], "" if name == "Rank" else f" on {name}", name in liked)
+        for name in names
     ]
     order = f"In order, from first to last: {listed(orders[names[0]], 12)}."
     found = [
         Headline(
-            "Which product wins?" if _LIKED.search(names[0]) else "How are they ranked?",
+            "Which product wins?" if names[0] in liked else "How are they ranked?",
             leads[0],
             "plain",
             [order, *clipped(leads[1:], 8)],
@@ -47,7 +51,7 @@ def headlines(tables: Tables) -> list[Headline]:
         f"On {name}, {listed(ahead)} {'is' if len(ahead) == 1 else 'are'} ranked above it."
         for name in names[1:]
         # To be last on bitterness may be why it wins.
-        if _LIKED.search(name) and (ahead := _above(winner, pairs[name]))
+        if name in liked and (ahead := _above(winner, pairs[name]))
     ]:
         headline = f"{winner} is behind on {len(behind)} of the other criteria."
         found.append(
@@ -65,12 +69,13 @@ def criteria_of(tables: Tables) -> list[str]:
     return names
 
 
-def _lead(order: list[str], pairs: pl.DataFrame, on: str) -> str:
+def _lead(order: list[str], pairs: pl.DataFrame, on: str, liked: bool) -> str:
     if not (rivals := rivals_of(order, pairs)):
         return f"{order[0]} is ranked first{on}."
     if "different" not in pairs["verdict"]:
         return f"No product is shown to rank above another{on}."
-    return f"No clear winner{on}: {order[0]} leads, but {listed(rivals)} may rank as high."
+    opening = "No clear winner" if liked else "No product is clearly first"
+    return f"{opening}{on}: {order[0]} leads, but {listed(rivals)} may rank as high."
 
 
 def _above(product: str, pairs: pl.DataFrame) -> list[str]:

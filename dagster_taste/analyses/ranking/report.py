@@ -50,7 +50,14 @@ def agreement_report(tables: Tables) -> Report:
         "Friedman's test",
         "A p under 0.05, which is starred, says that the products are not all alike (ISO 8587).",
         tables["ranking_tests"],
-        {"Criterion": "attribute", "People": "n", "χ²": "chi2", "df": "df", "p": ("p", hoped_for)},
+        {
+            "Criterion": "attribute",
+            "People": "n",
+            "χ²": "chi2",
+            "df": "df",
+            "p": ("p", hoped_for),
+            "By": "method",
+        },
     )
     people = listing(
         "Each person's agreement",

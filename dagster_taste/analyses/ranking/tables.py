@@ -1,6 +1,6 @@
 """The tables of a ranking."""
 
-from dagster_taste.tables.declaration import Table, number, whole
+from dagster_taste.tables.declaration import Table, number, text, whole
 from dagster_taste.tables.records import ATTRIBUTE, PANELIST
 
 RANKING_TESTS = Table(
@@ -12,6 +12,7 @@ RANKING_TESTS = Table(
     whole("df", "Its degrees of freedom."),
     number("p", "Its p value."),
     whole("n", "The people who ranked."),
+    text("method", "Where p comes from: exact in a small complete ranking, else chi-square."),
 )
 
 RANKING_AGREEMENT = Table(

@@ -1,6 +1,8 @@
 """Consumer tests: people who stand for the market say what they like, and what they notice."""
 
+from dagster_taste.analyses.factors import Factors
 from dagster_taste.analyses.liking import Liking
+from dagster_taste.analyses.segments import Segments
 from dagster_taste.kinds.contract import Kind
 from dagster_taste.rules import SUITES
 from dagster_taste.tables.records import SCORE_COLUMNS, SCORES
@@ -16,5 +18,6 @@ KIND = Kind(
     row_columns=SCORE_COLUMNS,
     suites=(SUITES / "scored.json", SUITES / "consumer.json"),
     frames=checks.frames,
-    analyses=(Liking(),),
+    analyses=(Factors(), Segments(), Liking()),
+    instructions={"consumer": "Taste in this order, and answer every question on each sample."},
 )

@@ -18,6 +18,7 @@ from dagster_taste.reading.directions import (
 from dagster_taste.reading.entries import Entries, RowFormat
 from dagster_taste.reading.log import Log, quoted, quoted_list
 from dagster_taste.reading.scores import SCORED, tidy_scores
+from dagster_taste.reading.segments import hint_at_segments, with_segments
 from dagster_taste.reading.study_files import SETTINGS_FILE
 from dagster_taste.reading.wordings import numbered_liking, with_missing_codes
 from dagster_taste.study import listed
@@ -44,7 +45,7 @@ _TYPE_NAMES = {
 
 
 def row_format(contents: Contents) -> RowFormat:
-    return replace(SCORED, tidy=_tidy)
+    return replace(SCORED, optional=(*SCORED.optional, "segment"), tidy=_tidy)
 
 
 def _tidy(entries: Entries, settings: ConsumerSettings, log: Log) -> pl.DataFrame:
@@ -98,7 +99,12 @@ def _tidy(entries: Entries, settings: ConsumerSettings, log: Log) -> pl.DataFram
     refuse_ranks_as_positions(scores, types["liking"], entries, settings)
     if ideals := settings.ideals(scores["product"].unique().to_list()):
         log.add("ideal_product", ("If people tasted it", {"ideal": ""}), products=listed(ideals))
-    return scores
+    hint_at_segments(
+        scores.filter(pl.col("attribute").is_in(types["liking"]), ~pl.col("product").is_in(ideals)),
+        entries,
+        log,
+    )
+    return with_segments(scores, entries, log)
 
 
 def _questions_read(

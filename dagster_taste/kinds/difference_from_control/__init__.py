@@ -22,4 +22,7 @@ KIND = Kind(
         "product": reading.LOT_NAMES,
         "session": words("day date"),
     },
+    instructions={
+        reading.NAME: "Taste the reference, then each sample. Score how far it is from it."
+    },
 )

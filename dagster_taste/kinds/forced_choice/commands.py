@@ -8,10 +8,11 @@ from typing import Any
 import click
 import numpy as np
 import polars as pl
-from scipy.special import bdtrc
+from scipy.special import bdtr, bdtrc
 
 from dagster_taste.analyses.forced_choice.model.protocols import PROTOCOLS, Protocol
-from dagster_taste.analyses.forced_choice.settings import DEFAULT_ALPHA
+from dagster_taste.analyses.forced_choice.settings import DEFAULT_RISK
+from dagster_taste.errors import UsageError
 from dagster_taste.planning import options
 from dagster_taste.planning.options import size_options
 from dagster_taste.planning.simulated import Simulated
@@ -19,6 +20,8 @@ from dagster_taste.planning.trial_plan import BATCHES, PANELIST_SD, Tray, Trial,
 from dagster_taste.planning.trial_power import chance_of_detection
 from dagster_taste.stats.normal import typical_logit
 from .simulator import simulate_forced_choice
+
+_RISK = click.FloatRange(0.001, 0.2)
 
 
 def _arrangements(*cups: str) -> list[str]:
@@ -38,7 +41,7 @@ _ORDERS = {
 @click.command()
 @BATCHES
 def design(kind: str, **size: Any) -> pl.DataFrame:
-    return trial_plan(_ORDERS[kind], "Correct", tray=partial(_tray, kind), **size)
+    return trial_plan(_ORDERS[kind], "Chosen code", tray=partial(_tray, kind), **size)
 
 
 def _tray(kind: str, pair: tuple[str, str], order: str, codes: list[int]) -> Tray:
@@ -55,32 +58,54 @@ def _tray(kind: str, pair: tuple[str, str], order: str, codes: list[int]) -> Tra
 
 @click.command()
 @size_options(panelists=40, replicates=1)
-@click.option("--d-prime", type=click.FloatRange(0, 10), required=True, help="The true d′.")
-@click.option(
-    "--alpha", type=click.FloatRange(0.001, 0.2), default=DEFAULT_ALPHA, help="The test's level."
-)
+@click.option("--d-prime", type=click.FloatRange(0, 10), help="The true d′. [similarity: 0]")
+@click.option("--alpha", type=_RISK, default=DEFAULT_RISK, help="The risk of a false difference.")
+@click.option("--similarity", is_flag=True, help="Plan to show that the products are similar.")
+@click.option("--beta", type=_RISK, default=DEFAULT_RISK, help="The risk of a false similarity.")
+@click.option("--margin", type=options.POSITIVE, help="A d′. [default: a fifth of people notice]")
 @PANELIST_SD
 def power(
     kind: str,
     target: float,
     panelists: int,
     replicates: int,
-    d_prime: float,
+    d_prime: float | None,
     alpha: float,
+    similarity: bool,
+    beta: float,
+    margin: float | None,
     panelist_sd: float,
 ) -> None:
-    trial = Trial(panelists, replicates, panelist_sd=panelist_sd)
+    trial, protocol = Trial(panelists, replicates, panelist_sd=panelist_sd), PROTOCOLS[kind]
+    if d_prime is None and not similarity:
+        raise UsageError("Give --d-prime, or --similarity.")
+    if similarity and replicates > 1:
+        raise UsageError("A test of similarity is planned for one answer from each person.")
+    true, limit = d_prime or 0, margin or protocol.default_margin
 
     def chance(size: int) -> float:
-        return forced_choice_power(replace(trial, panelists=size), PROTOCOLS[kind], d_prime, alpha)
+        if similarity:
+            return similarity_power(size, protocol, true, limit, alpha, beta)
+        return forced_choice_power(replace(trial, panelists=size), protocol, true, alpha)
 
-    found = chance(trial.panelists)
-    click.echo(f"{trial.tasters}.\n\nChance of detecting a d′ of {d_prime:g}: {found:.0%}")
+    aim = f"detecting a d′ of {true:g}"
+    if similarity:
+        aim = f"showing that a d′ of {true:g} is under {limit:.3g}"
+    click.echo(f"{trial.tasters}.\n\nChance of {aim}: {chance(panelists):.0%}")
     options.print_size_needed("tasters", chance, target, 3, 20_000)
 
 
+def similarity_power(
+    tasters: int, protocol: Protocol, d_prime: float, margin: float, alpha: float, beta: float
+) -> float:
+    right = np.arange(tasters + 1)
+    differs = bdtrc(right - 1, tasters, protocol.guessing) < alpha
+    similar = right[(bdtr(right, tasters, protocol.chance(margin)) < beta) & ~differs]
+    return float(bdtr(similar[-1], tasters, protocol.chance(d_prime))) if similar.size else 0.0
+
+
 def forced_choice_power(
-    trial: Trial, protocol: Protocol, d_prime: float, alpha: float = DEFAULT_ALPHA
+    trial: Trial, protocol: Protocol, d_prime: float, alpha: float = DEFAULT_RISK
 ) -> float:
     chance = min(protocol.chance(d_prime), 1 - 1e-9)
     if trial.answers == 1:

@@ -4,6 +4,8 @@ import polars as pl
 
 from dagster_taste.analyses.trial_settings import TrialSettings
 from dagster_taste.reading import tallies, trials
+from dagster_taste.reading.codes import CODES, marked, reads_codes
+from dagster_taste.reading.concentrations import refuse_series
 from dagster_taste.reading.contents import Claim, Contents
 from dagster_taste.reading.entries import Entries, RowFormat
 from dagster_taste.reading.log import Log
@@ -13,17 +15,20 @@ _OPTIONAL = ("panelist", "batch", "count")
 
 
 def claim(contents: Contents) -> Claim:
-    return Claim.CLEAR if "correct" in contents.offered else Claim.NONE
+    return Claim.CLEAR if "correct" in contents.offered or reads_codes(contents) else Claim.NONE
 
 
 def row_format(contents: Contents) -> RowFormat:
+    required = CODES if reads_codes(contents) else ("correct",)
     # A product named on its own is tested against one reference.
     if "product_b" in contents.roles.given and "product_a" not in contents.offered:
-        return RowFormat(("correct",), (*_OPTIONAL, *trials.PRODUCTS), _tidy)
-    return RowFormat(("correct",), _OPTIONAL, _tidy, together=trials.PRODUCTS)
+        return RowFormat(required, (*_OPTIONAL, *trials.PRODUCTS), _tidy)
+    return RowFormat(required, _OPTIONAL, _tidy, together=trials.PRODUCTS)
 
 
 def _tidy(entries: Entries, settings: TrialSettings, log: Log) -> pl.DataFrame:
+    entries = marked(entries, settings, log)
+    refuse_series(entries, settings)
     rows = trials.answer_rows(entries, "correct", settings, log)
     served = entries.has("product_a")
     if entries.blocks_with["product_b"] and not entries.blocks_with["product_a"]:

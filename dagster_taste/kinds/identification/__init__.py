@@ -24,4 +24,5 @@ KIND = Kind(
         "answer": words("identified identifiedas named takenfor guess perceived choice"),
     },
     answer_column="correct",
+    instructions={"identification": "Taste in this order, and write what each sample is."},
 )

@@ -23,4 +23,7 @@ KIND = Kind(
         + words("preference prefer prefers winner answer response")
     },
     answer_column="choice",
+    instructions={
+        "preference": "Taste from left to right. Write first or second for the one that you prefer."
+    },
 )

@@ -1,9 +1,11 @@
 """Descriptive profiles: a trained panel scores products on attributes."""
 
 from dagster_taste.analyses.classical import Classical
+from dagster_taste.analyses.factors import Factors
 from dagster_taste.analyses.lots import Lots
 from dagster_taste.analyses.profiling import Profiling
 from dagster_taste.analyses.qualification import Qualification
+from dagster_taste.analyses.segments import Segments
 from dagster_taste.analyses.session_changes import SessionChanges
 from dagster_taste.analyses.shelf_life import ShelfLife
 from dagster_taste.kinds.contract import Kind
@@ -21,6 +23,16 @@ KIND = Kind(
     row_columns=SCORE_COLUMNS,
     suites=(SUITES / "scored.json", SUITES / "profile.json", SUITES / "lots.json"),
     frames=checks.frames,
-    analyses=(SessionChanges(), ShelfLife(), Lots(), Qualification(), Profiling(), Classical()),
+    analyses=(
+        SessionChanges(),
+        ShelfLife(),
+        Lots(),
+        Factors(),
+        Segments(),
+        Qualification(),
+        Profiling(),
+        Classical(),
+    ),
     grades_people=True,
+    instructions={"profile": "Taste in this order, and score each sample on every attribute."},
 )

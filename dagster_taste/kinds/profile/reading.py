@@ -19,6 +19,7 @@ from dagster_taste.reading.entries import Entries, RowFormat
 from dagster_taste.reading.log import Log, Unreadable, quoted
 from dagster_taste.reading.logs import refuse_log
 from dagster_taste.reading.scores import SCORED, tidy_scores
+from dagster_taste.reading.segments import hint_at_segments, with_segments
 from dagster_taste.reading.study_files import SETTINGS_FILE
 from dagster_taste.study import listed
 from dagster_taste.text.spelling import folded, matches, new_names
@@ -40,14 +41,15 @@ def claim(contents: Contents) -> Claim:
 def row_format(contents: Contents) -> RowFormat:
     if contents.settings.control:
         refuse_log(contents, contents.settings.control)
-    if has_ages(contents):
-        return replace(SCORED, optional=(*SCORED.optional, "time"), tidy=_tidy)
-    return replace(SCORED, tidy=_tidy)
+    more = ("segment", "time") if has_ages(contents) else ("segment",)
+    return replace(SCORED, optional=(*SCORED.optional, *more), tidy=_tidy)
 
 
 def _tidy(entries: Entries, settings: ProfileSettings, log: Log) -> pl.DataFrame:
     scores = tidy_scores(entries, settings, log)
     if len(scores):
+        scores = with_segments(scores, entries, log)
+        hint_at_segments(scores, entries, log)
         _refuse_unknown_answers(scores, settings, log)
         refuse_unscored_spikes(scores, settings, log)
         products = set(scores["product"].unique())

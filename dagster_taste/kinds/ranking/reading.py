@@ -6,6 +6,7 @@ from dataclasses import replace
 import polars as pl
 from scipy.special import chdtrc
 
+from dagster_taste.analyses.ranking.known_order import refuse_unfit_order
 from dagster_taste.analyses.ranking.settings import RankingSettings
 from dagster_taste.analyses.ranking.tables import RANKING
 from dagster_taste.reading import cells, names
@@ -99,6 +100,8 @@ def _tidy(entries: Entries, settings: RankingSettings, log: Log) -> pl.DataFrame
     backwards = reversed_questions(criteria, _first_is_high, entries, settings, log)
     scores = reverse_coded(scores, backwards, (pl.min("score") + pl.max("score")).over(RANKING))
     _refuse_favourites_only(scores, settings, log)
+    if settings.order and len(scores):
+        refuse_unfit_order(scores, settings, log)
     return scores
 
 

@@ -19,4 +19,5 @@ KIND = Kind(
     analyses=(SameDifferent(),),
     roles=reading.ROLES,
     answer_column="answer",
+    instructions={"same-different": "Taste both cups. Write same or different."},
 )

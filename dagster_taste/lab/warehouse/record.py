@@ -69,7 +69,8 @@ def stored_answers(connection: Connection, study: str) -> pl.DataFrame:
         SELECT * EXCLUDE (study, code) REPLACE (coalesce(code, panelist) AS panelist) FROM (
             SELECT study, panelist, session, replicate, time, product, attribute, score AS value
             FROM main.scores UNION ALL BY NAME
-            SELECT study, panelist, session, product_a AS product, product_b, batch,
+            SELECT study, panelist, session, product_a AS product, batch,
+                coalesce(product_b, concentration::VARCHAR) AS product_b,
                 count::DOUBLE AS value, coalesce(choice, answer, correct::VARCHAR) AS answer
             FROM main.judgements
         ) LEFT JOIN main.panelist_codes USING (study, panelist) WHERE study = ? ORDER BY ALL

@@ -23,11 +23,12 @@ _D_PRIME = ("d_prime", "d_prime_lo", "d_prime_hi")
 
 Row = dict[str, Any]
 Interval = tuple[float, float, float]
+Risks = tuple[float, float]
 
 
 def analyse(study: Study[ForcedChoiceSettings]) -> Results:
     settings, protocol = study.settings, PROTOCOLS[str(study.kind)]
-    margin, alpha = settings.margin or protocol.default_margin, settings.alpha
+    margin, risks = settings.margin or protocol.default_margin, (settings.alpha, settings.beta)
     # A product against itself is a control, not a pair.
     compared = study.included.filter((pl.col("product_a") != pl.col("product_b")).fill_null(True))
     pairs = compared.with_columns(SORTED_PAIR).sort("product_a", "product_b", maintain_order=True)
@@ -45,7 +46,7 @@ def analyse(study: Study[ForcedChoiceSettings]) -> Results:
             diagnostics.append(repeated.fit.diagnostics)
             if repeated.fit.failure:
                 return Results(FIT_DIAGNOSTICS.named(diagnostics), failure=repeated.fit.failure)
-            difference = _from_draws(protocol, repeated.panel, tallies, margin, alpha)
+            difference = _from_draws(protocol, repeated.panel, tallies, margin, risks)
             chances.append(draws_frame(key, p_correct=repeated.panel))
             panelists += [
                 key | row | _d_primes(protocol, _interval(repeated.panelists[row["panelist"]]))
@@ -53,7 +54,7 @@ def analyse(study: Study[ForcedChoiceSettings]) -> Results:
                 if row["panelist"] in repeated.panelists
             ]
         else:
-            difference = _from_counts(protocol, tallies, margin, alpha)
+            difference = _from_counts(protocol, tallies, margin, risks)
         differences.append(key | difference | {"measure": "d_prime", "margin": margin})
         method = "hierarchical" if groups else "exact"
         tests.append(key | exact_test(protocol, *answers.select(TALLY).row(0)) | {"method": method})
@@ -75,35 +76,37 @@ def exact_test(protocol: Protocol, correct: int, total: int) -> Row:
     }
 
 
-def _from_counts(protocol: Protocol, tallies: pl.DataFrame, margin: float, alpha: float) -> Row:
+def _from_counts(protocol: Protocol, tallies: pl.DataFrame, margin: float, risks: Risks) -> Row:
     correct, total = tallies.select("correct", "total").sum().row(0)
     shown = (correct / total, *exact_interval(correct, total))
-    row = _difference(protocol, shown, exact_interval(correct, total, alpha)[0], margin)
+    row = _difference(protocol, shown, exact_interval(correct, total, risks), margin)
     row["probability"] = betaincc(correct + 1, total - correct + 1, protocol.chance(margin))
     own = tallies.drop_nulls("panelist")
     if own.height < 2:
         return row
-    lo, hi = np.array([exact_interval(correct - c, total - n, alpha) for _, c, n in own.rows()]).T
+    lo, hi = np.array([exact_interval(correct - c, total - n, risks) for _, c, n in own.rows()]).T
     return row | survival(
         row["verdict"], protocol.verdict(lo, hi, margin), own["panelist"].to_list()
     )
 
 
 def _from_draws(
-    protocol: Protocol, chance: np.ndarray, tallies: pl.DataFrame, margin: float, alpha: float
+    protocol: Protocol, chance: np.ndarray, tallies: pl.DataFrame, margin: float, risks: Risks
 ) -> Row:
-    shown, least = _interval(chance), float(np.quantile(chance, alpha))
-    row = _difference(protocol, shown, least, margin)
+    shown, (least, most) = _interval(chance), np.quantile(chance, [risks[0], 1 - risks[1]])
+    row = _difference(protocol, shown, (least, most), margin)
     row["probability"] = np.mean(chance > protocol.chance(margin))
     tallies = tallies.rename({"correct": "successes", "total": "answers"})
     judge = partial(protocol.verdict, margin=margin)
-    return row | share_survival(row["verdict"], (shown[0], least, shown[2]), tallies, judge)
+    return row | share_survival(row["verdict"], (shown[0], least, most), tallies, judge)
 
 
-def _difference(protocol: Protocol, chances: Interval, least: float, margin: float) -> Row:
-    """`least` is the lower bound at the lab's level. The published interval stays at 95%."""
+def _difference(
+    protocol: Protocol, chances: Interval, bounds: tuple[float, float], margin: float
+) -> Row:
+    """The `bounds` are one-sided, at the lab's risks. The published interval stays at 95%."""
     estimate, lo, hi = map(protocol.d_prime, chances)
-    verdict = protocol.verdict(np.array(least), np.array(chances[2]), margin).item()
+    verdict = protocol.verdict(np.array(bounds[0]), np.array(bounds[1]), margin).item()
     return {"estimate": estimate, "lo": lo, "hi": hi, "verdict": verdict}
 
 

@@ -30,7 +30,7 @@ class Protocol:
     @property
     def default_margin(self) -> float:
         """The d′ at which the same share of people notice, in every protocol."""
-        return round(self.d_prime(self.guessing + _NOTICING * (1 - self.guessing)), 2)
+        return self.d_prime(self.guessing + _NOTICING * (1 - self.guessing))
 
     def verdict(self, lo: np.ndarray, hi: np.ndarray, margin: float) -> np.ndarray:
         """For intervals of the chance. Doing worse than guessing is no difference."""
@@ -62,8 +62,10 @@ PROTOCOLS = {
 }
 
 
-def exact_interval(correct: int, total: int, alpha: float = ENDS[0]) -> tuple[float, float]:
-    """Clopper and Pearson's, for the chance of a correct answer, with `alpha` below it."""
-    lo = betaincinv(correct, total - correct + 1, alpha) if correct else 0.0
-    hi = betaincinv(correct + 1, total - correct, ENDS[1]) if correct < total else 1.0
+def exact_interval(
+    correct: int, total: int, risks: tuple[float, float] = (ENDS[0], ENDS[0])
+) -> tuple[float, float]:
+    """Clopper and Pearson's, for the chance of a correct answer, with a risk below and above."""
+    lo = betaincinv(correct, total - correct + 1, risks[0]) if correct else 0.0
+    hi = betaincinv(correct + 1, total - correct, 1 - risks[1]) if correct < total else 1.0
     return lo, hi

@@ -20,6 +20,7 @@ from dagster_taste.tables.records import FIT_DIAGNOSTICS, PREFERENCE_WORTHS, PRO
 from dagster_taste.tables.scored import PRODUCT_MEANS
 from ..settings import RankingSettings
 from ..tables import RANKING_AGREEMENT, RANKING_TESTS
+from .friedman import exact_p
 from .orders import Orders
 from .pairs import differences, widened
 
@@ -31,9 +32,9 @@ def rank_tests(study: Study[RankingSettings]) -> Results:
     for orders in _criteria(study):
         own = orders.by_person
         chi2, freedom, p = permutation_chi2(own)
-        tests.append(
-            {"attribute": orders.attribute, "chi2": chi2, "df": freedom, "p": p, "n": len(own)}
-        )
+        exact = exact_p(own)
+        test = {"p": exact or p, "method": "exact" if exact else "chi-square", "n": len(own)}
+        tests.append({"attribute": orders.attribute, "chi2": chi2, "df": freedom} | test)
         agreement.append(
             _agreement(own).with_columns(
                 panelist=pl.Series(orders.panelists), attribute=pl.lit(orders.attribute)
