@@ -23,6 +23,7 @@ TINY = {
     "calibrate_profiles": "--runs 1 --only faults",
     "calibrate_quality": "--runs 1",
     "calibrate_standing": "--runs 1 --only answers drift",
+    "calibrate_tests": "--runs 1",
     "calibrate_trials": "--runs 1 --only 'preference, 30 × 3 in 4 batches, share 0.5'",
     # It waits minutes for a killed worker to be missed, so it is only loaded.
     "celery_workers": "--help",

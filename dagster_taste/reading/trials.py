@@ -11,6 +11,10 @@ from dagster_taste.reading.wordings import recoded
 from dagster_taste.settings import StudySettings
 
 PRODUCTS = ("product_a", "product_b")
+_RIGHT_OR_WRONG = (
+    "right or wrong, yes or no, or 1 or 0. "
+    "For numbers of correct answers, add a column called total"
+)
 _COMPARISONS = {
     *(name for role in ("product", *PRODUCTS, "pair") for name in names.ROLE_NAMES[role]),
     *names.OTHER_PRODUCT_NAMES,
@@ -121,10 +125,10 @@ def with_outcome(
     rows = rows.with_columns(outcome=outcome)
     unknown = rows.filter(pl.col("outcome").is_null())
     log.add_rows(
-        "unknown_answer.correct" if role == "correct" else "unknown_answer.two_way",
+        "unknown_answer.two_way",
         unknown,
         detail=lambda row: f" holds {cell(row[role])} in the {role} column",
-        words=words,
+        words=_RIGHT_OR_WRONG if role == "correct" else words,
     )
     return rows.clear() if log.failed and len(unknown) else rows.drop_nulls("outcome")
 

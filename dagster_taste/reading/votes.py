@@ -17,7 +17,7 @@ def holds_votes(contents: Contents, words: Collection[str], telling: Collection[
     if {"product_a", "correct", "score"} & contents.offered or len(block.headers) > 16:
         return False
     offered = contents.roles.offered(block.headers)
-    labels = {c for role, own in offered.items() if role != "answer" for c in own}
+    labels = {c for role, own in offered.items() if role not in ("answer", "choice") for c in own}
     asked = [c for c, x in block.headers.items() if c not in labels and not names.is_bookkeeping(x)]
     top = block.rows.head(HEADER_SEARCH_ROWS).select(cells.word(pl.col(c)) for c in asked)
     if any(

@@ -29,7 +29,7 @@ def booth_pages(plan: pl.DataFrame, instruction: str) -> dict[str, str]:
             poured = ", ".join(filter(None, [str(row[product]), sitting]))
             labels[poured].append((row[code], f"{whose}, no. {len(ballots[whose])}"))
     template = TEMPLATES.get_template("booth.html")
-    given = {"instruction": instruction, "questions": questions, "ballots": {}, "labels": {}}
+    given = {"instruction": instruction, "asked": questions, "ballots": {}, "labels": {}}
     return {
         "ballots": template.render(given | {"ballots": ballots}, title="Ballots"),
         "labels": template.render(given | {"labels": dict(sorted(labels.items()))}, title="Labels"),

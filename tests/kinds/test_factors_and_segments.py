@@ -56,7 +56,7 @@ def test_effects_are_paired_contrasts_and_an_interaction_is_never_similar(tmp_pa
     paired = stats.ttest_rel(own["high"], own["low"]).confidence_interval()
     assert effects.select("lo", "hi").row(0) == pytest.approx(paired)
     said = " ".join(summary(tables))
-    assert "Firm is 2.0 higher at high than at low" in said
+    assert f"Firm is {np.mean(paired):.1f} higher at high than at low" in said
     assert "On Juicy, what Heat does depends on Hours" in said
     gapped = tables_of(read(tmp_path, cooked([(1, 6)]), **settings))["factor_effects"]
     assert gapped.filter(attribute="Firm")["estimate"].to_list() == pytest.approx([2, 0], abs=0.3)

@@ -16,7 +16,8 @@ from .tables import THRESHOLDS
 _METHOD = (
     "A person's best-estimate threshold (ASTM E679) is the geometric mean of the highest "
     "concentration that they missed and the next one up. If they missed none, or the highest, the "
-    "series is extended by one step. The group's is the geometric mean of people's."
+    "series is extended by one step. The group's is the geometric mean of people's. Lucky guesses "
+    "put it a little under the concentration that people notice half of the time."
 )
 _IS_GROUP = pl.col("panelist").is_null()
 _MOST_STRIPS = 60

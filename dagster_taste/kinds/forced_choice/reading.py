@@ -1,17 +1,22 @@
 """A triangle, duo-trio, tetrad or n-AFC trial's entries as right and wrong judgements."""
 
+import numpy as np
 import polars as pl
 
 from dagster_taste.analyses.trial_settings import TrialSettings
-from dagster_taste.reading import tallies, trials
+from dagster_taste.reading import names, tallies, trials
 from dagster_taste.reading.codes import CODES, marked, reads_codes
-from dagster_taste.reading.concentrations import refuse_series
+from dagster_taste.reading.concentrations import USUAL_NAMES, amounts
 from dagster_taste.reading.contents import Claim, Contents
 from dagster_taste.reading.entries import Entries, RowFormat
-from dagster_taste.reading.log import Log
+from dagster_taste.reading.log import Log, Unreadable, quoted
+from dagster_taste.settings import StudySettings
 from dagster_taste.tables.records import JUDGEMENTS
 
 _OPTIONAL = ("panelist", "batch", "count")
+
+
+_HINTS = (*USUAL_NAMES, *names.words("dose dosage dilution level step ppm ppb strength"))
 
 
 def claim(contents: Contents) -> Claim:
@@ -28,7 +33,7 @@ def row_format(contents: Contents) -> RowFormat:
 
 def _tidy(entries: Entries, settings: TrialSettings, log: Log) -> pl.DataFrame:
     entries = marked(entries, settings, log)
-    refuse_series(entries, settings)
+    _refuse_series(entries, settings)
     rows = trials.answer_rows(entries, "correct", settings, log)
     served = entries.has("product_a")
     if entries.blocks_with["product_b"] and not entries.blocks_with["product_a"]:
@@ -46,3 +51,22 @@ def _tidy(entries: Entries, settings: TrialSettings, log: Log) -> pl.DataFrame:
     rows = trials.labelled(rows, settings, log, needs_products=False)
     rows = tallies.outcomes(rows, entries, "correct", trials.CORRECT, settings, log)
     return JUDGEMENTS.frame(rows.with_columns(correct="outcome"))
+
+
+def _refuse_series(entries: Entries, settings: StudySettings) -> None:
+    """Stops where a column that is not read is named like a dose, or rises by a fixed factor."""
+    for key, column in entries.others.items():
+        steps = amounts(entries.rows[key]).drop_nulls().unique().sort().to_numpy()
+        if column.ignored or not 2 <= len(steps) <= len(entries.rows) / 2:
+            continue
+        factors = np.diff(np.log(steps[steps > 0]))
+        geometric = len(factors) > 2 and np.ptp(factors) < 0.15 and factors.min() > 0.3
+        if geometric or names.key(column.header).startswith(_HINTS):
+            threshold = {"kind": "threshold", "columns": {"concentration": column.header}}
+            raise Unreadable(
+                "ambiguous_column.series",
+                ("To find each person's threshold", threshold),
+                ("To test each against one reference", {"columns": {"product_b": column.header}}),
+                ("If it is none", {"ignore": [*settings.ignore, column.header]}),
+                header=quoted(column.header),
+            )
