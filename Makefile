@@ -36,6 +36,8 @@ lint: install
 docs: install
 	$(BIN)/python docs/dictionary.py > docs/tables.md
 	$(BIN)/python docs/findings.py > docs/findings.md
+	$(BIN)/python docs/options.py > docs/options.md
+	$(BIN)/python docs/defaults.py > docs/defaults.md
 
 # Names and versions only, so that the file works with any package index.
 pins:
