@@ -210,7 +210,7 @@ class Origin:
 
 
 class StudySettings(SettingsTable):
-    """The settings of every kind of study. docs/input.md explains each."""
+    """The settings of every kind of study. docs/settings.md explains them."""
 
     UNUSED: ClassVar[tuple[str, ...]] = ()
     """Inherited settings that a kind has no use for."""

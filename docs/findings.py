@@ -8,8 +8,8 @@ from dagster_taste.rules import RULES, SUITES, Rule, design_rules
 _INTRODUCTION = """\
 # Findings
 
-Every rule with its remedy, generated from `checks/` by `make docs`. [Rules](rules.md) says how
-files are read, and how to add a rule.
+Every rule with its remedy, generated from `checks/` by `make docs`. [Reading](reading.md) says how
+files are read.
 
 An error blocks the study; a warning or a note does not. Each cause has one finding, which shows its
 first rows. While some rows cannot be read, the design as a whole is not judged. The findings under

@@ -1,4 +1,4 @@
-"""The five rules that every decision obeys, on seeded random studies: see docs/quality-lab.md."""
+"""The five rules that every decision obeys, on seeded random studies: docs/release-lots.md."""
 
 import itertools
 

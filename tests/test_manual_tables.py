@@ -13,7 +13,9 @@ from dagster_taste.lab.warehouse.store import publish_study, record_unpublished
 from dagster_taste.studies.fitting import fit as analyse
 from dagster_taste.studies.reading import read_study
 from dagster_taste.study import Results
+from docs.defaults import defaults_page
 from docs.dictionary import data_dictionary
+from docs.options import options_page
 from tests.helpers import settings_of
 
 TESTS = Path(__file__).parent
@@ -23,8 +25,27 @@ QUERIES = dict(
 )
 
 
-def test_the_data_dictionary_is_current():
-    assert (DOCS / "tables.md").read_text(encoding="utf-8") == data_dictionary(), "run `make docs`"
+@pytest.mark.parametrize(
+    ("page", "generate"),
+    [("tables.md", data_dictionary), ("options.md", options_page), ("defaults.md", defaults_page)],
+)
+def test_a_generated_page_is_current(page, generate):
+    assert (DOCS / page).read_text(encoding="utf-8") == generate(), "run `make docs`"
+
+
+def test_every_link_leads_somewhere():
+    broken = []
+    for page in [*DOCS.glob("*.md"), *DOCS.parent.glob("*.md")]:
+        for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text("utf-8")):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append((page.name, path, anchor))
+    assert broken == []
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 @pytest.fixture(scope="module")

@@ -65,7 +65,7 @@ def test_an_asset_with_no_partitions_gets_every_study(lab, instance):
 
 
 def test_the_manuals_copy_follows_studies_published_or_forgotten_elsewhere(lab, instance):
-    (code,) = (code for code in examples("deployment.md") if "eager()" in code)
+    (code,) = (code for code in examples("dagster.md") if "eager()" in code)
     exec(code, names := {})
     defs, copy, cursors = names["defs"], names["copied_differences"].key, {}
 

@@ -73,9 +73,7 @@ def test_tables_are_inputs_and_the_lab_is_a_resource_from_a_variable(
 def test_the_manuals_asset_copies_a_table_to_another_warehouse(instance, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TASTE_LAB", "lab")
-    (code,) = (
-        code for code in examples("deployment.md") if "AssetIn(" in code and "defs =" in code
-    )
+    (code,) = (code for code in examples("dagster.md") if "AssetIn(" in code and "defs =" in code)
     exec(code, names := {})
     job = names["defs"].resolve_implicit_global_asset_job_def()
     keys = [key for key in names["defs"].resolve_all_asset_keys() if key.path[-1] != "digest"]

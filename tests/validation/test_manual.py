@@ -1,4 +1,4 @@
-"""docs/input.md shows every setting, and its examples read."""
+"""The manual shows every setting, and its examples of files read."""
 
 import re
 import textwrap
@@ -8,8 +8,6 @@ from pathlib import Path
 import pytest
 
 from dagster_taste import kinds
-from dagster_taste.analyses.profiling.settings import Limits
-from dagster_taste.settings import Columns, Exclusion
 from dagster_taste.studies.reading import read_study
 from dagster_taste.studies.settings import study_settings
 
@@ -17,13 +15,19 @@ ROOT = Path(__file__).parents[2]
 MANUAL = (ROOT / "docs/input.md").read_text(encoding="utf-8")
 
 
-def test_every_setting_is_shown():
-    example = MANUAL.split("```toml")[1].split("```")[0]
-    shown = tomllib.loads(example)
-    assert set(shown) == {key for kind in kinds.registered() for key in kind.settings.model_fields}
-    assert study_settings(shown).limits.model_dump() == shown["limits"]
-    assert shown["limits"] == Limits().model_dump()
-    assert {*Columns.model_fields, *Exclusion.model_fields} <= set(re.findall(r"\w+", example))
+def test_every_setting_is_explained():
+    pages = (page for page in (ROOT / "docs").glob("*.md") if "generated" not in text(page)[:200])
+    shown = set(re.findall(r"(?:^|[`\[])(\w+)(?:[`\].]| =)", "\n".join(map(text, pages)), re.M))
+    assert {key for kind in kinds.registered() for key in kind.settings.model_fields} <= shown
+
+
+def test_the_example_of_settings_reads():
+    example = text(ROOT / "docs/settings.md").split("```toml")[1].split("```")[0]
+    assert study_settings(tomllib.loads(example)).panel == "chocolate"
+
+
+def text(page):
+    return page.read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(
