@@ -53,7 +53,11 @@ def write_demo(folder: Path) -> list[Path]:
             [["Ghent", "Leeds"], ["Turin"]], Trial(panelists=6, answers=9), 1
         ),
         "demo-consumers": simulate_consumers(
-            {"Classic": 6.8, "Less sugar": 5.9, "Milk": 6.3}, 90, 1
+            {"Classic": 6.8, "Less sugar": 5.9, "Milk": 6.3},
+            90,
+            1,
+            jar=["Sweetness", "Cocoa flavour"],
+            ticks=["Waxy", "Nutty", "Dry", "Creamy"],
         ),
         "demo-ranking": simulate_rankings({"Classic": 1.0, "Dark 70": 0.0, "Milk": 0.3}, 40, 1),
         "demo-triangle": simulate_forced_choice("triangle", 1.8, Trial(15, answers=4), 1),

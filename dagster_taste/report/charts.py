@@ -19,7 +19,7 @@ INK, SOFT, FAINT, BLUE, AMBER, RED = (
     "#c98a12",
     "#b23b2e",
 )
-WIDTH = 560
+WIDTH, _MOST_ROWS = 560, 20
 FITS = {"fits": True}
 """Marks a chart that can be narrowed for a phone. Any other shrinks as a whole."""
 
@@ -135,6 +135,16 @@ def grid(attributes: list[str], states: Mapping[str, str], least: int = 26) -> a
         base.mark_text(fontWeight=600, color=INK).encode(text="marks:N"),
     ]
     return alt.LayerChart(layer=layers, width=step * len(attributes), height=alt.Step(22))
+
+
+def rows_of_note(cells: pl.DataFrame, fine: str) -> tuple[pl.DataFrame, str]:
+    """A large panel's grid without the people for whom all is `fine`, and a sentence on that."""
+    people = cells["panelist"].n_unique()
+    noted = cells.filter((pl.col("state") != fine).any().over("panelist"))
+    if people <= _MOST_ROWS or len(noted) == len(cells):
+        return cells, ""
+    rest = people - noted["panelist"].n_unique()
+    return noted, f" Left out for having nothing to show: {rest} of {people} people."
 
 
 def rate_lines(x: alt.X, hits: str, alarms: str, limits: Sequence[float] = ()) -> alt.HConcatChart:

@@ -40,7 +40,12 @@ def render(page: Page) -> str:
         page=page,
         sections=sections,
         drawn=bool(figures),
-        shared=list(_shared(figures)),
+        shared=list(_shared(figures)) if page.shares_attribute else [],
+        parts={
+            topic: f"#part-{n}"
+            for n, each in reversed(list(enumerate(sections, 1)))
+            for topic in each.topics
+        },
         scripts=scripts,
         allowed=" ".join(f"'sha256-{checksum}'" for checksum in checksums) or "'none'",
     )

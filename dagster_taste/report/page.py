@@ -43,6 +43,10 @@ class Figure:
     """The same in plain HTML, which a page prefers: the chart library adds a megabyte."""
 
     @property
+    def rows(self) -> int:
+        return len(next(iter(self.data.values())))
+
+    @property
     def payload(self) -> dict[str, Any]:
         floats = pl.col(pl.Float64)
         rounded = pl.when(floats.is_finite()).then(floats.round_sig_figs(5)).name.keep()
@@ -135,17 +139,31 @@ class Strips:
 Element = Figure | Listing | Comparison | Strips | str
 
 
+class Evidence(str):
+    """A line that links to its evidence, with the page's controls set as `chosen` says."""
+
+    chosen: dict[str, str]
+
+    @classmethod
+    def of(cls, text: str, **chosen: str | None) -> Self:
+        line = cls(text)
+        line.chosen = {column: value for column, value in chosen.items() if value}
+        return line
+
+
 class About(str):
-    """A line about a panelist. On a page, their name links to their own."""
+    """A line about a panelist, and perhaps an attribute. Their name links to their own page."""
 
     who: str
     name: str
+    chosen: dict[str, str]
 
     @classmethod
-    def of(cls, who: str, text: str | None) -> Self:
+    def of(cls, who: str, text: str | None, attribute: str | None = None) -> Self:
         name = f"Panelist {who}"
         line = cls(f"{name}: {text}" if text else name)
         line.who, line.name = who, name
+        line.chosen = {"panelist": who} | ({"attribute": attribute} if attribute else {})
         return line
 
 
@@ -153,6 +171,8 @@ class About(str):
 class Section:
     title: str
     blocks: Sequence[Element | None]
+    topics: Sequence[str] = ()
+    """Those of the headlines whose evidence it holds."""
 
     @property
     def shown(self) -> list[Element]:
@@ -202,6 +222,8 @@ class Page:
     """Links to the pages that list this one."""
     people: Mapping[str, str] = field(default_factory=dict)
     """The path of each panelist's own page."""
+    shares_attribute: bool = True
+    """Whether one control sets the attribute for all charts. Else each has its own."""
     private: bool = False
     """Whether it is one person's, to be mailed and read on a phone."""
 

@@ -98,4 +98,4 @@ def record_section(tables: Tables) -> Section:
         },
         folded=True,
     )
-    return Section("Record", [revisions, changes, scores])
+    return Section("Record", [revisions, changes, scores], ["Changed"])

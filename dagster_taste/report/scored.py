@@ -5,8 +5,8 @@ from typing import Any
 import polars as pl
 
 from dagster_taste.report.headlines import clipped, product_headline
-from dagster_taste.report.page import Headline, Measure
-from dagster_taste.report.verdicts import higher_first
+from dagster_taste.report.page import Evidence, Headline, Measure
+from dagster_taste.report.verdicts import higher_first, with_borderline
 from dagster_taste.study import counted, listed
 
 SCORE_DIFFERENCE = Measure(
@@ -18,14 +18,16 @@ def score_headline(differences: pl.DataFrame) -> Headline:
     verdict = pl.col("verdict")
     different = differences.filter(verdict == "different")
     attributes = counted(differences["attribute"].n_unique(), "attribute")
-    widest = higher_first(different, SCORE_DIFFERENCE).sort(
+    widest = with_borderline(higher_first(different, SCORE_DIFFERENCE), SCORE_DIFFERENCE).sort(
         -pl.col("estimate"), "attribute", "product_a", "product_b"
     )
     gaps = [
         _gap(row)
         for row in widest.unique("attribute", keep="first", maintain_order=True).to_dicts()
     ]
-    if gaps:
+    if gaps and widest["borderline"].all():
+        headline = f"They differ on {len(gaps)} of {attributes}, but only just. With 95% intervals:"
+    elif gaps:
         headline = (
             f"They differ on {len(gaps)} of {attributes}. The widest gaps, with 95% intervals:"
         )
@@ -60,7 +62,10 @@ def _gap(row: dict[str, Any]) -> str:
     high, low, unit = row["product_a"], row["product_b"], " percentage points" if is_share else ""
     gap, lo, hi = (row[end] * (100 if is_share else 1) for end in ("estimate", "lo", "hi"))
     digits = 1 if gap >= 1 else 2
-    return (
+    close = ", which is borderline" if row["borderline"] else ""
+    return Evidence.of(
         f"{row['attribute']}: {high} is {gap:.{digits}f}{unit} above {low} "
-        f"({lo:.{digits}f} to {hi:.{digits}f})."
+        f"({lo:.{digits}f} to {hi:.{digits}f}){close}.",
+        attribute=row["attribute"],
+        **{"product 0": high, "product 1": low},
     )

@@ -27,6 +27,8 @@ def pair_headlines(
                 "similar": "similar, with no difference that matters",
             }.get(verdict)
         )
+        if row.get("borderline"):
+            said = f"{said}, though it is borderline"
         why = "" if row["estimate"] is None else f" {evidence(row)}."
         pair = f"{a} vs {b}" if a and b else "The two products"
         return f"{lead(row)}{pair}: {said or verdict}.{why}"

@@ -5,14 +5,15 @@ from typing import Any
 import polars as pl
 
 from dagster_taste.report.cells import in_order, pair_label, ranged
-from dagster_taste.report.listings import interval, listing, toned
+from dagster_taste.report.listings import interval, listing
 from dagster_taste.report.page import Cell, Comparison, Listing, Measure
 
 _MOST_OPEN, MOST_ROWS = 30, 3000
 _MEANINGS = (
-    "Different means that the difference is real, and similar that any is too small to matter. "
-    "Inconclusive means that the data cannot tell. The true figure lies within the range in "
-    "brackets, with a probability of 95%."
+    "The true figure lies within the range in brackets, with a probability of 95%. Different "
+    "means that all of this range is on one side, and similar that all of it is too small to "
+    "matter. Inconclusive means that the data cannot tell. A borderline verdict could easily have "
+    "gone the other way."
 )
 
 
@@ -26,14 +27,14 @@ def verdict_listing(differences: pl.DataFrame, measure: Measure) -> Listing | No
         columns[measure.higher[0]] = "product_a"
     columns[measure.higher[1] if measure.directed else measure.title] = interval(form=measure.form)
     columns["Smallest gap that matters"] = "margin", measure.form
-    columns["Verdict"] = toned("verdict", {"different": "good", "similar": "good"})
+    columns["Verdict"] = _verdict
     if differences["survives"].count():
         title += ", and whether it rests on one panelist"
         caption += " Leaving a panelist out is an approximation, not a new fit."
         columns["Without one panelist"] = _influence
     if len(rows) > MOST_ROWS:
         caption += f" These are the first {MOST_ROWS}; `taste export` has all."
-    shown = higher_first(rows.head(MOST_ROWS), measure)
+    shown = with_borderline(higher_first(rows.head(MOST_ROWS), measure), measure)
     return listing(title, caption, shown, columns, folded=len(rows) > _MOST_OPEN)
 
 
@@ -58,10 +59,10 @@ def comparison(differences: pl.DataFrame, measure: Measure) -> Comparison | None
                 *(places[row[side]] for side in pair),
                 [row["attribute"]] if named else [],
                 ranged(row, form=measure.form),
-                row["verdict"],
+                _verdict(row).text,
             ]
-            for row in higher_first(rows, measure)
-            .select(*pair, "attribute", "estimate", "lo", "hi", "verdict")
+            for row in with_borderline(higher_first(rows, measure), measure)
+            .select(*pair, "attribute", "estimate", "lo", "hi", "verdict", "borderline")
             .to_dicts()
         ],
     )
@@ -76,6 +77,20 @@ def higher_first(differences: pl.DataFrame, measure: Measure) -> pl.DataFrame:
     return differences.with_columns(
         **{name: pl.when(turned).then(other).otherwise(name) for name, other in others.items()}
     )
+
+
+def with_borderline(differences: pl.DataFrame, measure: Measure) -> pl.DataFrame:
+    """`borderline` is whether an end of the interval is within a twentieth of it from neutral."""
+    lo, hi = pl.col("lo") - measure.neutral, pl.col("hi") - measure.neutral
+    near = pl.min_horizontal(lo.abs(), hi.abs()) < (hi - lo) / 20
+    close = near & (pl.col("verdict") != "similar") & measure.directed
+    return differences.with_columns(borderline=close.fill_null(False))
+
+
+def _verdict(row: dict[str, Any]) -> Cell:
+    if row["borderline"]:
+        return Cell(f"{row['verdict']}, borderline", "caution")
+    return Cell(row["verdict"], "plain" if row["verdict"] == "inconclusive" else "good")
 
 
 def _influence(row: dict[str, Any]) -> Cell:

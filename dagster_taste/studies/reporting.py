@@ -9,6 +9,7 @@ from dagster_taste import kinds
 from dagster_taste.report.attributes import in_ballot_order, plainest_difference, starting_at
 from dagster_taste.report.drift import drift_headlines
 from dagster_taste.report.headlines import clipped
+from dagster_taste.report.labels import shared_suffix, with_named_products, without
 from dagster_taste.report.listings import listing, toned
 from dagster_taste.report.page import (
     Cell,
@@ -68,7 +69,7 @@ def headlines(tables: Tables) -> list[Headline]:
         )
         if record["stale"] or not record["kind"]:
             return [*changed_decisions(tables), failed]
-        return [*changed_decisions(tables), failed, *kinds.named(record["kind"]).headlines(tables)]
+        return [*changed_decisions(tables), failed, *_results(tables)]
     usable = Headline(question, "Yes. The data and the analysis passed every check.", "good")
     if warnings := _messages(tables, "warning"):
         headline = f"Yes, with care: read {counted(len(warnings), 'warning')} first."
@@ -80,8 +81,13 @@ def headlines(tables: Tables) -> list[Headline]:
         *changed_decisions(tables),
         usable,
         *drift,
-        *kinds.named(record["kind"]).headlines(tables),
+        *_results(tables),
     ]
+
+
+def _results(tables: Tables) -> list[Headline]:
+    found = kinds.named(tables["studies"]["kind"][0]).headlines(with_named_products(tables))
+    return without(shared_suffix(tables), found)
 
 
 def study_pages(published: Published, upward: Sequence[Cell] = ()) -> Iterator[tuple[str, Page]]:
@@ -96,10 +102,10 @@ def study_pages(published: Published, upward: Sequence[Cell] = ()) -> Iterator[t
 
             with debug_mode(False):
                 own |= analysis.report(ordered)
-    start = own.attribute or plainest_difference(tables)
+    start, suffix = own.attribute or plainest_difference(tables), shared_suffix(tables)
     sections = [
-        *(starting_at(start, section) for section in own.sections),
-        Section("Design findings", _findings(tables, rows)),
+        *(without(suffix, starting_at(start, section)) for section in own.sections),
+        Section("Design findings", _findings(tables, rows), ["Results"]),
         record_section(tables),
         Section("Diagnostics and method", [_diagnostics(tables["fit_diagnostics"]), own.method]),
     ]
@@ -116,7 +122,10 @@ def study_pages(published: Published, upward: Sequence[Cell] = ()) -> Iterator[t
             own.people,
         ),
     )
-    yield from ((path, replace(page, stale=stale, private=True)) for path, page in own.pages)
+    yield from (
+        (path, without(suffix, replace(page, stale=stale, private=True)))
+        for path, page in own.pages
+    )
 
 
 def _messages(tables: Tables, severity: str) -> list[str]:

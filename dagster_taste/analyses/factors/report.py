@@ -79,4 +79,4 @@ def report(tables: Tables) -> Report:
         folded=len(effects) > 30,
         searched=len(effects) > 30,
     )
-    return Report([Section("The factors", [tests, pairs])], _METHOD)
+    return Report([Section("The factors", [tests, pairs], ["Factors"])], _METHOD)

@@ -71,7 +71,9 @@ def report(published: Published, method: str = _METHOD) -> Report:
             "d′": interval("d_prime"),
         },
     )
-    products = Section("The products", [overall, verdict_listing(differences, MEASURE), tests])
+    products = Section(
+        "The products", [overall, verdict_listing(differences, MEASURE), tests], ["Products"]
+    )
     return Report(
         [products, Section("The panelists", [by_panelist])],
         method + _RISKS.format(alpha=published.settings.alpha, beta=published.settings.beta),

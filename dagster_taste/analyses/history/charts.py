@@ -36,7 +36,8 @@ def control_charts(rows: pl.DataFrame) -> Figure | None:
         "The blue line is the running estimate, with its 95% interval; 1 was typical in the "
         "panel's first study. One study beyond the dashed limit raises an alert, and so can "
         "several near it, unless both measures have moved together, which is only a change of "
-        "range. A triangle is an alert on that measure.",
+        "range. A triangle is an alert on that measure. A dot differs from the figure in that "
+        "study's report, which is drawn toward the panel, and has 1 for what was typical that day.",
         spec(chart),
         {"rows": rows.with_columns(pl.col("alert").fill_null("none"), **marks)},
         [_PANELIST],

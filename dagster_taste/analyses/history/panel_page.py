@@ -10,7 +10,16 @@ from dagster_taste.report.cells import in_order
 from dagster_taste.report.drift import drift_headlines
 from dagster_taste.report.html import render
 from dagster_taste.report.listings import Columns, interval, listing
-from dagster_taste.report.page import About, Cell, Headline, Listing, Page, Section, Tables
+from dagster_taste.report.page import (
+    About,
+    Cell,
+    Evidence,
+    Headline,
+    Listing,
+    Page,
+    Section,
+    Tables,
+)
 from dagster_taste.study import counted, listed
 from dagster_taste.tables.history import PRODUCT_HISTORY
 from . import charts as history_charts
@@ -54,11 +63,13 @@ def panel_page(
     if recent.height < studies.height:
         facts.append(f"Charts and attendance show the latest {recent.height}")
     sections = [
-        Section("The roster", people_listed),
-        Section("Lots", [*(table for _, table in overviews), lot_chart]),
-        Section("Products that return", [returning]),
-        Section("Each panelist", [rates, charts, _standing(people, attendance, alerted)]),
-        Section("Attendance", [attended]),
+        Section("The roster", people_listed, ["Roster"]),
+        Section("Lots", [*(table for _, table in overviews), lot_chart], ["Lots"]),
+        Section("Products that return", [returning], ["Drift"]),
+        Section(
+            "Each panelist", [rates, charts, _standing(people, attendance, alerted)], ["History"]
+        ),
+        Section("Attendance", [attended], ["Attendance"]),
         Section("The panel as a whole", [whole]),
         Section("Studies", [_studies(studies, links)]),
     ]
@@ -84,6 +95,7 @@ def panel_page(
             answers,
             sections,
             upward=[Cell("All studies", link="../index.html")],
+            shares_attribute=False,
         )
     )
 
@@ -97,7 +109,11 @@ def _changed(tables: Tables, alerts: Sequence[Sequence[str]]) -> Headline:
             question,
             f"{counted(len(alerts), 'panelist')} {verb} doing worse than in their own past.",
             "bad",
-            [f"Panelist {who}, since {dates[since]}: {why}" for since, who, _, why in alerts],
+            [
+                Evidence.of(f"Panelist {who}, since {dates[since]}: {why}", panelist=who)
+                for since, who, _, why in alerts
+            ],
+            topic="History",
         )
     measured = tables["panelist_history"].filter(
         pl.coalesce("study_noise", "study_scale_use", "study_hit_rate").is_not_null()
@@ -129,7 +145,9 @@ def _absent(latest: pl.DataFrame) -> Headline:
     absent = in_order(latest.filter(attended=False), "panelist")["panelist"]
     came = counted(latest.height - len(absent), "panelist")
     details = [f"Absent: {listed(absent, 10)}."] if len(absent) else []
-    return Headline("Who came last time?", f"{came} took part.", "plain", details)
+    return Headline(
+        "Who came last time?", f"{came} took part.", "plain", details, topic="Attendance"
+    )
 
 
 def _standing(people: pl.DataFrame, attendance: pl.DataFrame, alerted: Sequence[str]) -> Listing:

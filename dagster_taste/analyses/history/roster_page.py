@@ -58,6 +58,7 @@ def roster(rows: pl.DataFrame) -> tuple[Headline, list[Listing]]:
         "bad" if flagged else "caution" if lines or untested else "good",
         clipped(lines, 12),
         notes,
+        "Roster",
     )
     columns: Columns = {
         "Panelist": "panelist",

@@ -46,4 +46,4 @@ def report(published: Published[InOutSettings]) -> Report:
         ],
     )
     tasters = list(tasters_headlines(published, analyse, "judgements"))
-    return Report([Section("The lots", [decisions, shares])], _METHOD, headlines=tasters)
+    return Report([Section("The lots", [decisions, shares], ["Lots"])], _METHOD, headlines=tasters)

@@ -8,6 +8,7 @@ from dagster_taste.report.cells import chance
 from dagster_taste.report.headlines import clipped
 from dagster_taste.report.page import Headline, Measure, Tables
 from dagster_taste.report.scored import score_headline
+from dagster_taste.report.verdicts import higher_first
 from dagster_taste.report.winner import winner
 from dagster_taste.study import listed
 from .questions import is_general
@@ -84,15 +85,7 @@ def _complaints(tables: Tables, product: str) -> str:
             maintain_order=True,
         )
     )
-    said = [
-        f"{row['direction']} {_JAR.sub('', row['attribute'])} ({row['share']:.0%} say so"
-        + (
-            f", and like it {row['mean_drop']:.1f} less)"
-            if row["costly"]
-            else "; its cost is unclear)"
-        )
-        for row in common.head(3).to_dicts()
-    ]
+    said = [_complaint(own) for own in common.partition_by("attribute")[:3]]
     answers = dict(tables["product_means"].filter(product=product).select("attribute", "n").rows())
     enough = max(_FEWEST_ANSWERS, max(answers.values()) / 2)
     jars = tables["questions"].filter(type="jar")["attribute"]
@@ -101,12 +94,45 @@ def _complaints(tables: Tables, product: str) -> str:
         if open_:
             return f"{product} cannot be cleared of complaints: too few people answered on {open_}."
         return f"{product} has no complaint that a fifth of people make."
-    divided = (
-        " People are divided on that." if common.head(3)["attribute"].is_duplicated().any() else ""
+    return f"{product} has {listed(said)}." + (f" Too few answered on {open_}." if open_ else "")
+
+
+def _complaint(sides: pl.DataFrame) -> str:
+    """From the one or two rows of `jar_penalties` on one question."""
+    first, *other = sides.to_dicts()
+    name = _JAR.sub("", first["attribute"])
+    if other:
+        shares = ", and ".join(f"{r['share']:.0%} say {r['direction']}" for r in (first, *other))
+        return f"people divided on {name} ({shares})"
+    cost = (
+        f", and like it {first['mean_drop']:.1f} less"
+        if first["costly"]
+        else "; its cost is unclear"
     )
-    return f"{product} has {listed(said)}.{divided}" + (
-        f" Too few answered on {open_}." if open_ else ""
+    return f"{first['direction']} {name} ({first['share']:.0%} say so{cost})"
+
+
+def _trailing(tables: Tables, product: str, best: str, terms: pl.DataFrame) -> str:
+    """Where it is clearly behind the best liked product, on terms that go with liking."""
+    pairs = higher_first(
+        tables["product_differences"].filter(verdict="different"), SHARE_DIFFERENCE
     )
+    lifts = pl.col("lift") > 0
+    ahead, behind = (
+        pl.when(lifts).then(pl.lit(a)).otherwise(pl.lit(b))
+        for a, b in ((best, product), (product, best))
+    )
+    gaps = pairs.join(terms, on="attribute").filter(
+        ahead == pl.col("product_a"), behind == pl.col("product_b")
+    )
+    gaps = gaps.sort(pl.col("estimate") * pl.col("lift").abs(), "attribute", descending=True)
+    said = [
+        f"{'less' if lift > 0 else 'more'} often called {term} (by {100 * gap:.0f} points)"
+        for term, lift, gap in gaps.select("attribute", "lift", "estimate").head(3).rows()
+    ]
+    if not said:
+        return f"{product} is not shown to trail {best} on any term that goes with liking."
+    return f"Against {best}, {product} is {listed(said)}."
 
 
 def _changes(tables: Tables, ranked: list[str]) -> list[Headline]:
@@ -117,6 +143,9 @@ def _changes(tables: Tables, ranked: list[str]) -> list[Headline]:
     common = terms.filter(share >= 0.05).sort(
         pl.col("lift").abs(), descending=True, nulls_last=True
     )
+    telling = common.filter((pl.col("lift_lo") > 0) | (pl.col("lift_hi") < 0))
+    if len(telling):
+        lines += [_trailing(tables, product, ranked[0], telling) for product in ranked[:0:-1]]
     notes = [
         f"Liking is {way} where people tick "
         + listed(
@@ -131,7 +160,7 @@ def _changes(tables: Tables, ranked: list[str]) -> list[Headline]:
     ]
     if not (said_all := [*lines, *notes]):
         return []
-    rest = clipped(lines[1:], 5), notes if lines else notes[1:]
+    rest = clipped(lines[1:], 10), notes if lines else notes[1:]
     return [
         Headline("What should change?", said_all[0], "plain", *rest, "To change", "jar_penalties")
     ]

@@ -65,11 +65,11 @@ def report(published: Published) -> Report:
         .to_list()
     )
     sections = [
-        Section("Liking and ratings", liking),
+        Section("Liking and ratings", liking, ["Products"]),
         Section(
             "Too little or too much", [_penalty_chart(penalties, best_first), _penalties(penalties)]
         ),
-        Section("Ticked terms", ticks),
+        Section("Ticked terms", ticks, ["To change"]),
     ]
     overall = questions.filter(type="overall liking")["attribute"].to_list()
     return Report(sections, _METHOD, attribute=next(iter(overall), None))

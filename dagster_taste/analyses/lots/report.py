@@ -63,7 +63,7 @@ def report(
     worst = gaps.sort("p_beyond", pl.col("estimate").abs(), descending=True, nulls_last=True)
     blocks: list[Element] = [decisions, _against_control(gaps.drop("reasons"), both_ways), every]
     tasters = list(tasters_headlines(published, decide))
-    section = Section("Lots against the control", blocks)
+    section = Section("Lots against the control", blocks, ["Lots"])
     return Report([section], attribute=worst["attribute"][0], headlines=tasters)
 
 

@@ -43,6 +43,7 @@ def report(published: Published) -> Report:
                 verdict_listing(tables["product_differences"], MEASURE),
                 _posterior(tables["preference_posterior"]),
             ],
+            ["Products", "Ranking"],
         ),
         Section(
             "The answers",

@@ -5,8 +5,9 @@ from typing import Any
 
 from dagster_taste.analyses.panelists import panel_headlines
 from dagster_taste.analyses.qualification import Qualification
+from dagster_taste.analyses.qualification.training import was_training
 from dagster_taste.analyses.shelf_life import ShelfLife
-from dagster_taste.report.page import About, Headline, Tables
+from dagster_taste.report.page import About, Evidence, Headline, Tables
 from dagster_taste.report.scored import score_headline
 from dagster_taste.study import counted
 
@@ -33,14 +34,15 @@ def headlines(tables: Tables) -> Iterator[Headline]:
             table="training_priorities",
         )
     yield from panel_headlines(tables, Qualification().has_results(tables))
-    # Pairs of ages say less than the trends do.
-    if not ShelfLife().has_results(tables):
+    # Pairs of ages say less than the trends do, and spikes are meant to differ.
+    if not (ShelfLife().has_results(tables) or was_training(tables)):
         yield score_headline(tables["product_differences"])
 
 
 def _priority(row: dict[str, Any]) -> str:
     if row["panelist"] is None:
-        return f"The whole panel, on {row['attribute']}: {row['advice']}"
+        text = f"The whole panel, on {row['attribute']}: {row['advice']}"
+        return Evidence.of(text, attribute=row["attribute"])
     words = _FAULTS[row["problem"]]
     fault = words[-1].format(row["attribute"]) if row["attribute"] else words[0]
-    return About.of(row["panelist"], f"{fault}. {row['advice']}")
+    return About.of(row["panelist"], f"{fault}. {row['advice']}", row["attribute"])

@@ -6,11 +6,13 @@ from dagster_taste.report.cells import in_order
 from dagster_taste.report.listings import listing
 from dagster_taste.report.page import Headline, Section, Tables
 from dagster_taste.study import listed
+from dagster_taste.text.second_person import to_you
 from .headlines import QUALIFICATIONS
 from .report import confusion_listing, count_columns
 from .settings import PassMarks
 from .verdicts import habits
 
+MOST_EXERCISES = 3
 _HEADLINES = {
     "qualified": "Yes. You met the pass marks.",
     "borderline": "It is not settled yet.",
@@ -24,7 +26,7 @@ def qualification_headline(tables: Tables, who: str) -> list[Headline]:
             "Are you qualified?",
             _HEADLINES[row["verdict"]],
             QUALIFICATIONS[row["verdict"]],
-            [row["reasons"]] if row["reasons"] else [],
+            [to_you(row["reasons"])] if row["reasons"] else [],
         )
         for row in tables["panelist_qualification"].filter(panelist=who).to_dicts()
     ]
@@ -47,17 +49,21 @@ def references_to_practise(tables: Tables, who: str, limits: PassMarks) -> list[
     weak = defects.filter(
         pl.col("hit_rate") < limits.hit_rate, ~pl.col("attribute").is_in([row[0] for row in mixed])
     )
-    if names := weak.sort("hit_rate", "attribute")["attribute"].to_list():
-        advice.append(f"Taste the reference for {listed(names, len(names))}, from strong to weak.")
+    advice += [
+        f"Taste the reference for {name}, from strong to weak. Then have it served blind beside a "
+        "control, until you get it right five times running."
+        for name in weak.sort("hit_rate", "attribute")["attribute"]
+    ]
     if overall.select((pl.col("false_alarm_rate") > limits.false_alarm_rate).any()).item():
         often = defects.filter(pl.col("false_alarms") > 0).sort(
             -pl.col("false_alarms"), "attribute"
         )
-        advice.append(
+        advice.insert(
+            0,
             "Taste the clean control before each sitting, and mark a defect only when you are "
-            f"sure, above all {listed(often['attribute'].head(3))}."
+            f"sure, above all {listed(often['attribute'].head(3))}.",
         )
-    return advice
+    return advice[:MOST_EXERCISES]
 
 
 def known_answer_section(tables: Tables, who: str, limits: PassMarks) -> Section:

@@ -49,7 +49,7 @@ def report(published: Published[Any]) -> Report:
     grid = _defect_grid(tables["defect_counts"], limits)
     sittings = _sittings(tables["sitting_counts"], limits)
     blocks = [people, grid, sittings, confusion_listing(tables["confusions"])]
-    return Report([Section("Qualification", blocks)])
+    return Report([Section("Qualification", blocks, ["Qualification"])])
 
 
 def count_columns(limits: PassMarks) -> Columns:
@@ -81,11 +81,15 @@ def _defect_grid(counts: pl.DataFrame, limits: PassMarks) -> Figure | None:
         state=state.replace_strict(dict(enumerate(states))),
         marks=pl.format("{}/{}", "hits", "spikes"),
     )
+    cells, rest = charts.rows_of_note(cells, "passes")
     if cells.is_empty():
         return None
     chart = charts.grid(cells["attribute"].unique().to_list(), states, least=44)
     return Figure(
-        "Who finds what", "Hits out of servings, for each defect.", spec(chart), {"cells": cells}
+        "Who finds what",
+        f"Hits out of servings, for each defect.{rest}",
+        spec(chart),
+        {"cells": cells},
     )
 
 

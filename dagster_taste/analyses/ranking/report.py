@@ -42,7 +42,11 @@ def report(published: Published) -> Report:
         comparison(tables["product_differences"], MEASURE),
         verdict_listing(tables["product_differences"], MEASURE),
     ]
-    return Report([Section("The order", order)], _METHOD, attribute=criteria_of(tables)[0])
+    return Report(
+        [Section("The order", order, ["Products", "To change"])],
+        _METHOD,
+        attribute=criteria_of(tables)[0],
+    )
 
 
 def agreement_report(tables: Tables) -> Report:

@@ -33,7 +33,9 @@ def report(published: Published) -> Report:
     verdicts = verdict_listing(tables["product_differences"], MEASURE)
     products = [verdicts, _belief_map(tables["same_different_beliefs"], rate), groupings]
     tasters = [_error_rates(rates)]
-    return Report([Section("The products", products), Section("The tasters", tasters)], _METHOD)
+    return Report(
+        [Section("The products", products, ["Products"]), Section("The tasters", tasters)], _METHOD
+    )
 
 
 def _belief_map(beliefs: pl.DataFrame, rate: str) -> Figure:

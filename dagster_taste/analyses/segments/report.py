@@ -89,4 +89,4 @@ def report(tables: Tables) -> Report:
         folded=len(rows) > 30,
         searched=len(rows) > 30,
     )
-    return Report([Section("The segments", [tests, table])], _METHOD)
+    return Report([Section("The segments", [tests, table], ["Segments"])], _METHOD)

@@ -16,7 +16,7 @@ from dagster_taste.stats.intervals import ENDS, summarised
 from dagster_taste.stats.repeated import mixed_fit, person_means
 from dagster_taste.stats.trends import DRAWS, trend_draws
 from dagster_taste.study import Results, Study, listed
-from .tables import PRODUCT_TRENDS, SHELF_LIFE
+from .tables import PRODUCT_TRENDS, SHELF_LIFE, SHELF_LIFE_RISK
 
 Baseline = Literal["first age", "fresh control", "control of the day"]
 """What a product's changes are measured from."""
@@ -35,7 +35,7 @@ def analyse(study: Study[LotSettings]) -> Results:
     fresh = paired.filter("is_control", _TIME.fill_null(start) == start).with_columns(time=_FRESH)
     # The longer the ballot, the smaller the share of it that ageing usually touches.
     p_change = (len(margins) + 1) ** -0.5
-    trends, lives, undated = [], [], []
+    trends, lives, risks, undated = [], [], [], []
     aged = paired.filter(~pl.col("is_control")).sort("product")
     for (product,), own in aged.group_by("product", maintain_order=True):
         baseline, rows = _from_baseline(own.drop_nulls("time"), fresh, start)
@@ -51,14 +51,19 @@ def analyse(study: Study[LotSettings]) -> Results:
                     found[0].with_columns(product=pl.lit(product), attribute=pl.lit(name))
                 )
                 crossings[name] = found[1]
-        life = {"product": product, "first_time": first, "last_time": ages[-1]}
+        life: dict[str, Any] = {"product": product, "first_time": first, "last_time": ages[-1]}
         life |= {"unit": unit_of(settings)} | _first_crossing(crossings)
+        stated = [life[name] for name in ("estimate", "lo", "hi") if name in life]
+        grid = np.union1d(np.linspace(life["first_time"], life["last_time"], _STEPS), stated)
+        risk = zip(grid, _any_passed(_passed(crossings, grid)), strict=True)
+        risks += [{"product": product, "time": t, "probability": p} for t, p in risk if crossings]
         gaps = _gaps_in_evidence(rows, ages.to_list(), life, baseline, start, margins)
         if gaps:
             life["lo"] = min(life.get("lo", np.inf), *gaps.values())
             life["reasons"] = " ".join(gaps)
         lives.append(life)
     tables = PRODUCT_TRENDS.named(pl.concat(trends) if trends else []) | SHELF_LIFE.named(lives)
+    tables |= SHELF_LIFE_RISK.named(risks)
     findings = missing_margin(margins) if lives else ()
     if undated:
         findings = (finding("one_age", products=listed(undated)), *findings)
@@ -142,14 +147,23 @@ def _first_beyond(curves: np.ndarray, grid: np.ndarray, margin: float) -> np.nda
     return times
 
 
+def _passed(crossings: dict[str, np.ndarray], times: np.ndarray) -> np.ndarray:
+    """Attributes × times: the probability of having passed the margin."""
+    counts = [np.searchsorted(np.sort(each), times, "right") for each in crossings.values()]
+    return np.reshape(counts, (-1, len(times))) / DRAWS
+
+
+def _any_passed(passed: np.ndarray) -> np.ndarray:
+    return 1 - np.prod(1 - passed, axis=0)
+
+
 def _first_crossing(crossings: dict[str, np.ndarray]) -> dict[str, Any]:
     """When the first of the attributes passes its margin, if they change independently."""
-    drawn = [np.sort(each) for each in crossings.values()]
-    times = np.unique(np.concatenate([[np.inf], *drawn]))[:-1]
+    times = np.unique(np.concatenate([[np.inf], *crossings.values()]))[:-1]
     if not len(times):
         return {}
-    passed = np.array([np.searchsorted(each, times, "right") for each in drawn]) / DRAWS
-    any_passed = 1 - np.prod(1 - passed, axis=0)
+    passed = _passed(crossings, times)
+    any_passed = _any_passed(passed)
     places = dict(
         zip(("estimate", "lo", "hi"), np.searchsorted(any_passed, [0.5, *ENDS]), strict=True)
     )

@@ -27,3 +27,13 @@ PRODUCT_TRENDS = Table(
     number("raw_change", "The same change by least squares, with no smoothing."),
     number("margin", "The largest change that is acceptable."),
 )
+
+SHELF_LIFE_RISK = Table(
+    "shelf_life_risk",
+    "One row per product and age: the curve from which shelf_life's three times are read.",
+    ("product", "time"),
+    PRODUCT,
+    number("time", "The sample's age, in the time column's units."),
+    number("probability", "That some attribute has passed its margin by then."),
+    detail=True,
+)

@@ -79,7 +79,7 @@ def report(tables: Tables) -> Report:
     )
     charts = map(_strips, tables[THRESHOLDS.name].partition_by("product"))
     shown = list(charts) if len(people) <= _MOST_STRIPS else []
-    return Report([Section("Thresholds", [*shown, own, steps])], _METHOD)
+    return Report([Section("Thresholds", [*shown, own, steps], ["Thresholds"])], _METHOD)
 
 
 def _strips(rows: pl.DataFrame) -> Strips:

@@ -21,8 +21,8 @@ def simulate_consumers(
     tasted: int | None = None,
     noise: float = 1.4,
     camps: float = 0.0,
-    jar: int = 2,
-    ticks: int = 4,
+    jar: int | list[str] = 2,
+    ticks: int | list[str] = 4,
 ) -> Simulated:
     """`liking` is each product's mean before answers are put on a scale of 1 to 9.
 
@@ -31,6 +31,8 @@ def simulate_consumers(
     rng, products, count = np.random.default_rng(seed), list(liking), len(liking)
     means, sides = np.array(list(liking.values())), np.linspace(-1, 1, count)
     tasted = min(tasted or count, count)
+    jars = numbered("JAR ", jar) if isinstance(jar, int) else jar
+    terms = numbered("Term ", ticks) if isinstance(ticks, int) else ticks
 
     def liked(size: int, order: np.ndarray) -> np.ndarray:
         own = rng.normal(0, 0.8, (size, 1)) + rng.choice([-camps, camps], (size, 1)) * sides[order]
@@ -43,11 +45,11 @@ def simulate_consumers(
     order = orders(people)
     answers = {"Liking": liked(people, order)}
     pleasure = answers["Liking"] - answers["Liking"].mean()
-    for name in numbered("JAR ", jar):
+    for name in jars:
         # Those who like a product less are further from just right, on the side where it errs.
         away = rng.normal(np.clip(0.6 - 0.25 * pleasure, 0, None), 0.6)
         answers[name] = np.clip(3 + (rng.choice([-1, 1], count)[order] * away).round(), 1, 5)
-    for name in numbered("Term ", ticks):
+    for name in terms:
         chance = expit(rng.normal(-0.7, 0.7, count)[order] + rng.normal(0, 0.3) * pleasure)
         answers[name] = (rng.random(chance.shape) < chance).astype(float)
     servings = pl.DataFrame(
@@ -67,9 +69,7 @@ def simulate_consumers(
     true = np.bincount(market.ravel(), liked(_POPULATION, market).ravel()) / np.bincount(
         market.ravel()
     )
-    questions = Questions(
-        liking=["Liking"], jar=numbered("JAR ", jar), cata=numbered("Term ", ticks)
-    )
+    questions = Questions(liking=["Liking"], jar=jars, cata=terms)
     scales = dict.fromkeys(questions.jar, (1.0, 5.0)) | dict.fromkeys(questions.cata, (0.0, 1.0))
     settings = ConsumerSettings(kind="consumer", scale=(1, 9), scales=scales, questions=questions)
     truth = {"products": pl.DataFrame({"product": products, "liking": true})}

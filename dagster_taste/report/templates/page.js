@@ -3,6 +3,8 @@
 // `ast` interprets expressions, since the page's policy forbids eval.
 const OPTIONS = { actions: false, renderer: "svg", ast: true };
 const NARROW = 600;
+// Long names often differ only at the end, as "too much" and "too little" do.
+const ENDS_KEPT = "truncate(datum.label, 23, 'center', '…')";
 
 // What the reader has chosen, by column. Controls and charts are both set from it, never from
 // each other, so whatever a browser restores on Back cannot part them.
@@ -53,13 +55,14 @@ for (const bar of document.querySelectorAll(".shared")) {
 
 function fitted(spec, room) {
   if (room > NARROW || !spec.usermeta?.fits) return spec;
-  const config = { ...spec.config, axisY: { labelLimit: room / 3 } };
+  const config = { ...spec.config, axisY: { labelLimit: 0, labelExpr: ENDS_KEPT } };
   return { ...spec, config, width: room, autosize: { type: "fit-x", contains: "padding" } };
 }
 
 function chartView(figure) {
   const { spec, controls, data } = payload(figure);
   const chart = figure.querySelector(".chart");
+  figure.dataset.controls = controls.map((control) => control.column).join(" ");
   const offers = controls.map((c) => shared.get(c.column) ?? widget(c, figure.querySelector(".controls")));
   let drawn = Promise.resolve();
   let showing;
@@ -100,6 +103,7 @@ function chartView(figure) {
       })
       .finally(() => {
         chart.style.minHeight = "";
+        chart.style.setProperty("--drawn", `${chart.querySelector("svg")?.getAttribute("width") ?? 0}px`);
         figure.dataset.drawn = "";
       });
   };
@@ -139,6 +143,18 @@ function searchView(input) {
 
 for (const [selector, view] of [["figure", chartView], [".comparison", comparisonView], ["[type=search]", searchView]]) {
   views.push(...[...document.querySelectorAll(selector)].map(view));
+}
+for (const link of document.querySelectorAll(".evidence")) {
+  link.addEventListener("click", (event) => {
+    const wanted = Object.entries(JSON.parse(link.dataset.chosen));
+    wanted.forEach(([column, value]) => choose(column, value));
+    const figures = [...document.querySelectorAll(`${link.hash} figure`)];
+    const shows = (figure) => wanted.some(([column]) => figure.dataset.controls.split(" ").includes(column));
+    if (figures.some(shows)) {
+      event.preventDefault();
+      figures.find(shows).scrollIntoView();
+    }
+  });
 }
 // A link within the page starts a new entry in the history, with no state.
 addEventListener("hashchange", () => history.replaceState([...chosen], ""));

@@ -8,6 +8,7 @@ import polars as pl
 from dagster_taste.analyses.ages import with_ages
 from dagster_taste.analyses.classical.tables import MAM_PANELISTS
 from dagster_taste.analyses.panelists import TONES, with_standing
+from dagster_taste.analyses.qualification.training import was_training
 from dagster_taste.report.cells import in_order
 from dagster_taste.report.file_names import file_names
 from dagster_taste.report.listings import interval, listing, toned
@@ -82,7 +83,12 @@ def report(published: Published[ProfileSettings]) -> Report:
         product_charts.order_chart(tables["order_effects"])
         or "Serving-order effects were not estimated; they need the order in the session files.",
     ]
-    sections = [Section("The panel", panel), Section("The products", products)]
+    if was_training(tables):
+        products = [means_chart(means)]
+    sections = [
+        Section("The panel", panel, ["Panel", "Training", "History"]),
+        Section("The products", products, ["Products"]),
+    ]
     pages = ((links[who], page) for who, page in private_pages(published))
     method = _EARLIER if earlier else _METHOD.format(limits=limits)
     return Report(sections, method, pages, links)

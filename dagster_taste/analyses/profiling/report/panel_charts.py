@@ -3,6 +3,7 @@
 import math
 
 import altair as alt
+import numpy as np
 import polars as pl
 
 from dagster_taste.report import charts, scatter
@@ -57,14 +58,15 @@ def problem_grid(attributes: pl.DataFrame, performance: pl.DataFrame) -> Figure:
         .otherwise(fine),
         marks=pl.when(unjudged).then(pl.lit("–")).otherwise(problem.replace(letters).fill_null("")),
     )
-    cells = in_order(pl.concat([overall, own]), "panelist")
+    cells, rest = charts.rows_of_note(in_order(pl.concat([overall, own]), "panelist"), "fine")
+    names = [_OVERALL, *own["attribute"].unique()]
     key = "; ".join(f"{letter} {meaning}" for letter, meaning in _PROBLEMS.values())
     return Figure(
         "Where the problems are",
         f"{key}. The verdict weighs all attributes together, so someone who is a little off on all "
         "of them can be flagged with no letter. One letter, other than a B, is a note for "
-        "practice and no verdict.",
-        spec(charts.grid(cells["attribute"].unique().to_list(), _STATES, least=40)),
+        f"practice and no verdict.{rest}",
+        spec(charts.grid(names, _STATES, least=40)),
         {"cells": cells},
     )
 
@@ -73,6 +75,7 @@ def scale_use_against_noise(performance: pl.DataFrame, limits: Limits) -> Figure
     points = _named(performance.rename({"scale_use": "x", "noise": "y"}).drop_nulls(["x", "y"]))
     if points.is_empty():
         return None
+    points = _within_reach(_within_reach(points, "x", "scale_use"), "y", "noise")
     plane, bars = (
         scatter.Plane(760, 420),
         source("points").mark_rule(color=BLUE, opacity=0.35 if points.height < 20 else 0.15),
@@ -92,9 +95,22 @@ def scale_use_against_noise(performance: pl.DataFrame, limits: Limits) -> Figure
         "Scale use against noise",
         "Lower right is best: products well apart, with little scatter. Lower left and upper "
         "right are a small and a wide range, which do no harm by themselves. Bars are 95% "
-        "intervals, and dashed lines the limits. Where names are crowded out, point at a mark.",
+        "intervals, and dashed lines the limits. Somebody far off is drawn at the edge, with their "
+        "figure. Where names are crowded out, point at a mark.",
         spec(plane.chart(*titles, under, verdicts=True)),
         {"points": plane.placed(points.drop("reasons"), x, y)},
+    )
+
+
+def _within_reach(points: pl.DataFrame, axis: str, name: str) -> pl.DataFrame:
+    """One outlier must not squeeze everybody else into a corner."""
+    low, high = np.quantile(points[axis], [0.25, 0.75])
+    room = max(4 * (high - low), 1.5)
+    ends, value = (low - room, high + room), pl.col(axis)
+    far = pl.format("{} ({})", "label", value.round(1))
+    return points.with_columns(
+        pl.col(axis, f"{name}_lo", f"{name}_hi").clip(*ends),
+        label=pl.when(value.is_between(*ends)).then("label").otherwise(far),
     )
 
 

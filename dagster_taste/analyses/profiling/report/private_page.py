@@ -10,13 +10,16 @@ import polars as pl
 
 from dagster_taste.analyses.panelists import TONES, own_standing
 from dagster_taste.analyses.qualification.private_page import (
+    MOST_EXERCISES,
     known_answer_section,
     qualification_headline,
     references_to_practise,
 )
+from dagster_taste.analyses.qualification.tables import PANELIST_QUALIFICATION
 from dagster_taste.report.cells import number, ranged
 from dagster_taste.report.page import Element, Headline, Listing, Page, Published, Section, Tone
 from dagster_taste.study import listed
+from dagster_taste.text.second_person import to_you
 from ..settings import Limits
 from ..tables import PRACTICE
 from ..verdicts import causes, is_poor
@@ -31,6 +34,20 @@ _HEADLINES = {
     "watch": "Something may be worth a look.",
     "flag": "Some practice would help.",
     "unknown": "This study cannot tell.",
+}
+
+
+_EXERCISES = {
+    "reversed": "On {}, taste the weak and the strong reference, and check which end of the scale "
+    "each belongs at.",
+    "misses": "On {}, read the definition again. Then have the weak and the strong reference "
+    "served blind, until you tell them apart five times running.",
+    "narrow": "On {}, taste the weak and the strong reference side by side. Mark the panel's "
+    "scores for them on your ballot, and place the next samples between those marks.",
+    "noisy": "On {}, have one sample served blind three times among others, with a rest between. "
+    "Repeat until your three scores are within a tenth of the scale.",
+    "disagrees": "On {}, tell your panel leader what you attend to. Then taste the two products on "
+    "which you and the panel differ most, with the definition beside you.",
 }
 
 
@@ -53,10 +70,15 @@ def private_pages(published: Published) -> Iterator[tuple[str, Page]]:
         ]
         qualified = qualification_headline(tables, who)
         # Those of the known answers are given above.
-        told = "".join(reason for answer in qualified for reason in answer.details)
+        told = "".join(
+            tables[PANELIST_QUALIFICATION.name].filter(panelist=who)["reasons"].drop_nulls()
+        )
         reasons = list(filter(None, [(row["reasons"] or "").removeprefix(told).strip()]))
         overall = Headline(
-            "How did you do?", _HEADLINES[row["verdict"]], TONES[row["verdict"]], reasons
+            "How did you do?",
+            _HEADLINES[row["verdict"]],
+            TONES[row["verdict"]],
+            list(map(to_you, reasons)),
         )
         answers = [
             *qualified,
@@ -101,12 +123,17 @@ def _change(past: pl.DataFrame, verdict: str) -> list[Headline]:
     if past.height < 2:
         return []
     if alert := past["alert"][-1]:
-        note = f"Your panel leader is told: “{alert}”"
-        return [Headline(question, "Your scoring has changed for the worse.", "caution", [note])]
+        return [
+            Headline(
+                question, "Your scoring has changed for the worse.", "caution", [to_you(alert)]
+            )
+        ]
     # The history follows averages, which one attribute hardly moves.
     tone: Tone = "good" if verdict == "ok" else "plain"
     if progress := past["progress"][-1]:
-        return [Headline(question, "You have improved on the known answers.", tone, [progress])]
+        return [
+            Headline(question, "You have improved on the known answers.", tone, [to_you(progress)])
+        ]
     if verdict in ("flag", "watch"):
         return []
     return [Headline(question, "No change for the worse is shown.", tone)]
@@ -122,22 +149,39 @@ def _practice(
     """Advice on all attributes at once is only for someone whose verdict gives cause."""
     concerned = row["verdict"] in ("flag", "watch")
     overall = causes(row, attributes.to_dicts(), limits) if is_poor(row, limits) else []
-    advice, having = [], attributes.select("problem", "attribute").rows_by_key("problem")
-    for problem, text in PRACTICE.items():
-        names = listed([name for (name,) in having.get(problem, [])], MOST_ATTRIBUTES)
-        if problem in overall:
-            advice.append(f"{text}. Start with {names}." if names else f"{text}.")
-        elif names:
-            advice.append(f"{names}: {text[0].lower()}{text[1:]}.")
+    # The attributes come worst first, and one is enough to start on.
+    having = attributes.drop_nulls("problem").select("problem", "attribute").rows()
+    first = dict(reversed(having))
+    items = [(problem, first.get(problem)) for problem in overall if problem in _EXERCISES]
+    items += [item for item in having if item not in items]
+    advice = [_EXERCISES[problem].format(name or "one attribute") for problem, name in items]
     # Known answers say what went wrong. The model sees only that someone differs from the rest.
-    advice = references or advice
+    advice = (references or advice)[:MOST_EXERCISES]
+    missed = _missed_aims(row, limits)
     if advice:
         headline = "A few things, with your panel leader."
     elif concerned or past["alert"].tail(1).count():
         headline = "Go over the references with your panel leader."
+    elif missed:
+        headline = "Nothing needs practice yet."
     else:
         headline = "Nothing stands out in this study."
-    return Headline("What to practise", headline, "plain", advice, _harmless_range(row, limits))
+    notes = _harmless_range(row, limits)
+    if missed and not (notes or concerned):
+        notes = [
+            f"You miss the aim for {listed(missed)} below, but one study is too little to be "
+            "sure that this matters."
+        ]
+    return Headline("What to practise", headline, "plain", advice, notes)
+
+
+def _missed_aims(row: dict[str, Any], limits: Limits) -> list[str]:
+    signs = {"discrimination": -1, "scale_use": -1, "noise": 1, "disagreement": 1}
+    return [
+        name.replace("_", " ")
+        for name, sign in signs.items()
+        if row[name] is not None and sign * (row[name] - getattr(limits, name)) > 0
+    ]
 
 
 def _harmless_range(row: dict[str, Any], limits: Limits) -> list[str]:
