@@ -7,7 +7,7 @@ awkward shapes beside the chocolates. Each measurement is a process of its own, 
 import argparse
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from harness import show
 from processes import TASTE, Cost, cost
 
 from dagster_taste.kinds.preference.simulator import simulate_preference
-from dagster_taste.kinds.profile.simulator import REALISTIC, simulate_profile, sized_design
+from dagster_taste.kinds.profile.simulator import REALISTIC, SERVING, simulate_profile, sized_design
 from dagster_taste.planning.simulated import Simulated, numbered
 from dagster_taste.planning.trial_plan import Trial
 
@@ -32,6 +32,9 @@ USUAL = {
     "identification": {"panelists": 12, "replicates": 2},
     "consumer": {"panelists": 100, "products": 5, "ticks": 10},
     "ranking": {"panelists": 40, "products": 4, "replicates": 1},
+    "threshold": {"panelists": 20, "replicates": 1, "steps": 8},
+    "a-not-a": {"panelists": 30, "replicates": 1},
+    "in-out": {"panelists": 10, "replicates": 1, "products": 3},
 }
 ANALYSE = "import sys, dagster_taste; dagster_taste.analyse(sys.argv[1])"
 # One tick sees the files, the next finds them settled, and the run that it asks for follows.
@@ -97,28 +100,46 @@ def profile(panelists: int, products: int, attributes: int, tasted: int, seed: i
     return simulate_profile(design, numbered("A", attributes), seed, breaks=REALISTIC)
 
 
-def preference(panelists: int, products: int, answers: int, seed: int) -> Simulated:
-    """So many answers in all, on pairs that are drawn by lot."""
+def preference(panelists: int, products: int, answers: int | None, seed: int) -> Simulated:
+    """So many answers in all, on pairs that are drawn by lot; or else one on each pair."""
     worths = dict(zip(numbered("Product ", products), np.linspace(0, 1.5, products), strict=True))
-    trial = Trial(panelists, answers=2, batches=1, pairs=1, pair_sd=0)
+    trial = Trial(panelists, answers=2 if answers else 1, batches=1, pairs=1, pair_sd=0)
     whole = simulate_preference(worths, trial, seed)
-    return replace(whole, rows=whole.rows.sample(answers, seed=seed))
+    return replace(whole, rows=whole.rows.sample(answers, seed=seed)) if answers else whole
+
+
+def club(seed: int) -> Simulated:
+    """Eighty people and 700 products, of which 17 taste six at each meeting."""
+    rng, people = np.random.default_rng(seed), numbered("P", 80)
+    meetings = np.array_split(numbered("Product ", 700), 117)
+    servings = [
+        (str(who), str(meeting), "1", position, str(product))
+        for meeting, products in enumerate(meetings, 1)
+        for who in rng.choice(people, 17, replace=False)
+        for position, product in enumerate(products, 1)
+    ]
+    design = pl.DataFrame(servings, SERVING, orient="row")
+    return simulate_profile(design, ["Quality"], seed, breaks=REALISTIC)
 
 
 def cliffs(home: Path, chocolates: Path, among: str, seed: int) -> Iterator[list[str]]:
-    shapes = {
-        "Profile, 400 × 5 × 5": profile(400, 5, 5, 5, seed),
-        "Profile, 10 × 150 × 1": profile(10, 150, 1, 150, seed),
-        "Profile, 10 × 150 × 10 in incomplete blocks": profile(10, 150, 10, 60, seed),
-        "Preference, 2,000 people × 2 answers": preference(2000, 2, 4000, seed),
-        "Preference, 40 products, 1,000 answers": preference(50, 40, 1000, seed),
+    shapes: dict[str, Callable[[], Simulated | Path]] = {
+        "Profile, 400 × 5 × 5": lambda: profile(400, 5, 5, 5, seed),
+        "Profile, 10 × 150 × 1": lambda: profile(10, 150, 1, 150, seed),
+        "Profile, 10 × 150 × 10 in incomplete blocks": lambda: profile(10, 150, 10, 60, seed),
+        "Profile, a club of 80 with 700 products": lambda: club(seed),
+        "Profile, 155 real scores of one attribute": lambda: chocolates.with_name("one-attribute"),
+        "Preference, 2,000 people × 2 answers": lambda: preference(2000, 2, 4000, seed),
+        "Preference, 40 products, 1,000 answers": lambda: preference(50, 40, 1000, seed),
+        "Preference, 350 people on all pairs of 12": lambda: preference(350, 12, None, seed),
     }
     usual = min(through("run", chocolates, home / f"chocolates-{turn}") for turn in range(2))
     yield ["The chocolates", f"{usual.seconds:.1f}", "1", f"{usual.megabytes:.0f}", ""]
-    for number, (name, simulated) in enumerate(shapes.items()):
+    for number, (name, make) in enumerate(shapes.items()):
         if among not in name:
             continue
-        simulated.write(study := home / f"shape-{number}")
+        if isinstance(study := make(), Simulated):
+            study.write(study := home / f"shape-{number}")
         seconds, megabytes, *_ = through("run", study, lab := home / f"lab-{number}")
         with duckdb.connect(lab / "results.duckdb", read_only=True) as database:
             ((attempts,),) = database.sql("SELECT max(attempts) FROM fit_diagnostics").fetchall()

@@ -39,7 +39,7 @@ from dagster_taste.studies.settings import Layers, load_lab_settings, study_sett
 
 log = logging.getLogger(__name__)
 
-REPORT_VERSION = "9"
+REPORT_VERSION = "10"
 """Raise it when reports that exist should be written again."""
 
 _INDEX = "index.html"

@@ -27,7 +27,9 @@ DIFFERENCES = kinds.tables()["product_differences"]
 
 def test_a_shelf_life_is_where_its_curve_crosses():
     changes = {"Paper": {"Stale": lambda day: day / 45, "Snap": lambda day: -day / 90}}
-    tables = tables_of(simulate_storage(changes, [0, 30, 60, 90], 10, 1, noise=0.8).study())
+    tables = tables_of(
+        simulate_storage(changes, [0, 30, 60, 90, 120, 150], 20, 1, noise=0.8).study()
+    )
     life, risk = tables["shelf_life"].row(0, named=True), tables["shelf_life_risk"]
     stated = [life[name] for name in ("lo", "estimate", "hi")]
     assert np.interp(stated, risk["time"], risk["probability"]) == pytest.approx(
@@ -50,7 +52,9 @@ def test_each_bread_is_told_where_it_trails_the_best(shared):
             tables["product_means"].filter(attribute=term).select("product", "raw_mean").rows()
         )
         sign = 1 if way == "less" else -1
-        assert sign * (shares[best] - shares[bread]) == pytest.approx(int(points) / 100, abs=0.03)
+        assert sign * (
+            shares[best.removeprefix("Product ")] - shares[bread.removeprefix("Product ")]
+        ) == pytest.approx(int(points) / 100, abs=0.03)
         assert sign * tables["cata_tests"].filter(attribute=term)["lift"][0] > 0
 
 
