@@ -63,6 +63,8 @@ _NAMES = "A number, or names separated by commas."
 @lab_option
 def design(work: Callable, kind: str, out: Path | None, seed: int | None, **options: Any) -> None:
     """Make a balanced serving plan: a sheet that `taste run` reads once it is filled in."""
+    import tomlkit
+
     from dagster_taste import kinds
     from dagster_taste.planning.options import labels
     from dagster_taste.report.booth import booth_pages
@@ -93,7 +95,11 @@ def design(work: Callable, kind: str, out: Path | None, seed: int | None, **opti
         path.write_text(page, encoding="utf-8")
         click.echo(plain(f"Print the {name} from {path}."))
     if is_folder:
-        (out / SETTINGS_FILE).write_text(f'kind = "{kind}"\n', encoding="utf-8")
+        settings: dict[str, object] = {"kind": kind}
+        # Where cups come singly, nothing else says which product is the first.
+        if "products" in kinds.named(kind).settings.model_fields and "Product" in plan:
+            settings["products"] = options["products"][:2]
+        (out / SETTINGS_FILE).write_text(tomlkit.dumps(settings), encoding="utf-8")
     elif len(kinds.named(kind).names) > 1:
         click.echo(f'Then put it in a folder with a {SETTINGS_FILE} that says: kind = "{kind}"')
 

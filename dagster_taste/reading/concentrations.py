@@ -5,6 +5,7 @@ import polars as pl
 from dagster_taste.reading import cells, names
 
 USUAL_NAMES = names.words("concentration conc")
+HINTS = (*USUAL_NAMES, *names.words("dose dosage dilution level step ppm ppb strength"))
 _UNIT = r"\s*[%\p{L}][%\p{L}/ ]*$"
 
 

@@ -82,8 +82,13 @@ def _answers(scores: pl.DataFrame, entries: Entries, key: str) -> pl.DataFrame:
 def _grouped(people: pl.DataFrame) -> pl.DataFrame:
     """Numbers that are too many to be groups, such as ages, are cut at their median."""
     people = people.select("panelist", "segment", number=cells.number(_SEGMENT))
-    if people["number"].null_count() or people["number"].n_unique() <= MOST_SEGMENTS:
+    if (
+        5 * people["number"].null_count() > len(people)
+        or people["number"].n_unique() <= MOST_SEGMENTS
+    ):
         return people.drop("number")
+    # Whoever would not say is in neither half.
+    people = people.drop_nulls("number")
     middle = people["number"].quantile(0.5, "lower")
     halves = {True: f"up to {middle:g}", False: f"over {middle:g}"}
     return people.select("panelist", segment=(pl.col("number") <= middle).replace_strict(halves))

@@ -24,7 +24,7 @@ def unread_names(path: Path) -> list[str]:
     unread = {place_in(path, entry) for entry in _visible(path) if not _is_data(entry)}
     if (path / NOT_COPIED_FILE).is_file():
         unread.update((path / NOT_COPIED_FILE).read_text(encoding="utf-8").splitlines())
-    return sorted(unread - {SETTINGS_FILE, TRUTH_FILE})
+    return sorted(unread - {SETTINGS_FILE, TRUTH_FILE, "ballots.html", "labels.html"})
 
 
 def may_hold_data(name: str) -> bool:

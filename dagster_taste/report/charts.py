@@ -137,10 +137,10 @@ def grid(attributes: list[str], states: Mapping[str, str], least: int = 26) -> a
     return alt.LayerChart(layer=layers, width=step * len(attributes), height=alt.Step(22))
 
 
-def rows_of_note(cells: pl.DataFrame, fine: str) -> tuple[pl.DataFrame, str]:
+def rows_of_note(cells: pl.DataFrame, *fine: str) -> tuple[pl.DataFrame, str]:
     """A large panel's grid without the people for whom all is `fine`, and a sentence on that."""
     people = cells["panelist"].n_unique()
-    noted = cells.filter((pl.col("state") != fine).any().over("panelist"))
+    noted = cells.filter(~pl.col("state").is_in(fine).all().over("panelist"))
     if people <= _MOST_ROWS or len(noted) == len(cells):
         return cells, ""
     rest = people - noted["panelist"].n_unique()

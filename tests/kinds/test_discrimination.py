@@ -192,3 +192,51 @@ def test_a_known_order_grades_the_people(read):
     assert graded["verdict"].to_list()[1:4] == ["qualified", "borderline", "not qualified"]
     (error,) = read("Panelist,Product,Rank", rows, kind="ranking", order=[*"ZYXW"]).errors
     assert offered(error) == [{"order": [[*"WXYZ"]]}]
+
+
+def test_votes_on_other_products_do_not_outnumber_an_out(read):
+    rows = [
+        (*row, sku)
+        for sku, x in (("Choc", "1"), ("Van", "0"), ("Nut", "0"))
+        for row in votes(L=x * 9)
+    ]
+    (error,) = read("Panelist,Lot,Answer,SKU", rows).errors
+    assert offered(error)[0] == {"split": ["SKU"]}
+
+
+def test_far_fewer_than_guessing_is_not_similar(read):
+    tables = triangle(read, 2, 60)
+    assert tables["product_differences"]["verdict"][0] == "inconclusive"
+    assert "worse_than_guessing" in tables["findings"]["rule"]
+
+
+@pytest.mark.parametrize("steps", [(0.5, 1, 2, 5, 10, 20), (1, 2, 3, 4, 5, 6)])
+def test_any_series_stops_a_forced_choice(read, steps):
+    rows = [
+        (f"P{j}", x, int(n > 2 or (j + n) % 3 == 0)) for j in range(12) for n, x in enumerate(steps)
+    ]
+    assert (
+        read("Panelist,Sucrose g/L,Correct", rows, kind="3-afc").errors[0].rule
+        == "ambiguous_column"
+    )
+
+
+def test_a_confirmed_step_or_a_second_day_is_no_second_series(read):
+    rows = series(A="001111", B="000111")
+    clean = tables_of(read("Panelist,Concentration,Correct", rows))["thresholds"]
+    confirmed = read("Panelist,Concentration,Correct", [("A", 32, 1), *rows])
+    spread = read(
+        "Panelist,Concentration,Correct,Session", [(*row, 1 + (row[1] > 4)) for row in rows]
+    )
+    assert all(tables_of(study)["thresholds"].equals(clean) for study in (confirmed, spread))
+
+
+def test_skipping_a_series_does_not_qualify(read):
+    rows = [(who, f"{taste}{n}", n, taste) for who in "ABCD" for taste in "SB" for n in range(1, 6)]
+    rows = [row for row in rows if (row[0], row[3]) != ("A", "B")]
+    order = [[f"{taste}{n}" for n in range(1, 6)] for taste in "SB"]
+    study = read("Panelist,Product,Rank,Criterion", rows, kind="ranking", order=order)
+    assert tables_of(study)["panelist_qualification"]["verdict"].to_list()[:2] == [
+        "borderline",
+        "qualified",
+    ]

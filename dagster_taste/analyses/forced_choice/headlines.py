@@ -22,6 +22,8 @@ def headlines(tables: Tables) -> list[Headline]:
 
 
 def _size(row: Row) -> str:
+    if not row["hi"]:
+        return "That is fewer than guessing gives"
     size = f"{row['estimate']:.2f}{with_interval(row, '.2f')}"
     if math.isinf(row["hi"]):
         size = f"at least {row['lo']:.2f}"

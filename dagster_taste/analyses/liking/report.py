@@ -67,7 +67,9 @@ def report(published: Published) -> Report:
     sections = [
         Section("Liking and ratings", liking, ["Products"]),
         Section(
-            "Too little or too much", [_penalty_chart(penalties, best_first), _penalties(penalties)]
+            "Too little or too much",
+            [_penalty_chart(penalties, best_first), _penalties(penalties)],
+            ["To change"],
         ),
         Section("Ticked terms", ticks, ["To change"]),
     ]

@@ -29,7 +29,7 @@ def marked_pairs(scores: pl.DataFrame, settings: RankingSettings) -> pl.DataFram
     ]
     pairs = [(n, *pair) for n, series in enumerate(spelt) for pair in combinations(series, 2)]
     ranks = scores.select(*RANKING, "product", "score")
-    return (
+    every = (
         ranks.join(
             pl.DataFrame(pairs, {"series": int, "product": str, "later": str}, orient="row"),
             on="product",
@@ -43,6 +43,10 @@ def marked_pairs(scores: pl.DataFrame, settings: RankingSettings) -> pl.DataFram
         )
         .with_columns(marked=pl.col("score") < pl.col("score_right"))
     )
+    # Of several criteria, a series is about the one on which the panel follows it most clearly.
+    clear = (pl.mean("marked") - 0.5).abs().over("series", "attribute")
+    best = pl.col("attribute").sort_by(-pl.col("clear"), "attribute").first().over("series")
+    return every.with_columns(clear=clear).filter(pl.col("attribute") == best)
 
 
 def refuse_unfit_order(scores: pl.DataFrame, settings: RankingSettings, log: Log) -> None:
@@ -65,7 +69,14 @@ def refuse_unfit_order(scores: pl.DataFrame, settings: RankingSettings, log: Log
 def analyse(study: Study[RankingSettings]) -> Results:
     pairs, settings = marked_pairs(study.included, study.settings), study.settings
     answers = pairs.with_row_index("serving").with_columns(
-        order="serving", spiked=True, is_spike=False, mistaken=False, named=pl.lit(None, pl.String)
+        attribute=pl.col("series").replace_strict(
+            dict(enumerate(f"{own[0]} to {own[-1]}" for own in settings.order))
+        ),
+        order="serving",
+        spiked=True,
+        is_spike=True,
+        mistaken=False,
+        named=pl.lit(None, pl.String),
     )
     tables = qualification_tables(answers, settings, "pair", needs_controls=False)
     sizes = pairs.group_by(*RANKING, "series").agg(size=pl.n_unique("product") + 1)

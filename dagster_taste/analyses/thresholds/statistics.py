@@ -14,9 +14,7 @@ Row = dict[str, Any]
 
 
 def best_estimates(answers: pl.DataFrame) -> Results:
-    # A concentration that somebody tastes again in one sitting belongs to their next series.
-    again = pl.int_range(pl.len()).over("product_a", "panelist", "session", "concentration")
-    answers = answers.with_columns(series=again).sort("product_a", "panelist", "session")
+    answers = answers.sort("product_a", "panelist", "session")
     rows, findings = [], []
     for (product,), own in answers.group_by("product_a", maintain_order=True):
         steps = np.log(own["concentration"].unique().sort().to_numpy())
@@ -38,7 +36,7 @@ def best_estimates(answers: pl.DataFrame) -> Results:
 def _person(answers: pl.DataFrame, steps: np.ndarray) -> Row:
     """`steps` are those of the whole series, and one more at each end."""
     brackets, bounds = [], set()
-    for series in answers.partition_by("session", "series"):
+    for series in _series(answers):
         tasted = np.log(series["concentration"].to_numpy())
         missed = tasted[~series["correct"].to_numpy()]
         last_miss = missed.max() if missed.size else steps[steps < tasted.min() - 1e-9][-1]
@@ -55,6 +53,14 @@ def _person(answers: pl.DataFrame, steps: np.ndarray) -> Row:
         "bound": bounds.pop() if len(bounds) == 1 else None,
         "n": len(brackets),
     }
+
+
+def _series(answers: pl.DataFrame) -> list[pl.DataFrame]:
+    """Sittings are series of their own where they repeat one another. Else they make up one."""
+    sittings = answers.partition_by("session")
+    steps = [set(each["concentration"]) for each in sittings]
+    repeats = all(2 * len(own & max(steps, key=len)) >= max(map(len, steps)) for own in steps)
+    return sittings if repeats else [answers]
 
 
 def _group(people: list[Row]) -> Row:

@@ -16,7 +16,11 @@ _ANSWER = pl.col("answer")
 
 
 def claim(contents: Contents) -> Claim:
-    return Claim.EXPLICIT if holds_votes(contents, ("a", *_NOT_A), _NOT_A) else Claim.NONE
+    if holds_votes(contents, ("a", *_NOT_A), _NOT_A):
+        return Claim.EXPLICIT
+    # Yes and no could answer any question, so this only makes it one of the choices.
+    said = contents.words("answer") if "product" in contents.offered else set()
+    return Claim.CLEAR if said and said <= {"yes", "no", "y", "n"} else Claim.NONE
 
 
 def row_format(contents: Contents) -> RowFormat:

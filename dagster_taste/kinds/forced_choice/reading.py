@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 
 from dagster_taste.analyses.trial_settings import TrialSettings
-from dagster_taste.reading import names, tallies, trials
+from dagster_taste.reading import cells, names, tallies, trials
 from dagster_taste.reading.codes import CODES, marked, reads_codes
-from dagster_taste.reading.concentrations import USUAL_NAMES, amounts
+from dagster_taste.reading.concentrations import HINTS, amounts
 from dagster_taste.reading.contents import Claim, Contents
 from dagster_taste.reading.entries import Entries, RowFormat
 from dagster_taste.reading.log import Log, Unreadable, quoted
@@ -14,9 +14,6 @@ from dagster_taste.settings import StudySettings
 from dagster_taste.tables.records import JUDGEMENTS
 
 _OPTIONAL = ("panelist", "batch", "count")
-
-
-_HINTS = (*USUAL_NAMES, *names.words("dose dosage dilution level step ppm ppb strength"))
 
 
 def claim(contents: Contents) -> Claim:
@@ -54,14 +51,17 @@ def _tidy(entries: Entries, settings: TrialSettings, log: Log) -> pl.DataFrame:
 
 
 def _refuse_series(entries: Entries, settings: StudySettings) -> None:
-    """Stops where a column that is not read is named like a dose, or rises by a fixed factor."""
+    """Stops where a column that is not read is named like a dose, or behaves like one."""
     for key, column in entries.others.items():
         steps = amounts(entries.rows[key]).drop_nulls().unique().sort().to_numpy()
         if column.ignored or not 2 <= len(steps) <= len(entries.rows) / 2:
             continue
         factors = np.diff(np.log(steps[steps > 0]))
-        geometric = len(factors) > 2 and np.ptp(factors) < 0.15 and factors.min() > 0.3
-        if geometric or names.key(column.header).startswith(_HINTS):
+        multiplies = len(factors) > 2 and 0.3 < factors.min() <= factors.max() < 2.5 * factors.min()
+        rises = (
+            not names.is_bookkeeping(column.header) and len(steps) > 2 and _rises(entries.rows, key)
+        )
+        if multiplies or rises or names.key(column.header).startswith(HINTS):
             threshold = {"kind": "threshold", "columns": {"concentration": column.header}}
             raise Unreadable(
                 "ambiguous_column.series",
@@ -70,3 +70,13 @@ def _refuse_series(entries: Entries, settings: StudySettings) -> None:
                 ("If it is none", {"ignore": [*settings.ignore, column.header]}),
                 header=quoted(column.header),
             )
+
+
+def _rises(rows: pl.DataFrame, key: str) -> bool:
+    """Whether single answers are clearly more often right where the column is higher."""
+    right = cells.word(pl.col("correct")).replace_strict(
+        trials.CORRECT, default=None, return_dtype=pl.Boolean
+    )
+    both = rows.select(right=right.cast(float), dose=amounts(rows[key])).drop_nulls()
+    trend = both.select(pl.corr("right", "dose", method="spearman").fill_nan(0)).item() or 0
+    return bool(trend * len(both) ** 0.5 > 3)

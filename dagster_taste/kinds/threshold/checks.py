@@ -15,6 +15,9 @@ def frames(study: Study) -> dict[str, pl.DataFrame]:
     series = rows.group_by("product", "panelist", "session", maintain_order=True)
     return {
         "products": rows.group_by("product", maintain_order=True).agg(steps=step.max()),
-        "series": series.agg(skipped=step.max() - step.min() + 1 - step.n_unique()),
+        "series": series.agg(
+            skipped=step.max() - step.min() + 1 - step.n_unique(),
+            again=(pl.len() - step.n_unique()).cast(int) / step.n_unique(),
+        ),
         "lookalikes": lookalikes(rows, ["panelist", "product"]),
     }

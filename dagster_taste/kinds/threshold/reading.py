@@ -4,7 +4,7 @@ import polars as pl
 
 from dagster_taste.reading import names, trials
 from dagster_taste.reading.codes import CODES, marked, reads_codes
-from dagster_taste.reading.concentrations import USUAL_NAMES, amounts
+from dagster_taste.reading.concentrations import HINTS, USUAL_NAMES, amounts
 from dagster_taste.reading.contents import Claim, Contents
 from dagster_taste.reading.entries import Entries, RowFormat
 from dagster_taste.reading.log import Log, cell
@@ -16,7 +16,10 @@ def claim(contents: Contents) -> Claim:
     headers = set(map(names.key, contents.fullest.headers.values()))
     dosed = "concentration" in contents.offered or not headers.isdisjoint(USUAL_NAMES)
     answered = "correct" in contents.offered or reads_codes(contents)
-    return Claim.CERTAIN if dosed and answered and "panelist" in contents.offered else Claim.NONE
+    if not (answered and "panelist" in contents.offered):
+        return Claim.NONE
+    hinted = any(header.startswith(HINTS) for header in headers)
+    return Claim.CERTAIN if dosed else Claim.CLEAR if hinted else Claim.NONE
 
 
 def row_format(contents: Contents) -> RowFormat:

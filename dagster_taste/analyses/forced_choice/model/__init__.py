@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.special import bdtrc, betaincc
+from scipy.special import bdtr, bdtrc, betaincc
 
 from dagster_taste.analyses.choices import SORTED_PAIR, chosen_groups
 from dagster_taste.analyses.trial_settings import Effect
@@ -16,7 +16,7 @@ from dagster_taste.study import Results, Study
 from dagster_taste.tables.records import FIT_DIAGNOSTICS, PRODUCT_DIFFERENCES
 from ..settings import ForcedChoiceSettings
 from ..tables import FORCED_CHOICE_PANELISTS, FORCED_CHOICE_TESTS
-from .protocols import PROTOCOLS, Protocol, exact_interval
+from .protocols import PROTOCOLS, SUSPICIOUS, Protocol, exact_interval
 from .repeated import TALLY, fit_repeated
 
 _D_PRIME = ("d_prime", "d_prime_lo", "d_prime_hi")
@@ -36,7 +36,7 @@ def analyse(study: Study[ForcedChoiceSettings]) -> Results:
     tests: list[Row] = []
     panelists: list[Row] = []
     diagnostics: list[Row] = []
-    chances = []
+    chances, findings = [], []
     for (a, b), answers in pairs.group_by("product_a", "product_b", maintain_order=True):
         key, groups = {"product_a": a, "product_b": b}, _groups(answers, settings.effects)
         tallies = answers.group_by("panelist").agg(TALLY).sort("panelist")
@@ -55,15 +55,20 @@ def analyse(study: Study[ForcedChoiceSettings]) -> Results:
             ]
         else:
             difference = _from_counts(protocol, tallies, margin, risks)
+        correct, total = answers.select(TALLY).row(0)
+        if bdtr(correct, total, protocol.guessing) < SUSPICIOUS:
+            findings.append(finding("worse_than_guessing", correct=correct, total=total))
+            difference |= {"verdict": "inconclusive", "survives": None, "depends_on": None}
         differences.append(key | difference | {"measure": "d_prime", "margin": margin})
         method = "hierarchical" if groups else "exact"
-        tests.append(key | exact_test(protocol, *answers.select(TALLY).row(0)) | {"method": method})
+        tests.append(key | exact_test(protocol, correct, total) | {"method": method})
     tables = PRODUCT_DIFFERENCES.named(differences) | FORCED_CHOICE_TESTS.named(tests)
     if diagnostics:
         tables |= FORCED_CHOICE_PANELISTS.named(panelists) | FIT_DIAGNOSTICS.named(diagnostics)
     draws = {"product_differences": pl.concat(chances)} if chances else {}
-    findings = () if compared["panelist"].count() else (finding("answers_taken_as_independent"),)
-    return Results(tables, findings, draws=draws.copy)
+    if not compared["panelist"].count():
+        findings.append(finding("answers_taken_as_independent"))
+    return Results(tables, tuple(findings), draws=draws.copy)
 
 
 def exact_test(protocol: Protocol, correct: int, total: int) -> Row:

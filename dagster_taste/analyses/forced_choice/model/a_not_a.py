@@ -10,6 +10,7 @@ from dagster_taste.study import Results, Study
 from dagster_taste.tables.records import PRODUCT_DIFFERENCES
 from ..settings import ForcedChoiceSettings
 from ..tables import FORCED_CHOICE_TESTS
+from .protocols import SUSPICIOUS
 
 METHOD = (
     "d′ is z(hits) − z(false alarms), with Gourevitch and Galanter's interval, and Fisher's exact "
@@ -25,7 +26,7 @@ _IS_A = pl.col("correct") == _SAID_A
 def analyse(study: Study[ForcedChoiceSettings]) -> Results:
     rows, settings = study.included, study.settings
     margin, reference = settings.margin or DEFAULT_MARGIN, rows.filter(_IS_A)
-    differences, tests = [], []
+    differences, tests, findings = [], [], []
     for (name,), own in sorted(rows.filter(~_IS_A).partition_by("product_a", as_dict=True).items()):
         both = pl.concat([reference, own])
         said, served = np.array([_tally(reference), _tally(own)]).T
@@ -39,6 +40,11 @@ def analyse(study: Study[ForcedChoiceSettings]) -> Results:
             | {"guessing": 0.5, "p_value": fisher(said, served), "method": "fisher"}
             | dict(zip(("d_prime", "d_prime_lo", "d_prime_hi"), _interval(d, se), strict=True))
         )
+        if fisher(said[::-1], served[::-1]) < SUSPICIOUS:
+            counts = tests[-1]
+            findings.append(
+                finding("worse_than_guessing", correct=counts["correct"], total=counts["total"])
+            )
         effect = _design_effect(both)
         se *= np.sqrt(effect)
         verdict = "similar" if abs(d) + ndtri(1 - settings.beta) * se < margin else "inconclusive"
@@ -50,9 +56,10 @@ def analyse(study: Study[ForcedChoiceSettings]) -> Results:
             | {"measure": "d_prime", "margin": margin, "verdict": verdict}
             | {"probability": ndtr((d - margin) / se)}
         )
-    findings = () if rows["panelist"].count() else (finding("answers_taken_as_independent"),)
+    if not rows["panelist"].count():
+        findings.append(finding("answers_taken_as_independent"))
     return Results(
-        PRODUCT_DIFFERENCES.named(differences) | FORCED_CHOICE_TESTS.named(tests), findings
+        PRODUCT_DIFFERENCES.named(differences) | FORCED_CHOICE_TESTS.named(tests), tuple(findings)
     )
 
 

@@ -12,6 +12,8 @@ from dagster_taste.stats.normal import HALF, HALF_WEIGHTS, NORMAL, NORMAL_WEIGHT
 
 _LARGEST_D_PRIME = 30.0
 _NOTICING = 0.2
+# A count so far under guessing is more likely a wrong key than bad luck.
+SUSPICIOUS = 0.002
 
 
 @dataclass(frozen=True)

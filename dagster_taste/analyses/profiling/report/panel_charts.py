@@ -58,7 +58,9 @@ def problem_grid(attributes: pl.DataFrame, performance: pl.DataFrame) -> Figure:
         .otherwise(fine),
         marks=pl.when(unjudged).then(pl.lit("–")).otherwise(problem.replace(letters).fill_null("")),
     )
-    cells, rest = charts.rows_of_note(in_order(pl.concat([overall, own]), "panelist"), "fine")
+    cells, rest = charts.rows_of_note(
+        in_order(pl.concat([overall, own]), "panelist"), "fine", "not judged"
+    )
     names = [_OVERALL, *own["attribute"].unique()]
     key = "; ".join(f"{letter} {meaning}" for letter, meaning in _PROBLEMS.values())
     return Figure(
