@@ -81,6 +81,13 @@ def _dispatch(
         worker.join()
 
 
+def import_everything() -> None:
+    """What is imported on use would otherwise be imported once in every worker."""
+    import_module("dagster_taste.validation.engine")
+    for module in pkgutil.walk_packages(analyses.__path__, f"{analyses.__name__}."):
+        import_module(module.name)
+
+
 def main() -> None:
     root, studies, jobs, in_bulk = json.load(sys.stdin)
     lab = Lab.at(root)
@@ -88,10 +95,7 @@ def main() -> None:
     messages = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
     gc.disable()
-    # These are imported on use, which would be once in every worker.
-    import_module("dagster_taste.validation.engine")
-    for module in pkgutil.walk_packages(analyses.__path__, f"{analyses.__name__}."):
-        import_module(module.name)
+    import_everything()
     panel_qa_job(lab)
     # Otherwise each worker's collector would walk, and so copy, all of it.
     gc.freeze()

@@ -9,6 +9,8 @@ from dagster_taste.report.listings import interval, listing
 from dagster_taste.report.page import Cell, Comparison, Listing, Measure
 
 _MOST_OPEN, MOST_ROWS = 30, 3000
+# More would add many megabytes to the page.
+_MOST_COMPARED = 50_000
 _MEANINGS = (
     "The true figure lies within the range in brackets, with a probability of 95%. Different "
     "means that all of this range is on one side, and similar that all of it is too small to "
@@ -20,7 +22,9 @@ _MEANINGS = (
 def verdict_listing(differences: pl.DataFrame, measure: Measure) -> Listing | None:
     if differences.is_empty():
         return None
-    rows = in_order(differences.with_columns(pair=pair_label()), "attribute", "pair")
+    rows = in_order(
+        differences.with_columns(pair=pair_label()), "attribute", "product_a", "product_b"
+    )
     title, caption = "Every comparison", _MEANINGS
     columns: dict[str, Any] = {"Attribute": "attribute", "Pair": "pair"}
     if measure.directed:
@@ -40,7 +44,7 @@ def verdict_listing(differences: pl.DataFrame, measure: Measure) -> Listing | No
 
 def comparison(differences: pl.DataFrame, measure: Measure) -> Comparison | None:
     """For a directed measure. It starts at the pair that differs most often."""
-    if len(differences) <= _MOST_OPEN:
+    if not _MOST_OPEN < len(differences) <= _MOST_COMPARED:
         return None
     pair, named = ("product_a", "product_b"), bool(differences["attribute"].count())
     products = in_order(differences.select(pl.concat_list(pair).explode().unique()), pair[0])[

@@ -15,6 +15,7 @@ from dagster_taste.stats.intervals import pair_verdict
 from dagster_taste.study import listed
 
 Row = dict[str, Any]
+_SURVIVES = {"survives": True}
 
 
 def moved(
@@ -27,7 +28,7 @@ def moved(
 def survival(verdict: str, without: Sequence[str] | np.ndarray, panelists: Sequence[str]) -> Row:
     """The influence columns of `product_differences`, from the verdict without each panelist."""
     decisive = [who for who, other in zip(panelists, without, strict=True) if other != verdict]
-    return {"survives": not decisive, "depends_on": listed(decisive, len(decisive)) or None}
+    return _depending_on(decisive)
 
 
 def share_survival(
@@ -55,11 +56,19 @@ def difference_survival(
 ) -> pl.DataFrame:
     """For score differences. `shift` and `widening` are panelists × pairs."""
     estimate, lo, hi = pairs.select("estimate", "lo", "hi").to_numpy().T
-    margin, verdicts = pairs["margin"][0], pairs["verdict"].to_numpy()
-    without = pair_verdict(*moved(estimate, lo, hi, shift, widening), margin)
+    margin, verdicts = pairs["margin"][0], pairs["verdict"].to_numpy().astype(str)
     # Where only the unpooled interval stood in the way of `similar`, it still does.
-    without[(without == "similar") & (pair_verdict(lo, hi, margin) != verdicts)] = "inconclusive"
-    rows: list[Row] = [{} if np.isnan(known) else {"survives": True} for known in estimate]
-    for pair in np.flatnonzero((without != verdicts).any(axis=0) & ~np.isnan(estimate)):
-        rows[pair] = survival(verdicts[pair], without[:, pair].tolist(), panelists)
+    held = pair_verdict(lo, hi, margin) != verdicts
+    changes = np.zeros((len(pairs), len(panelists)), bool)
+    # A person at a time, since hundreds of products have very many pairs.
+    for j, own in enumerate(zip(shift, widening, strict=True)):
+        without = pair_verdict(*moved(estimate, lo, hi, *own), margin)
+        changes[:, j] = np.where(held & (without == "similar"), "inconclusive", without) != verdicts
+    names, rows = np.array(panelists), [{} if np.isnan(x) else _SURVIVES for x in estimate]
+    for pair in np.flatnonzero(changes.any(axis=1) & ~np.isnan(estimate)):
+        rows[pair] = _depending_on(names[changes[pair]].tolist())
     return pairs.hstack(pl.DataFrame(rows, {"survives": pl.Boolean, "depends_on": pl.String}))
+
+
+def _depending_on(decisive: list[str]) -> Row:
+    return {"survives": not decisive, "depends_on": listed(decisive, len(decisive)) or None}

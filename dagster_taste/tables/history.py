@@ -122,5 +122,5 @@ HISTORY_TABLES = (
     STANDING_HISTORY,
     PRODUCT_HISTORY,
 )
-NO_TRENDS = PANELIST_HISTORY.frame().with_columns(standing=pl.lit(None, pl.Float64))
+NO_TRENDS = pl.DataFrame(schema={**PANELIST_HISTORY.schema, "standing": pl.Float64})
 """The form of `Published.trends`, which adds each day's pooled discrimination."""

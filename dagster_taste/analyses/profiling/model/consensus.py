@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import helmert
 from scipy.special import stdtrit
 
-from .contrasts import Attribute, Series, linked_products, stacked
+from .contrasts import Attribute, Series, linked_products, normal_equations, stacked
 
 # Order effects are held near this many residual sds, which keeps a confounded design solvable.
 _ORDER_SD = 0.25
@@ -166,19 +166,23 @@ def leave_one_out(
     by what factor their standard errors grow.
     """
     a, b = np.triu_indices(products, 1)
-    information = np.array([one.basis.information for one in series]) * weights[:, None, None]
-    projections = np.array([one.basis.design.T @ one.y for one in series]) * weights[:, None]
-    total = information.sum(axis=0) + _ridge(projections.shape[1], products)
-    # The first of each stack is with everybody.
-    covariance = np.linalg.inv([total, *(total - information)])
-    effects = np.einsum(
-        "skl,sl->sk",
-        covariance,
-        [projections.sum(axis=0), *(projections.sum(axis=0) - projections)],
-    )
-    difference = effects[:, a] - effects[:, b]
-    variance = covariance[:, a, a] + covariance[:, b, b] - 2 * covariance[:, a, b]
-    return difference[0], difference[1:] - difference[0], np.sqrt(variance[1:] / variance[0])
+    information, projection = normal_equations(series, weights)
+    covariance = np.linalg.inv(information + _ridge(len(projection), products))
+    effects = covariance @ projection
+
+    def of_pairs(matrix: np.ndarray) -> np.ndarray:
+        return matrix.diagonal()[a] + matrix.diagonal()[b] - 2 * matrix[a, b]
+
+    variance = of_pairs(covariance)
+    shift, widening = np.zeros((2, len(series), len(a)), np.float32)
+    for i, (one, weight) in enumerate(zip(series, weights, strict=True)):
+        # By Woodbury's identity, which needs only the products that this person tasted.
+        x, used = one.basis.compact, one.basis.used
+        reach = x @ covariance[used]
+        gain = np.linalg.solve(np.eye(len(x)) / weight - reach[:, used] @ x.T, reach).T
+        moved = gain @ (x @ effects[used] - one.y)
+        shift[i], widening[i] = moved[a] - moved[b], np.sqrt(1 + of_pairs(gain @ reach) / variance)
+    return effects[a] - effects[b], shift, widening
 
 
 def unpooled_reach(series: list[Series], products: int) -> np.ndarray:

@@ -1,11 +1,12 @@
 """Reducing scores to independent contrasts that are free of level and sitting effects."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import polars as pl
-from scipy.linalg import null_space
+from scipy.linalg import null_space, solve_triangular
 from scipy.sparse.csgraph import connected_components
 
 from ..settings import ProfileSettings
@@ -23,21 +24,22 @@ _TINY = 1e-9
 class ContrastBasis:
     """The contrasts among some servings, shared by every series scored on just those."""
 
-    indicators: np.ndarray
-    """Servings × (products, then positions)."""
     rotation: np.ndarray
     """Contrasts × servings."""
+    used: np.ndarray
+    """A mask of the products, then the positions, that occur. In a large study few do."""
+    compact: np.ndarray
+    """Contrasts × those that occur."""
     d: np.ndarray
     """A contrast's variance is noise² + disagreement² × d."""
     log_whitening: float
 
     @cached_property
     def design(self) -> np.ndarray:
-        return self.rotation @ self.indicators
-
-    @cached_property
-    def information(self) -> np.ndarray:
-        return self.design.T @ self.design
+        """Contrasts × all products, then all positions."""
+        design = np.zeros((len(self.d), len(self.used)))
+        design[:, self.used] = self.compact
+        return design
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,7 +164,7 @@ class _Bases:
     def _build(self, servings: np.ndarray, sitting_ratio: float) -> ContrastBasis:
         sitting, product, position = servings.T[:, :, None]
         sittings = (sitting == np.unique(sitting)).astype(float)
-        products = (product == np.arange(self.products)).astype(float)
+        products = (product == np.unique(product)).astype(float)
         if np.isinf(sitting_ratio):
             basis, log_whitening = null_space(sittings.T).T, 0.0
         else:
@@ -171,9 +173,18 @@ class _Bases:
             variance = 1 + sitting_ratio * load
             basis, log_whitening = (axes / np.sqrt(variance)).T @ basis, np.log(variance).sum()
         d, axes = np.linalg.eigh(basis @ products @ products.T @ basis.T)
-        indicators = np.hstack([products, position == np.arange(self.positions)])
+        indicators = np.hstack(
+            [product == np.arange(self.products), position == np.arange(self.positions)]
+        )
+        rotation, used = axes.T @ basis, indicators.any(axis=0)
         # Rounding makes the d of a repeat exactly 0.
-        return ContrastBasis(indicators, axes.T @ basis, np.abs(d).round(10), float(log_whitening))
+        return ContrastBasis(
+            rotation,
+            used,
+            rotation @ indicators[:, used],
+            np.abs(d).round(10),
+            float(log_whitening),
+        )
 
 
 def _series(rows: pl.DataFrame, bases: _Bases) -> list[Series]:
@@ -200,9 +211,23 @@ def _series(rows: pl.DataFrame, bases: _Bases) -> list[Series]:
     return max(map(given, _RATIOS), key=_restricted_likelihood)
 
 
+def normal_equations(
+    series: list[Series], weights: Iterable[np.ndarray | float]
+) -> tuple[np.ndarray, np.ndarray]:
+    """X'WX and X'Wy, given the weight of each series or of each of its contrasts."""
+    size = len(series[0].basis.used)
+    information, projection = np.zeros((size, size)), np.zeros(size)
+    for one, weight in zip(series, weights, strict=True):
+        used, weighted = one.basis.used, one.basis.compact.T * weight
+        information[np.ix_(used, used)] += weighted @ one.basis.compact
+        projection[used] += weighted @ one.y
+    return information, projection
+
+
 def _product_information(series: list[Series], products: int) -> np.ndarray:
-    none = np.zeros((products, products))
-    return sum((one.basis.information[:products, :products] for one in series), none)
+    if not series:
+        return np.zeros((products, products))
+    return normal_equations(series, [1] * len(series))[0][:products, :products]
 
 
 def _efficiency(kept: list[Series], full: list[Series], products: int) -> float:
@@ -226,14 +251,23 @@ def _restricted_likelihood(series: list[Series]) -> float:
     varying = [one for one in series if one.varies]
     if not varying:
         return 0.0
-    design, d, y = stacked(varying)
     whitening = sum(one.basis.log_whitening for one in varying)
+    d, y = (
+        np.concatenate(each)
+        for each in zip(*((one.basis.d, one.y) for one in varying), strict=True)
+    )
+    # The effects that can be estimated are the same whatever the weights.
+    size, axes = np.linalg.eigh(normal_equations(varying, [1] * len(varying))[0])
+    unknown = axes[:, size < _TINY * size.max()]
+    rank, filler = len(size) - unknown.shape[1], unknown @ unknown.T
 
     def given(disagreement_ratio: float) -> float:
-        sd = np.sqrt(1 + disagreement_ratio * d)
-        effects, _, rank, singular = np.linalg.lstsq(design / sd[:, None], y / sd, rcond=_TINY)
-        squares = np.sum(((y - design @ effects) / sd) ** 2) + _TINY * (y @ y)
-        log_volume = np.log(sd).sum() + np.log(singular[:rank]).sum() + whitening / 2
+        weights = (1 / (1 + disagreement_ratio * one.basis.d) for one in varying)
+        information, projection = normal_equations(varying, weights)
+        root, variance = np.linalg.cholesky(information + filler), 1 + disagreement_ratio * d
+        explained = np.sum(solve_triangular(root, projection, lower=True) ** 2)
+        squares = max(np.sum(y**2 / variance) - explained, 0) + _TINY * (y @ y)
+        log_volume = np.log(variance).sum() / 2 + np.log(root.diagonal()).sum() + whitening / 2
         return float(-log_volume - (len(y) - rank) / 2 * np.log(squares))
 
     return max(map(given, _RATIOS))
