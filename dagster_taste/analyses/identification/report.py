@@ -40,7 +40,7 @@ def _private_pages(published: Published, paths: dict[str, str]) -> Iterator[tupl
     tables, limits = published.tables, published.settings.limits
     for who, path in paths.items():
         advice = references_to_practise(tables, who, limits)
-        headline = "A few things, with your panel leader." if advice else "Nothing stands out."
+        headline = "Try this, with your panel leader." if advice else "Nothing stands out."
         answers = [
             *qualification_headline(tables, who),
             *own_standing(tables, who),

@@ -28,11 +28,16 @@ class ContrastBasis:
     """Contrasts × servings."""
     used: np.ndarray
     """A mask of the products, then the positions, that occur. In a large study few do."""
-    compact: np.ndarray
-    """Contrasts × those that occur."""
+    indicators: np.ndarray
+    """Servings × those that occur."""
     d: np.ndarray
     """A contrast's variance is noise² + disagreement² × d."""
     log_whitening: float
+
+    @cached_property
+    def compact(self) -> np.ndarray:
+        """Contrasts × the products and positions that occur."""
+        return self.rotation @ self.indicators
 
     @cached_property
     def design(self) -> np.ndarray:
@@ -176,12 +181,12 @@ class _Bases:
         indicators = np.hstack(
             [product == np.arange(self.products), position == np.arange(self.positions)]
         )
-        rotation, used = axes.T @ basis, indicators.any(axis=0)
+        rotation, used = axes.T @ basis, indicators.sum(axis=0) > 0
         # Rounding makes the d of a repeat exactly 0.
         return ContrastBasis(
             rotation,
             used,
-            rotation @ indicators[:, used],
+            indicators[:, used],
             np.abs(d).round(10),
             float(log_whitening),
         )

@@ -83,7 +83,7 @@ def _attribute(
     pattern, sittings = np.concatenate([product.mean(axis=0), order.mean(axis=0)]), []
     for index, one in enumerate(fit.attribute.series):
         left, (_, sitting) = (
-            one.scores - one.basis.indicators @ pattern,
+            one.scores - one.basis.indicators @ pattern[one.basis.used],
             np.unique(one.sittings, return_inverse=True),
         )
         sizes = np.bincount(sitting)

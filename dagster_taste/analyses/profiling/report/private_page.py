@@ -159,7 +159,7 @@ def _practice(
     advice = (references or advice)[:MOST_EXERCISES]
     missed = _missed_aims(row, limits)
     if advice:
-        headline = "A few things, with your panel leader."
+        headline = "Try this, with your panel leader."
     elif concerned or past["alert"].tail(1).count():
         headline = "Go over the references with your panel leader."
     elif missed:
