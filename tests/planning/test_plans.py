@@ -78,14 +78,16 @@ def test_a_filled_in_plan_passes_every_check(tmp_path, options):
     words = {
         "Choice": ["first", "second"],
         "Answer": ["same", "different"],
-        "Correct": ["yes", "no"],
     }
     answers = 0
     for header, *cells in book.active.columns:
         for cell in cells:
             assert cell.data_type != "f"
             if cell.value is None:
-                cell.value = rng.choice(words.get(header.value, np.arange(1, 9, 0.5))).item()
+                offered = words.get(header.value, np.arange(1, 9, 0.5))
+                if header.value == "Chosen code":
+                    offered = [cell.offset(column=-1).value]
+                cell.value = rng.choice(offered).item()
                 answers += 1
     book.save(tmp_path / "sheet.xlsx")
     study = validate(read_study(tmp_path))

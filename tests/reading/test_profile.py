@@ -30,7 +30,7 @@ def test_other_ways_of_saving_give_the_same_rows(case, clean):
 
 def test_labels_stay_text(clean):
     assert len(clean) == 144
-    assert clean[0] == ("001", "1", "1", 1, "Crème", "Bitter", 5.2, None, None)
+    assert clean[0] == ("001", "1", "1", 1, "Crème", "Bitter", 5.2, *[None] * 4)
     assert "NA" in {row[0] for row in clean}
 
 
