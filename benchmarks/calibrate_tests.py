@@ -129,7 +129,7 @@ ERRORS = {
 }
 
 if __name__ == "__main__":
-    chosen = options(__doc__, ["all"], runs=400)
+    chosen = options(__doc__, ["all"], runs=1000)
     rows = (
         (
             name,
