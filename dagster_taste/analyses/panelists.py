@@ -41,7 +41,10 @@ PANELISTS = Verdicts(
 def panel_headlines(tables: Tables, known_answers: bool) -> Iterator[Headline]:
     """Who needs attention and, if anybody has, who has changed."""
     performance = in_order(tables["panelist_performance"], "panelist")
-    flagged = _named(performance.filter(verdict="flag"), "reasons")
+    first = tables["training_priorities"].sort("rank", descending=True)
+    start = dict(first.select("panelist", "start_with").rows())
+    flags = performance.filter(verdict="flag").select("panelist", "reasons").drop_nulls()
+    flagged = [About.of(who, why, start.get(who)) for who, why in flags.rows()]
     panel, verdicts = counted(performance.height, "panelist"), set(performance["verdict"])
     needs = f"{len(flagged)} of {panel} {'needs' if len(flagged) == 1 else 'need'} attention."
     tone: Tone = "bad" if flagged else "good" if verdicts == {"ok"} else "caution"
@@ -91,7 +94,7 @@ def with_standing(people: pl.DataFrame, tables: Tables) -> pl.DataFrame:
 def own_standing(tables: Tables, who: str) -> list[Headline]:
     """For a private page. A first study says nothing that the page does not."""
     words = {
-        "ok": "you are doing well",
+        "ok": "you meet the mark on average",
         "watch": "something may be worth a look",
         "flag": "some practice would help",
         "unknown": "it is too early to tell how you do",

@@ -8,15 +8,18 @@ import numpy as np
 import polars as pl
 import tomlkit
 
+from dagster_taste.kinds.a_not_a.simulator import simulate_a_not_a
 from dagster_taste.kinds.consumer.simulator import simulate_consumers
 from dagster_taste.kinds.difference_from_control.simulator import CONTROL, simulate_lots
 from dagster_taste.kinds.forced_choice.simulator import simulate_forced_choice
 from dagster_taste.kinds.identification.simulator import simulate_screening
+from dagster_taste.kinds.in_out.simulator import simulate_votes
 from dagster_taste.kinds.preference.simulator import simulate_preference
 from dagster_taste.kinds.profile.quality_simulator import simulate_spikes, simulate_storage
 from dagster_taste.kinds.profile.simulator import REALISTIC, complete_design, simulate_profile
 from dagster_taste.kinds.ranking.simulator import simulate_rankings
 from dagster_taste.kinds.same_different.simulator import simulate_same_different
+from dagster_taste.kinds.threshold.simulator import simulate_thresholds
 from dagster_taste.planning.simulated import Simulated, numbered
 from dagster_taste.planning.trial_plan import Trial
 from dagster_taste.reading.study_files import SETTINGS_FILE
@@ -61,6 +64,9 @@ def write_demo(folder: Path) -> list[Path]:
         ),
         "demo-ranking": simulate_rankings({"Classic": 1.0, "Dark 70": 0.0, "Milk": 0.3}, 40, 1),
         "demo-triangle": simulate_forced_choice("triangle", 1.8, Trial(15, answers=4), 1),
+        "demo-a-not-a": simulate_a_not_a(1.0, 30, 1, 1),
+        "demo-threshold": simulate_thresholds(12, 1),
+        "demo-wrappers": simulate_votes({"Control": 0.1, "Reel 7": 0.1, "Reel 8": 0.9}, 10, 1),
     }
     studies |= _quality_lab()
     for name, simulated in studies.items():

@@ -60,7 +60,7 @@ def index_page(
         ),
     ]
     headlines = [headline for headline, _ in overviews]
-    return render(Page("Studies", facts, headlines, [Section("", listings)]))
+    return render(Page("Studies", facts, headlines, [Section("", listings, ["Lots"])]))
 
 
 def _status(row: Mapping[str, Any]) -> Cell:

@@ -9,7 +9,6 @@ import dagster as dg
 
 from dagster_taste import kinds
 from dagster_taste.assets.metadata import table_contents
-from dagster_taste.kinds import demo
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.warehouse.query import query
 from dagster_taste.lab.warehouse.store import study_states, study_tables
@@ -25,12 +24,7 @@ HISTORY = dg.AssetKey(["taste", "panelist_history"])
 def test_the_demo_publishes_every_kind_and_its_suggested_query_finds_the_slip(
     tmp_path, monkeypatch, without_dagster
 ):
-    lab, whole = Lab.at(tmp_path), demo.write_demo
-    # These differ from Monday's only in their numbers.
-    repeats = tuple(f"demo-lots-{day}" for day in ("tue", "wed", "fri"))
-    monkeypatch.setattr(
-        demo, "write_demo", lambda to: [s for s in whole(to) if s.name not in repeats]
-    )
+    lab = Lab.at(tmp_path)
     monkeypatch.setattr(sys, "argv", [str(Path(sys.executable).with_name("taste"))])
     result = taste(lab, "demo")
     assert result.exit_code == 0

@@ -48,7 +48,7 @@ def test_a_mended_fault_is_forgotten_and_a_new_one_is_not_diluted():
 def test_an_attribute_that_is_missed_again_and_again_is_named_and_is_no_verdict():
     found = standing(1, 1, 1, 1, Sour=[0, 0.1, -0.1, 0], Sweet=[1, 0, 1, 1], Salt=[0, 0, 1.2, 1.1])
     assert (found["verdict"], found["misses"]) == ("ok", "Sour")
-    assert standing(1, 1, Sour=[-1, -0.9])["reasons"].endswith("Sour backwards.")
+    assert standing(1, 1, Sour=[-1, -0.9])["reasons"].endswith("Sour backwards, over 2 studies.")
 
 
 def alerts(*levels, absent=None):

@@ -121,7 +121,7 @@ def _changed(tables: Tables, alerts: Sequence[Sequence[str]]) -> Headline:
     if not measured["panelist"].is_duplicated().any():
         return Headline(question, "Too early to tell: nobody has been measured in two studies.")
     headline = "Over all attributes, no present panelist is shown to be worse than they were."
-    return Headline(question, headline, "plain" if _flagged(tables) else "good")
+    return Headline(question, headline, "plain" if _flagged(tables) else "good", topic="History")
 
 
 def _flagged(tables: Tables) -> list[Headline]:
@@ -130,7 +130,9 @@ def _flagged(tables: Tables) -> list[Headline]:
     flags = in_order(tables["flags"].filter(study=latest), "panelist")
     lines = [About.of(*row) for row in flags.select("panelist", "reasons").rows()]
     headline = f"The latest study, {latest}, flagged {counted(len(lines), 'panelist')}."
-    return [Headline("Who needs attention?", headline, "bad", lines)] if lines else []
+    return (
+        [Headline("Who needs attention?", headline, "bad", lines, topic="Roster")] if lines else []
+    )
 
 
 def _improved(people: pl.DataFrame) -> list[Headline]:

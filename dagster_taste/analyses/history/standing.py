@@ -73,7 +73,7 @@ def pooled_discrimination(studies: Sequence[Row], attributes: Sequence[Row], lim
     cause = (
         f"separates them only {max(scale_use, 0):.0%} as much as the panel does"
         if scale_use * error < 1
-        else f"scatters {error:.2f} times as much as a typical panelist"
+        else f"departs from the panel {error:.2f} times as much as a typical panelist"
     )
     poor = (
         f"tells the products apart poorly over {counted(len(pooled), 'study', 'studies')} "
@@ -82,7 +82,9 @@ def pooled_discrimination(studies: Sequence[Row], attributes: Sequence[Row], lim
     concerns, missed = {poor: mass[limits.discrimination > _GRID].sum()}, []
     since = [row for row in attributes if row["turn"] >= pooled[0]["turn"]]
     for name, count, (_, p_misses, p_reversed) in _ways(since, np.clip(scale_use, 0.5, 1.2)):
-        concerns[f"scores {name} backwards."] = p_reversed
+        concerns[f"scores {name} backwards, over {counted(count, 'study', 'studies')}."] = (
+            p_reversed
+        )
         if count > 1 and p_misses >= limits.flag_probability:
             missed.append(name)
     verdict, reasons = graded(concerns, limits)

@@ -53,5 +53,9 @@ def tasters_headlines(
     holds = "" if lines else f" {which} holds without them."
     text = f"Not all: {names} also judged.{holds}"
     yield Headline(
-        "Were the tasters qualified?", text, "bad" if lines else "caution", clipped(lines, 12)
+        "Were the tasters qualified?",
+        text,
+        "bad" if lines else "caution",
+        clipped(lines, 12),
+        topic="Lots",
     )

@@ -48,7 +48,7 @@ def todays_lots(verdicts: pl.DataFrame, links: Mapping[str, str]) -> Overview:
         folded=len(lots) > 15,
         searched=len(lots) > 15,
     )
-    return Headline("Which lots can go?", text, tone, lines), table
+    return Headline("Which lots can go?", text, tone, lines, topic="Lots"), table
 
 
 def standing_lots(verdicts: pl.DataFrame) -> list[Row]:

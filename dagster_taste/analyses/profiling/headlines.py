@@ -45,4 +45,4 @@ def _priority(row: dict[str, Any]) -> str:
         return Evidence.of(text, attribute=row["attribute"])
     words = _FAULTS[row["problem"]]
     fault = words[-1].format(row["attribute"]) if row["attribute"] else words[0]
-    return About.of(row["panelist"], f"{fault}. {row['advice']}", row["attribute"])
+    return About.of(row["panelist"], f"{fault}. {row['advice']}", row["start_with"])

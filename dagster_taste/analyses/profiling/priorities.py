@@ -73,9 +73,13 @@ def from_known_answers(
 def _item(
     who: str | None, attribute: str | None, problem: str, gain: float, first: Iterable[str] = ()
 ) -> Row:
-    start = f" Start with {names}." if (names := listed(first)) else ""
+    first = list(first)
+    start = f" Start with {listed(first)}." if first else ""
     row = {"panelist": who, "attribute": attribute, "problem": problem, "gain": gain}
-    return row | {"advice": f"{PRACTICE[problem]}.{start}"}
+    return row | {
+        "advice": f"{PRACTICE[problem]}.{start}",
+        "start_with": attribute or next(iter(first), None),
+    }
 
 
 def _shared(missed: pl.Expr) -> pl.Expr:

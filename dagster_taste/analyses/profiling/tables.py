@@ -64,6 +64,7 @@ TRAINING_PRIORITIES = Table(
     text("panelist", "Who; NULL for the whole panel."),
     text("attribute", "On what; NULL for all attributes."),
     text("problem", f"One of: {', '.join(PRACTICE)}."),
+    text("start_with", "The attribute to begin with."),
     text("advice", "What to do, in plain sentences."),
     number("gain", "The share by which mending it would raise the panel's signal over its error."),
 )

@@ -13,6 +13,8 @@ from dagster_taste.report.page import ATTRIBUTE, Element, Figure, Published, Rep
 from .headlines import whole
 from .tables import SHELF_LIFE, SHELF_LIFE_RISK
 
+# Layers can be set side by side only if they share this very object.
+_ROWS = source("rows")
 _AGE = alt.X(
     "time:Q", scale=alt.Scale(nice=False, zero=False), axis=alt.Axis(tickCount=6, title="Age")
 )
@@ -53,10 +55,10 @@ def _stated(rows: pl.DataFrame, lives: pl.DataFrame) -> pl.DataFrame:
 
 def _stated_marks() -> list[alt.Chart]:
     return [
-        source("rows")
-        .mark_rect(color=charts.AMBER, opacity=0.15)
-        .encode(x="min(earliest):Q", x2="max(latest):Q"),
-        source("rows").mark_rule(color=charts.AMBER, strokeWidth=2).encode(x="max(life):Q"),
+        _ROWS.mark_rect(color=charts.AMBER, opacity=0.15).encode(
+            x="min(earliest):Q", x2="max(latest):Q"
+        ),
+        _ROWS.mark_rule(color=charts.AMBER, strokeWidth=2).encode(x="max(life):Q"),
     ]
 
 
@@ -72,10 +74,8 @@ def _by_product(layers: list[alt.Chart], products: int) -> dict[str, Any]:
 def _risk(tables: Tables) -> Figure:
     lives = tables[SHELF_LIFE.name]
     y = alt.Y("probability:Q", title="Chance of being past the margin")
-    curve = (
-        source("rows")
-        .mark_line(color=BLUE)
-        .encode(x=_AGE, y=y.scale(domain=[0, 1]).axis(format=".0%", values=[0, 0.5, 1]))
+    curve = _ROWS.mark_line(color=BLUE).encode(
+        x=_AGE, y=y.scale(domain=[0, 1]).axis(format=".0%", values=[0, 0.5, 1])
     )
     return Figure(
         "When it no longer keeps",
@@ -95,7 +95,7 @@ def _trends(tables: Tables) -> Figure | None:
     rows = in_order(tables["product_trends"], "attribute", "product").sort(
         -size, maintain_order=True
     )
-    base = source("rows").encode(x=_AGE)
+    base = _ROWS.encode(x=_AGE)
     y = alt.Y("estimate:Q", title="Change (score units)")
     tips = [
         "time:Q",

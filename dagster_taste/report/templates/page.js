@@ -38,7 +38,9 @@ function widget(control, parent) {
     }
     offered = values;
     const usual = values.at(control.slider ? -1 : 0);
-    const value = [chosen.get(control.column), control.start].find((v) => values.includes(v)) ?? usual;
+    // A sentence says Product 1 where the data say 1.
+    const wanted = chosen.get(control.column);
+    const value = [wanted, String(wanted).replace(/^Product /, ""), control.start].find((v) => values.includes(v)) ?? usual;
     input.value = values.indexOf(value);
     if (control.slider) shown.textContent = `${value} of ${usual}`;
     return value;
@@ -54,9 +56,21 @@ for (const bar of document.querySelectorAll(".shared")) {
 }
 
 function fitted(spec, room) {
-  if (room > NARROW || !spec.usermeta?.fits) return spec;
+  if (room > NARROW) return spec;
+  if (spec.columns) return { ...spec, columns: Math.max(1, Math.floor((spec.columns * room) / 900)) };
+  if (!spec.usermeta?.fits) return spec;
   const config = { ...spec.config, axisY: { labelLimit: 0, labelExpr: ENDS_KEPT } };
   return { ...spec, config, width: room, autosize: { type: "fit-x", contains: "padding" } };
+}
+
+// Marks the chosen panelist's name, and brings it into view in a chart that scrolls sideways.
+function pointOut(chart) {
+  for (const text of chart.querySelectorAll("text")) {
+    if (text.classList.toggle("pointed", text.textContent === chosen.get("panelist"))) {
+      chart.scrollLeft += text.getBoundingClientRect().left - innerWidth / 2;
+    }
+  }
+  chart.parentNode.classList.toggle("wide", chart.scrollWidth > chart.clientWidth + 4);
 }
 
 function chartView(figure) {
@@ -77,7 +91,7 @@ function chartView(figure) {
       });
       return slider ? `${label.toLowerCase()} ${value}` : value;
     });
-    if (showing === JSON.stringify(names)) return;
+    if (showing === JSON.stringify(names)) return void drawn.then(() => pointOut(chart));
     showing = JSON.stringify(names);
     const datasets = Object.fromEntries(
       sets.map(({ name, columns, rows }) => [
@@ -104,6 +118,7 @@ function chartView(figure) {
       .finally(() => {
         chart.style.minHeight = "";
         chart.style.setProperty("--drawn", `${chart.querySelector("svg")?.getAttribute("width") ?? 0}px`);
+        pointOut(chart);
         figure.dataset.drawn = "";
       });
   };

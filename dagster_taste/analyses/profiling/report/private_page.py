@@ -17,12 +17,21 @@ from dagster_taste.analyses.qualification.private_page import (
 )
 from dagster_taste.analyses.qualification.tables import PANELIST_QUALIFICATION
 from dagster_taste.report.cells import number, ranged
-from dagster_taste.report.page import Element, Headline, Listing, Page, Published, Section, Tone
+from dagster_taste.report.page import (
+    Element,
+    Headline,
+    Listing,
+    Page,
+    Published,
+    Section,
+    Tables,
+    Tone,
+)
 from dagster_taste.study import listed
+from dagster_taste.tables.history import STANDING_HISTORY
 from dagster_taste.text.second_person import to_you
 from ..settings import Limits
-from ..tables import PRACTICE
-from ..verdicts import causes, is_poor
+from ..tables import PRACTICE, TRAINING_PRIORITIES
 from .known_answers import known_answers
 from .panel_charts import profile_rows
 from .private_charts import MOST_ATTRIBUTES, against_panel, by_attribute, over_time, rates_over_time
@@ -85,7 +94,7 @@ def private_pages(published: Published) -> Iterator[tuple[str, Page]]:
             *([overall] if reasons or not qualified else []),
             *own_standing(tables, who),
             *_change(past, row["verdict"]),
-            _practice(row, own, limits, past, references_to_practise(tables, who, limits)),
+            _practice(row, own, limits, past, tables),
         ]
         results: list[Element | None] = [_overall(row, limits), *known]
         scored, earlier = list[Element](), list[Element]()
@@ -144,19 +153,26 @@ def _practice(
     attributes: pl.DataFrame,
     limits: Limits,
     past: pl.DataFrame,
-    references: list[str],
+    tables: Tables,
 ) -> Headline:
-    """Advice on all attributes at once is only for someone whose verdict gives cause."""
-    concerned = row["verdict"] in ("flag", "watch")
-    overall = causes(row, attributes.to_dicts(), limits) if is_poor(row, limits) else []
-    # The attributes come worst first, and one is enough to start on.
-    having = attributes.drop_nulls("problem").select("problem", "attribute").rows()
-    first = dict(reversed(having))
-    items = [(problem, first.get(problem)) for problem in overall if problem in _EXERCISES]
-    items += [item for item in having if item not in items]
-    advice = [_EXERCISES[problem].format(name or "one attribute") for problem, name in items]
+    """It starts with what the panel leader is told, and gives each exercise once."""
+    who = row["panelist"]
+    standing = tables[STANDING_HISTORY.name].filter(panelist=who)["verdict"]
+    concerned = not {"flag", "watch"}.isdisjoint([row["verdict"], *standing])
+    told = tables[TRAINING_PRIORITIES.name].filter(panelist=who).sort("rank")
+    first: dict[str, str | None] = {}
+    for problem, name in (
+        *told.select("problem", "start_with").rows(),
+        *attributes.select("problem", "attribute").rows(),
+    ):
+        first[problem] = first.get(problem) or name
+    exercises = [
+        _EXERCISES[p].format(name or "one attribute")
+        for p, name in first.items()
+        if p in _EXERCISES
+    ]
     # Known answers say what went wrong. The model sees only that someone differs from the rest.
-    advice = (references or advice)[:MOST_EXERCISES]
+    advice = (references_to_practise(tables, who, limits) or exercises)[:MOST_EXERCISES]
     missed = _missed_aims(row, limits)
     if advice:
         headline = "Try this, with your panel leader."
