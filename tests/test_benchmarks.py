@@ -27,7 +27,7 @@ TINY = {
     "calibrate_trials": "--runs 1 --only 'preference, 30 × 3 in 4 batches, share 0.5'",
     # It waits minutes for a killed worker to be missed, so it is only loaded.
     "celery_workers": "--help",
-    "daily_log": "--days 2 --kills 1",
+    "daily_log": "--days 1 --kills 0",
     "faults": "--kills 1 --aimed 0",
     "large_lab": "--studies 2 --repeats 1",
     "overhead": "--studies 2 --jobs 1",

@@ -20,7 +20,7 @@ def with_named_products(tables: Tables) -> Tables:
 
 def shared_suffix(tables: Tables) -> str:
     """What all of three or more attributes end in, from a dash, a colon or a bracket on."""
-    names = tables["scores"]["attribute"].unique().to_list()
+    names = tables["scores"]["attribute"].drop_nulls().unique().to_list()
     letters = takewhile(lambda own: len(set(own)) == 1, zip(*map(reversed, names), strict=False))
     ending = "".join(own[0] for own in letters)[::-1]
     found = re.search(r"( [-–] |: | [(\[]).{3,}", ending)

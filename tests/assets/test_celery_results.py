@@ -16,8 +16,8 @@ pytestmark = pytest.mark.skipif(not shutil.which("redis-server"), reason="needs 
 
 WORKER = """
 import time
-from dagster_taste.orchestration.celery_app import _Beating, app
-@app.task(name="wait", base=_Beating)
+from dagster_taste.orchestration.celery_app import _WithHeartbeat, app
+@app.task(name="wait", base=_WithHeartbeat)
 def wait(seconds):
     time.sleep(seconds)
     return "a preview"

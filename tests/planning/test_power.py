@@ -23,14 +23,10 @@ def test_pooling_makes_a_lone_difference_harder_and_no_difference_rare():
 
 
 def test_single_forced_choices_have_the_exact_power():
-    # 24 right of 50 is the least whose 95% interval lies above one third.
-    assert (
-        stats.binomtest(24, 50).proportion_ci().low
-        > 1 / 3
-        > stats.binomtest(23, 50).proportion_ci().low
-    )
+    # ISO 4120 asks for 23 right of 50.
+    assert stats.binom.sf(22, 50, 1 / 3) < 0.05 < stats.binom.sf(21, 50, 1 / 3)
     chance = forced_choice_power(Trial(50, 1), PROTOCOLS["triangle"], 1.5)
-    assert chance == pytest.approx(stats.binom.sf(23, 50, 0.5065), abs=0.002)
+    assert chance == pytest.approx(stats.binom.sf(22, 50, 0.5065), abs=0.002)
 
 
 def test_preference_is_binomial_without_effects_and_needs_batches_with_them():
@@ -54,6 +50,6 @@ def test_the_search_finds_the_first_size_that_is_enough():
 
 def test_the_command_answers_and_asks_for_what_it_needs():
     result = CliRunner().invoke(main, ["power", "--kind", "2-afc", "--d-prime", "1"])
-    assert "Chance of detecting a d′ of 1: 92%" in result.stdout
+    assert "Chance of detecting a d′ of 1: 96%" in result.stdout
     result = CliRunner().invoke(main, ["power", "--difference", "1"])
     assert (result.exit_code, "--noise (or --like STUDY)" in result.output) == (2, True)

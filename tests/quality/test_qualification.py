@@ -117,7 +117,7 @@ def test_the_shared_training_round(shared, tmp_path):
         False,
     )
     page = (results.write_report(tmp_path / "report").parent / "panelists/T12.html").read_text()
-    assert "Cardboard - rate 0 to 3 and Sunstruck - rate 0 to 3 references side by side" in page
+    assert "Cardboard and Sunstruck references side by side" in page
     assert "use more of the scale" not in page
 
 

@@ -39,13 +39,11 @@ def test_the_headline_the_grid_and_private_pages_give_the_published_verdicts(stu
     for who, verdict in verdicts.items():
         page = pages[report.people[who]]
         assert page.headlines[0].tone == TONES[verdict]
-        practice = " ".join(page.headlines[-1].details)
-        lost = problems.filter(pl.col("problem").is_in(["misses", "reversed"]), panelist=who)
-        assert all(attribute in practice for attribute in lost["attribute"])
-        if len(missed := lost.filter(problem="misses")):
-            worst = missed.filter(pl.col("scale_use") == pl.min("scale_use"))["attribute"]
-            starts = (line.split("Start with ")[-1] for line in page.headlines[-1].details)
-            assert any(line.startswith(tuple(worst)) for line in starts)
+        practice = page.headlines[-1].details
+        told = tables["training_priorities"].filter(panelist=who).sort("rank")["start_with"]
+        assert len(set(practice)) == len(practice) <= 3
+        assert practice or problems.filter(panelist=who).is_empty()
+        assert all(practice[0].startswith(f"On {name},") for name in told.head(1).drop_nulls())
         assert len(render(page).encode()) < 150_000
 
 
@@ -53,7 +51,10 @@ def test_the_comparison_and_the_map_give_the_published_differences(study):
     tables, _, blocks = study
     picker = blocks["Two products compared"]
     shown = {
-        (picker.products[a], picker.products[b], name): (float(size.split()[0]), verdict)
+        (picker.products[a], picker.products[b], name): (
+            float(size.split()[0]),
+            verdict.removesuffix(", borderline"),
+        )
         for a, b, (name,), size, verdict in picker.rows
     }
     for a, b, name, estimate, verdict in (

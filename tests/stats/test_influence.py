@@ -48,7 +48,7 @@ def test_exact_kinds_agree_with_really_leaving_each_person_out():
     decisive = []
     for simulated in (
         simulate_same_different([["A"], ["B"]], Trial(4, 5), 1),
-        *(simulate_forced_choice("triangle", 1.8, Trial(14, 1), seed) for seed in range(4)),
+        *(simulate_forced_choice("triangle", 1.8, Trial(14, 1), seed) for seed in range(10)),
     ):
         study = simulated.study()
         (pair,) = analyse(study).tables["product_differences"].to_dicts()

@@ -154,9 +154,9 @@ def test_pages_follow_a_late_study_and_a_private_one_names_nobody_else(tmp_path)
     assert paths["panels"].stat().st_mtime_ns == untouched
 
     own = (lab.reports / "week 3/panelists/Quentin.html").read_text()
-    assert all(text in own for text in ("2026-01-15", "Scatters", ">25%<"))
+    assert all(text in own for text in ("2026-01-15", "You scatter", ">25%<"))
     assert not re.search("Ysolde|Xerxes|Wilhelmina|>75%<", own)
-    assert "Scatters" not in (lab.reports / "week 3/panelists/Ysolde.html").read_text()
+    assert "You scatter" not in (lab.reports / "week 3/panelists/Ysolde.html").read_text()
     assert "2026-01-22" not in (lab.reports / "week 2/panelists/Quentin.html").read_text()
 
     (shown,) = (lab.reports / "panels").glob("*.html")

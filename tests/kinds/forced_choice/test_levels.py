@@ -31,5 +31,5 @@ def test_the_level_is_that_of_the_exact_test():
         < 0.05
         < binomtest(31, 51, alternative="greater").pvalue
     )
-    assert verdict("2-afc", 32, 51) == verdict("2-afc", 31, 51, alpha=0.05) == "inconclusive"
-    assert verdict("2-afc", 32, 51, alpha=0.05) == "different"
+    assert verdict("2-afc", 32, 51, alpha=0.025) == verdict("2-afc", 31, 51) == "inconclusive"
+    assert verdict("2-afc", 32, 51) == "different"

@@ -58,7 +58,7 @@ def test_each_pair_gets_its_own_verdict_whichever_way_it_was_served():
         ("A", "C", "similar"),
         ("C", "D", "inconclusive"),
     ]
-    beyond = stats.beta(39, 23).sf(PROTOCOLS["triangle"].chance(1.29))
+    beyond = stats.beta(39, 23).sf(1 / 3 + 0.2 * 2 / 3)
     assert differences["probability"][0] == pytest.approx(beyond)
 
 
