@@ -1,6 +1,6 @@
 """The verdicts in `panelist_performance`, which profiles and tests of known answers both give."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import polars as pl
 
@@ -38,11 +38,14 @@ PANELISTS = Verdicts(
 )
 
 
-def panel_headlines(tables: Tables, known_answers: bool) -> Iterator[Headline]:
-    """Who needs attention and, if anybody has, who has changed."""
+def panel_headlines(
+    tables: Tables, known_answers: bool, start: Mapping[str, str] = {}
+) -> Iterator[Headline]:
+    """Who needs attention and, if anybody has, who has changed.
+
+    `start` has, by person, the attribute at which their link to the evidence opens.
+    """
     performance = in_order(tables["panelist_performance"], "panelist")
-    first = tables["training_priorities"].sort("rank", descending=True)
-    start = dict(first.select("panelist", "start_with").rows())
     flags = performance.filter(verdict="flag").select("panelist", "reasons").drop_nulls()
     flagged = [About.of(who, why, start.get(who)) for who, why in flags.rows()]
     panel, verdicts = counted(performance.height, "panelist"), set(performance["verdict"])

@@ -33,7 +33,8 @@ def headlines(tables: Tables) -> Iterator[Headline]:
             topic="Training",
             table="training_priorities",
         )
-    yield from panel_headlines(tables, Qualification().has_results(tables))
+    start = dict(items.reverse().select("panelist", "start_with").rows())
+    yield from panel_headlines(tables, Qualification().has_results(tables), start)
     # Pairs of ages say less than the trends do, and spikes are meant to differ.
     if not (ShelfLife().has_results(tables) or was_training(tables)):
         yield score_headline(tables["product_differences"])
