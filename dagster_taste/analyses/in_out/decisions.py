@@ -1,6 +1,5 @@
 """A lot's share of "out" against the limit, and against that of the control of its own sittings."""
 
-import math
 from typing import Any
 
 import polars as pl
@@ -9,6 +8,7 @@ from scipy.special import bdtr, bdtrc
 from dagster_taste.analyses.controls import FEWEST_TASTERS
 from dagster_taste.analyses.forced_choice.model.protocols import exact_interval
 from dagster_taste.analyses.lots.tables import LOT_DECISIONS
+from dagster_taste.stats.rates import fisher_p
 from dagster_taste.study import Results, Study, counted
 from .settings import InOutLimits, InOutSettings
 from .tables import IN_OUT_VOTES
@@ -64,13 +64,6 @@ def decision(lot: Votes, control: Votes | None, limits: InOutLimits) -> dict[str
         return decided("retest", "Fewer than three people tasted the control beside it.")
     if bdtr(out, tasters, limit) > risk:
         return decided("retest", "That is too near the limit for so few tasters.")
-    if control and _p_worse(lot, control) <= risk:
+    if control and fisher_p(lot, control) <= risk:
         return decided("retest", "That is under the limit, but clearly more than the control.")
     return decided("accept")
-
-
-def _p_worse(lot: Votes, control: Votes) -> float:
-    """Fisher's exact test, one-sided."""
-    out = lot[0] + control[0]
-    ways = (math.comb(lot[1], k) * math.comb(control[1], out - k) for k in range(lot[0], out + 1))
-    return sum(ways) / math.comb(lot[1] + control[1], out)

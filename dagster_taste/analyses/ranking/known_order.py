@@ -62,7 +62,7 @@ def refuse_unfit_order(scores: pl.DataFrame, settings: RankingSettings, log: Log
     if backwards := set(rates.filter(pl.col("marked") < 1 / 3)["series"]):
         turned = [own[:: -1 if n in backwards else 1] for n, own in enumerate(settings.order)]
         log.add("unfit_order.backwards", ("If rank 1 is the other end", {"order": turned}))
-    elif settings.order and pairs.is_empty():
+    elif pairs.is_empty():
         log.add("unfit_order.unranked")
 
 

@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 from scipy.special import ndtr, ndtri
-from scipy.stats import hypergeom
 
 from dagster_taste.rules import finding
+from dagster_taste.stats.rates import fisher_p
 from dagster_taste.study import Results, Study
 from dagster_taste.tables.records import PRODUCT_DIFFERENCES
 from ..settings import ForcedChoiceSettings
@@ -29,7 +29,8 @@ def analyse(study: Study[ForcedChoiceSettings]) -> Results:
     differences, tests, findings = [], [], []
     for (name,), own in sorted(rows.filter(~_IS_A).partition_by("product_a", as_dict=True).items()):
         both = pl.concat([reference, own])
-        said, served = np.array([_tally(reference), _tally(own)]).T
+        tallies = np.array([_tally(reference), _tally(own)])
+        said, served = tallies.T
         key = dict(
             zip(("product_a", "product_b"), sorted([reference["product_a"][0], name]), strict=True)
         )
@@ -37,10 +38,10 @@ def analyse(study: Study[ForcedChoiceSettings]) -> Results:
         tests.append(
             key
             | {"correct": int(said[0] + served[1] - said[1]), "total": int(served.sum())}
-            | {"guessing": 0.5, "p_value": fisher(said, served), "method": "fisher"}
+            | {"guessing": 0.5, "p_value": fisher_p(*tallies), "method": "fisher"}
             | dict(zip(("d_prime", "d_prime_lo", "d_prime_hi"), _interval(d, se), strict=True))
         )
-        if fisher(said[::-1], served[::-1]) < SUSPICIOUS:
+        if fisher_p(*tallies[::-1]) < SUSPICIOUS:
             counts = tests[-1]
             findings.append(
                 finding("worse_than_guessing", correct=counts["correct"], total=counts["total"])
@@ -48,7 +49,7 @@ def analyse(study: Study[ForcedChoiceSettings]) -> Results:
         effect = _design_effect(both)
         se *= np.sqrt(effect)
         verdict = "similar" if abs(d) + ndtri(1 - settings.beta) * se < margin else "inconclusive"
-        if fisher(np.round(said / effect), np.round(served / effect)) < settings.alpha:
+        if fisher_p(*np.round(tallies / effect)) < settings.alpha:
             verdict = "different"
         differences.append(
             key
@@ -70,10 +71,6 @@ def d_prime(said: np.ndarray, served: np.ndarray) -> tuple[float, float]:
     z = ndtri(rate)
     variance = 2 * np.pi * np.exp(z**2) * rate * (1 - rate) / served
     return float(z[0] - z[1]), float(np.sqrt(variance.sum()))
-
-
-def fisher(said: np.ndarray, served: np.ndarray) -> float:
-    return float(hypergeom.sf(said[0] - 1, served.sum(), said.sum(), served[0]))
 
 
 def _tally(rows: pl.DataFrame) -> tuple[int, int]:
