@@ -9,8 +9,10 @@ data {
   int<lower=1> K; // coefficients, which belong to no group
   vector[K] prior_mean;
   vector<lower=0>[K] prior_sd;
-  array[N + 1] int fixed_starts;
-  array[fixed_starts[N + 1] - 1] int fixed_columns;
+  int<lower=1> D; // distinct rows of their design, which many cells share
+  array[N] int<lower=1, upper=D> fixed_row;
+  array[D + 1] int fixed_starts;
+  array[fixed_starts[D + 1] - 1] int fixed_columns;
   vector[size(fixed_columns)] fixed_weights;
 
   int<lower=0> G; // groups of effects
@@ -24,7 +26,7 @@ data {
   // A normal approximation to each effect's likelihood, given the coefficients. It only
   // reparameterises the model: a poor one costs time, never accuracy.
   vector<lower=0>[Q] information;
-  vector[N] working;
+  vector[Q] score_at_zero; // less the weighted logits of the distinct rows
   array[Q + 1] int weighted_starts;
   array[weighted_starts[Q + 1] - 1] int weighted_columns;
   vector[size(weighted_columns)] weighted_weights;
@@ -40,11 +42,12 @@ transformed parameters {
   vector[K] coefficient = sqrt(1 + inflation) * marginal;
   vector[Q] effect;
   {
-    vector[N] logits = csr_matrix_times_vector(N, K, fixed_weights, fixed_columns, fixed_starts, coefficient);
+    vector[D] fixed = csr_matrix_times_vector(D, K, fixed_weights, fixed_columns, fixed_starts, coefficient);
+    vector[N] logits = fixed[fixed_row];
     if (Q > 0) {
       vector[Q] signed_sd = sinh(asinh_sd)[group];
       vector[Q] conditional_sd = inv_sqrt(1 + square(signed_sd) .* information);
-      vector[Q] score = csr_matrix_times_vector(Q, N, weighted_weights, weighted_columns, weighted_starts, working - logits);
+      vector[Q] score = score_at_zero - csr_matrix_times_vector(Q, D, weighted_weights, weighted_columns, weighted_starts, fixed);
       vector[Q] standardised = conditional_sd .* (z + conditional_sd .* signed_sd .* score);
       effect = signed_sd .* standardised;
       // Each effect is normal with its group's sd.

@@ -47,21 +47,26 @@ class Choices:
     def with_groups(self, groups: Sequence[Effect]) -> "Choices":
         return replace(self, groups={group: self.groups[group] for group in groups})
 
-    def logits(self, draws: Draws, most: int) -> np.ndarray:
-        """Draws × cells, for at most so many evenly spaced draws."""
-        coefficients = np.hstack([draws["coefficient"], draws["effect"]])
-        return coefficients[:: -(-len(coefficients) // most)] @ self.design.T
+    @staticmethod
+    def coefficients(draws: Draws, most: int) -> np.ndarray:
+        """Draws × columns of the design, for at most so many evenly spaced draws."""
+        step = -(-len(draws["coefficient"]) // most)
+        return np.hstack([draws["coefficient"][::step], draws["effect"][::step]])
 
     def stan_data(self) -> dict[str, Any]:
         group, (cells, fixed) = self._group_index(), self.fixed.shape
         grouped, (weight, working) = self.design[:, fixed:], self._linearised()
         # The groups share a cell's evidence.
         weighted = sparse.csr_array(grouped.T * weight / max(len(self.groups), 1))
+        distinct, row = np.unique(self.fixed, axis=0, return_inverse=True)
+        in_row = sparse.csr_array((np.ones(cells), (np.arange(cells), row)))
         return {
             "N": cells,
             "answers": self.answers,
             "successes": self.successes,
             "K": fixed,
+            "D": len(distinct),
+            "fixed_row": row + 1,
             "prior_mean": self.prior_mean,
             "prior_sd": self.prior_sd,
             "G": len(self.groups),
@@ -69,10 +74,10 @@ class Choices:
             "group": group + 1,
             "flattening": [self.flattening.get(name, 0.0) for name in self.groups],
             "information": (weighted * grouped.T).sum(axis=1),
-            "working": working,
-            **_rows("fixed", self.fixed),
+            "score_at_zero": weighted @ working,
+            **_rows("fixed", distinct),
             **_rows("grouped", grouped),
-            **_rows("weighted", weighted),
+            **_rows("weighted", weighted @ in_row),
         }
 
     def _linearised(self) -> tuple[np.ndarray, np.ndarray]:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from arviz_stats.base import array_stats
+from scipy import sparse
 from scipy.special import log_expit
 
 from dagster_taste.analyses.choices import Choices
@@ -11,6 +12,8 @@ from dagster_taste.inference.sampler import Draws
 
 _DRAWS = 2000
 _RELIABLE_K = 0.7
+# All the answers of a large trial would fill the memory.
+_AT_ONCE = 1000
 
 
 def compare(fits: dict[str, tuple[Choices, Draws]]) -> list[dict[str, Any]]:
@@ -21,12 +24,9 @@ def compare(fits: dict[str, tuple[Choices, Draws]]) -> list[dict[str, Any]]:
     given, weight = counts > 0, counts[counts > 0]
     pointwise, unreliable = {}, {}
     for name, (nested, draws) in fits.items():
-        logits = nested.logits(draws, _DRAWS)
-        log_likelihood = log_expit(np.hstack([logits, -logits])[:, given])
-        distinct, which = np.unique(log_likelihood[0], return_index=True, return_inverse=True)[1:]
-        elpd, k, _ = array_stats.loo(log_likelihood.T[distinct, None, :])
-        pointwise[name] = elpd[which]
-        unreliable[name] = np.average(k[which] > _RELIABLE_K, weights=weight)
+        answers = sparse.vstack([nested.design, -nested.design], format="csr")[given]
+        pointwise[name], k = _leave_one_out(answers, nested.coefficients(draws, _DRAWS))
+        unreliable[name] = np.average(k > _RELIABLE_K, weights=weight)
     best = max(pointwise.values(), key=lambda elpd: elpd @ weight)
     rows = []
     for name, elpd in pointwise.items():
@@ -42,3 +42,16 @@ def compare(fits: dict[str, tuple[Choices, Draws]]) -> list[dict[str, Any]]:
             }
         )
     return rows
+
+
+def _leave_one_out(answers: sparse.csr_array, coefficients: np.ndarray) -> np.ndarray:
+    """Each answer's elpd and Pareto k, given the design of its logit."""
+    _, distinct, which = np.unique(
+        answers @ coefficients[0], return_index=True, return_inverse=True
+    )
+    by_draw = np.ascontiguousarray(coefficients.T)
+    parts = [
+        array_stats.loo(log_expit(answers[some] @ by_draw)[:, None, :])[:2]
+        for some in np.split(distinct, range(_AT_ONCE, len(distinct), _AT_ONCE))
+    ]
+    return np.hstack(parts)[:, which]

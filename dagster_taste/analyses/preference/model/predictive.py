@@ -35,7 +35,7 @@ class Predictive:
             .then("successes")
             .otherwise(pl.col("answers") - pl.col("successes")),
         ).with_columns(SORTED_PAIR)
-        chance = expit(model.choices.logits(draws, _REPLICATIONS))
+        chance = expit(model.choices.coefficients(draws, _REPLICATIONS) @ model.choices.design.T)
         replicated = np.random.default_rng(seed).binomial(model.choices.answers, chance)
         as_is = (one < other).to_numpy()
         return cls(
