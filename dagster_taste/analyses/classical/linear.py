@@ -107,7 +107,9 @@ class Factors:
 
 
 def _basis(columns: np.ndarray) -> np.ndarray:
-    return _cached_basis(np.ascontiguousarray(columns).tobytes(), columns.shape)
+    # In a large study, a panelist meets few of the products.
+    met = columns[:, columns.any(axis=0)]
+    return _cached_basis(met.tobytes(), met.shape)
 
 
 @lru_cache(maxsize=256)

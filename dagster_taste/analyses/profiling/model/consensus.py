@@ -97,11 +97,10 @@ def consensus(
     (split, backwards), patterns = camps(attribute, products), {}
     prior = np.diag(np.where(is_product, error2 / product.sd**2, _ORDER_SD**-2))
     for i, one in enumerate(series):
-        own, ys = weighted[who == i].T, y[who == i]
-        others = np.linalg.solve(
-            information + prior - own @ one.basis.design, projection - own @ ys
-        )
-        patterns[one] = stretch * one.basis.design @ others * (not split)
+        rows = who == i
+        own, x = weighted[rows].T, design[rows]
+        others = np.linalg.solve(information + prior - own @ x, projection - own @ y[rows])
+        patterns[one] = np.zeros(len(x)) if split else stretch * x @ others
     linked = linked_products(series, products)
     spreads = unit, np.sqrt(noise2), np.sqrt(tau2)
     return Consensus(

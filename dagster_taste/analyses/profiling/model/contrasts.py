@@ -39,7 +39,7 @@ class ContrastBasis:
         """Contrasts × the products and positions that occur."""
         return self.rotation @ self.indicators
 
-    @cached_property
+    @property
     def design(self) -> np.ndarray:
         """Contrasts × all products, then all positions."""
         design = np.zeros((len(self.d), len(self.used)))
@@ -120,12 +120,10 @@ def reduce_scores(scores: pl.DataFrame, settings: ProfileSettings) -> Panel:
         .with_columns(serving=pl.struct(serving).rle_id())
         .sort("attribute", "serving")
     )
-    bases = _Bases(len(products), len(positions))
+    by_name = {name: rows for (name,), rows in indexed.group_by("attribute", maintain_order=True)}
+    series = _best_series(by_name, len(products), len(positions))
     steps = steps_and_ends(scores, settings)
-    attributes = [
-        Attribute(name, _series(rows, bases), *steps[name])
-        for (name,), rows in indexed.group_by("attribute", maintain_order=True)
-    ]
+    attributes = [Attribute(name, series[name], *steps[name]) for name in by_name]
     repeated = 1 - scores.n_unique(["panelist", "product", "attribute"]) / scores.height
     servings, replicated = indexed["serving"].n_unique(), repeated >= _LEAST_REPEATED_SHARE
     return Panel(labels("panelist"), products, positions, attributes, servings, replicated)
@@ -153,29 +151,28 @@ def steps_and_ends(scores: pl.DataFrame, settings: ProfileSettings) -> dict[str,
 
 
 class _Bases:
-    """Builds each distinct basis once."""
+    """Builds each distinct basis once, for one variance of sittings."""
 
-    def __init__(self, products: int, positions: int) -> None:
-        self.products, self.positions = products, positions
-        self._built: dict[tuple[bytes, float], ContrastBasis] = {}
+    def __init__(self, products: int, positions: int, sitting_ratio: float) -> None:
+        self.products, self.positions, self.sitting_ratio = products, positions, sitting_ratio
+        self._built: dict[bytes, ContrastBasis] = {}
 
-    def of(self, servings: np.ndarray, sitting_ratio: float) -> ContrastBasis:
+    def of(self, servings: np.ndarray) -> ContrastBasis:
         """`servings` has a row of sitting, product and position for each score."""
-        key = (servings.tobytes(), sitting_ratio)
-        if key not in self._built:
-            self._built[key] = self._build(servings, sitting_ratio)
+        if (key := servings.tobytes()) not in self._built:
+            self._built[key] = self._build(servings)
         return self._built[key]
 
-    def _build(self, servings: np.ndarray, sitting_ratio: float) -> ContrastBasis:
+    def _build(self, servings: np.ndarray) -> ContrastBasis:
         sitting, product, position = servings.T[:, :, None]
         sittings = (sitting == np.unique(sitting)).astype(float)
         products = (product == np.unique(product)).astype(float)
-        if np.isinf(sitting_ratio):
+        if np.isinf(self.sitting_ratio):
             basis, log_whitening = null_space(sittings.T).T, 0.0
         else:
             basis = null_space(np.ones((1, len(servings)))).T
             load, axes = np.linalg.eigh(basis @ sittings @ sittings.T @ basis.T)
-            variance = 1 + sitting_ratio * load
+            variance = 1 + self.sitting_ratio * load
             basis, log_whitening = (axes / np.sqrt(variance)).T @ basis, np.log(variance).sum()
         d, axes = np.linalg.eigh(basis @ products @ products.T @ basis.T)
         indicators = np.hstack(
@@ -198,22 +195,36 @@ def _series(rows: pl.DataFrame, bases: _Bases) -> list[Series]:
     indices, scores, mended = (
         np.split(rows[name].to_numpy(), starts[1:]) for name in ("serving", "score", "mended")
     )
+    return [
+        Series(int(panelist), bases.of(served), index, served[:, 0], *scored)
+        for panelist, served, index, *scored in zip(
+            panelists, servings, indices, scores, mended, strict=True
+        )
+    ]
 
-    def given(sitting_ratio: float) -> list[Series]:
-        return [
-            Series(int(panelist), bases.of(served, sitting_ratio), index, served[:, 0], *scored)
-            for panelist, served, index, *scored in zip(
-                panelists, servings, indices, scores, mended, strict=True
-            )
-        ]
 
-    within_sittings, within_panelists = given(np.inf), given(0.0)
-    if _efficiency(within_sittings, within_panelists, bases.products) >= _LEAST_EFFICIENCY:
-        return within_sittings
-    if not any(series.y.size for series in within_sittings):
-        return within_panelists
-    # Products must be compared across sittings, so the sittings' covariance is whitened away.
-    return max(map(given, _RATIOS), key=_restricted_likelihood)
+def _best_series(
+    attributes: dict[str, pl.DataFrame], products: int, positions: int
+) -> dict[str, list[Series]]:
+    """Each attribute's series, with the treatment of sittings that suits it."""
+
+    def given(sitting_ratio: float, names: Iterable[str]) -> dict[str, list[Series]]:
+        bases = _Bases(products, positions, sitting_ratio)
+        return {name: _series(attributes[name], bases) for name in names}
+
+    best, likelihood = given(np.inf, attributes), {}
+    for name, within_panelists in given(0.0, attributes).items():
+        if _efficiency(best[name], within_panelists, products) < _LEAST_EFFICIENCY:
+            if any(series.y.size for series in best[name]):
+                likelihood[name] = -np.inf
+            best[name] = within_panelists
+    # Where products must be compared across sittings, the sittings' covariance is whitened away.
+    # A ratio at a time, since the bases of all ratios together can fill the memory.
+    for ratio in _RATIOS:
+        for name, series in given(ratio, likelihood).items():
+            if (own := _restricted_likelihood(series)) > likelihood[name]:
+                best[name], likelihood[name] = series, own
+    return best
 
 
 def normal_equations(
