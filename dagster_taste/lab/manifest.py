@@ -45,19 +45,18 @@ class Manifest:
                 (draft / page).parent.mkdir(parents=True, exist_ok=True)
                 (draft / page).write_bytes(html.encode())
                 pages.append(page)
-            with self._editing():
+            with self.editing():
                 if target.is_dir():
                     _remove(target)
                 draft.replace(target)
                 self._entries[entry] = stamp, pages
 
-    def keep_only(self, wanted: Callable[[], Iterable[str]]) -> None:
-        """Removes every entry but the wanted ones, and lists those that are yet to be written."""
-        with self._editing():
-            kept = {entry: self._entries.get(entry, ("", [])) for entry in wanted()}
-            for entry in self._entries.keys() - kept.keys():
-                self.remove(entry)
-            self._entries = kept
+    def keep_only(self, wanted: Iterable[str]) -> None:
+        """While `editing`, removes all other entries, and lists those yet to be written."""
+        kept = {entry: self._entries.get(entry, ("", [])) for entry in wanted}
+        for entry in self._entries.keys() - kept.keys():
+            self.remove(entry)
+        self._entries = kept
 
     def remove(self, entry: str) -> None:
         _remove(self._lab.reports / entry)
@@ -78,7 +77,8 @@ class Manifest:
         self._entries = json.loads(self._file.read_bytes()) if self._file.exists() else {}
 
     @contextmanager
-    def _editing(self) -> Iterator[None]:
+    def editing(self) -> Iterator[None]:
+        """Keeps other processes from the manifest, and then saves what has changed."""
         with self._lock(""):
             self._load()
             before = dict(self._entries)

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 from filelock import FileLock
@@ -20,6 +21,7 @@ from dagster_taste.lab.activity import checksum, last_change
 from dagster_taste.lab.backlog import backlog
 from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.manifest import Manifest, Pages
+from dagster_taste.lab.warehouse.files import reading
 from dagster_taste.lab.warehouse.panels import (
     HistoryEntry,
     history_entries,
@@ -83,10 +85,11 @@ def refresh_after(lab: Lab, study: str) -> dict[str, str]:
 
     Meanwhile the index and the panels' pages are only kept from falling far behind.
     """
-    states, waiting = study_states(lab), False
+    waiting = False
     with suppress(SettingsError):
+        states = study_states(lab) if (due := backlog(lab)) else {}
         # A failed study stays in the backlog, and may not be run again soon.
-        waiting = any(s not in states or states[s].status != "failed" for s in backlog(lab))
+        waiting = any(s not in states or states[s].status != "failed" for s in due)
     return refresh_reports(lab, study if waiting else None)
 
 
@@ -95,8 +98,7 @@ def refresh_reports(lab: Lab, only: str | None = None) -> dict[str, str]:
 
     Returns, by study, why any could not be written.
     """
-    manifest, failures = prune_reports(lab), {}
-    rows, entries = overview(lab), history_entries(lab)
+    (manifest, rows, entries), failures = prune_reports(lab), {}
     folders, panels = file_names(row["study"] for row in rows), panel_paths(lab, entries)
     for row in (row for row in rows if only in (None, row["study"])):
         study = row["study"]
@@ -117,24 +119,22 @@ def refresh_reports(lab: Lab, only: str | None = None) -> dict[str, str]:
         return _write_overviews(lab) | failures
 
 
-def prune_reports(lab: Lab) -> Manifest:
-    """Removes the pages of studies and panels that are gone."""
-
-    def wanted() -> list[str]:
-        folders = [*file_names(study_states(lab)).values()]
-        panels = [
-            f"{PANELS}/{page.name}" for page in panel_paths(lab, history_entries(lab)).values()
-        ]
-        return [*folders, *panels, _INDEX] if folders else []
-
+def prune_reports(lab: Lab) -> tuple[Manifest, list[dict[str, Any]], dict[str, HistoryEntry]]:
+    """Removes the pages of what is gone. Also returns the `overview` and `history_entries`."""
     manifest = Manifest(lab)
-    manifest.keep_only(wanted)
-    return manifest
+    # Read while editing, or the pages of a study that was published meanwhile would go.
+    with manifest.editing():
+        with reading(lab):
+            rows, entries = overview(lab), history_entries(lab)
+        folders = file_names(row["study"] for row in rows).values()
+        panels = [f"{PANELS}/{page.name}" for page in panel_paths(lab, entries).values()]
+        manifest.keep_only([*folders, *panels, _INDEX] if rows else [])
+    return manifest, rows, entries
 
 
 def _write_overviews(lab: Lab) -> dict[str, str]:
     """The panels' pages and the index."""
-    manifest, rows, entries = prune_reports(lab), overview(lab), history_entries(lab)
+    manifest, rows, entries = prune_reports(lab)
     folders = file_names(row["study"] for row in rows)
     links = {s: f"{name}/{_INDEX}" for s, name in folders.items() if (lab.reports / name).exists()}
     stale, failures, panels = {row["study"] for row in rows if row["stale"]}, dict[str, str](), {}
@@ -189,9 +189,10 @@ def _write(manifest: Manifest, entry: str, stamp: str, draw: partial[Pages]) -> 
 
 def _study_pages(lab: Lab, study: str, upward: list[Cell]) -> Pages:
     log.info("Writing the report of %s", study)
-    tables = study_tables(lab, study)
+    with reading(lab):
+        tables, history = study_tables(lab, study), trends(lab, study)
     settings = kept_settings(lab, study, tables["studies"]["kind"][0])
-    published = Published(study, tables, settings, trends(lab, study))
+    published = Published(study, tables, settings, history)
     return ((path, render(page)) for path, page in study_pages(published, upward))
 
 
@@ -199,7 +200,9 @@ def _panel_page(lab: Lab, panel: str, verdicts: pl.DataFrame, links: Mapping[str
     # Altair is slow to import, and a run that changes nothing draws nothing.
     from dagster_taste.analyses.history.panel_page import panel_page
 
-    alerts = [alert for alert in standing_alerts(lab) if alert[2] == panel]
+    with reading(lab):
+        alerts = [alert for alert in standing_alerts(lab) if alert[2] == panel]
+        tables = panel_tables(lab, panel)
     upward = {study: f"../{link}" for study, link in links.items()}
     overviews = _overviews(verdicts.filter(panel=panel), upward)
-    return [("", panel_page(panel, panel_tables(lab, panel), alerts, overviews, upward))]
+    return [("", panel_page(panel, tables, alerts, overviews, upward))]

@@ -8,6 +8,7 @@ import os
 import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from filelock import FileLock
@@ -17,10 +18,29 @@ from dagster_taste.lab.folder import Lab
 from dagster_taste.lab.warehouse import history, schema
 from dagster_taste.lab.warehouse.connection import Connection, StorageError, connect, literal
 
+_READING: ContextVar[tuple[Lab, Connection] | None] = ContextVar("reading", default=None)
+
 
 @contextmanager
 def reading(lab: Lab) -> Iterator[Connection]:
-    """The working database, read-only. A lab from an earlier release first gains what is new."""
+    """The working database, read-only. Writers wait meanwhile, so do nothing slow within it.
+
+    Reads within a read share its connection, since opening one costs more than most queries.
+    """
+    if (outer := _READING.get()) and outer[0] == lab:
+        yield outer[1]
+        return
+    with _complete(lab) as connection:
+        token = _READING.set((lab, connection))
+        try:
+            yield connection
+        finally:
+            _READING.reset(token)
+
+
+@contextmanager
+def _complete(lab: Lab) -> Iterator[Connection]:
+    """A lab from an earlier release first gains what is new."""
     with _locked(lab), connect(_working(lab)) as connection:
         schema.check_format(connection)
         if schema.is_complete(connection):
