@@ -6,12 +6,20 @@ BIN := .venv/bin
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml requirements.txt
-	test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/python -m pip install --quiet uv; }
-	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv -r requirements.txt -e .
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv
+
+# Only what `taste` itself needs, at the pinned versions.
+.venv/runnable: pyproject.toml requirements.txt | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv -c requirements.txt -e .
 	touch $@
 
-demo: install
+.venv/installed: pyproject.toml requirements.txt | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv -r requirements.txt -e .
+	touch $@ .venv/runnable
+
+demo: .venv/runnable
 	$(BIN)/taste demo
 
 # Compiled here, or each `taste` that the tests start might do it again.

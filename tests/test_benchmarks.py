@@ -29,6 +29,8 @@ TINY = {
     "celery_workers": "--help",
     "daily_log": "--days 1 --kills 0",
     "faults": "--kills 1 --aimed 0",
+    # It installs everything afresh, so it is only loaded.
+    "first_run": "--help",
     "large_lab": "--studies 2 --repeats 1",
     "overhead": "--studies 2 --jobs 1",
     "reading": "--scores 6000 --only wide long headers paths workbook",

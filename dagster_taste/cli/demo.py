@@ -3,12 +3,15 @@
 import shlex
 import shutil
 import sys
+import threading
+from contextlib import suppress
 
 import click
 
 from dagster_taste.cli.options import chosen_lab, lab_option
-from dagster_taste.cli.run import announce, run_studies
+from dagster_taste.cli.run import announce, logged_to_terminal, run_studies
 from dagster_taste.cli.terminal import plain
+from dagster_taste.errors import TasteError
 
 _QUERY = "select date, panelist, noise, alert from panelist_history where alert is not null"
 
@@ -30,13 +33,17 @@ def demo() -> None:
     folder = lab.private / "demo"
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
-    click.echo("Simulating the demo's studies", err=True)
-    if not (lab.inbox / LOG).exists():
-        # The log as it was first typed, so that the record has a correction in it.
-        write_log(folder / LOG, corrected=False)
-        deliver(lab, [folder / LOG])
-        run_backlog(lab, [MISLABELLED], announce)
-    studies = write_demo(folder)
+    with logged_to_terminal():
+        threading.Thread(target=_compile_ahead, daemon=True).start()
+        click.echo("Simulating the demo's studies", err=True)
+        if not (lab.inbox / LOG).exists():
+            # The log as it was first typed, so that the record has a correction in it.
+            write_log(folder / LOG, corrected=False)
+            deliver(lab, [folder / LOG])
+            run_backlog(lab, [MISLABELLED], announce)
+            index = plain(str(lab.reports / "index.html"))
+            click.echo(f"The first report is ready. Others will join it in {index}", err=True)
+        studies = write_demo(folder)
     if not run_studies(lab, studies, brief=True):
         raise SystemExit(1)
 
@@ -54,3 +61,13 @@ def demo() -> None:
         f"  {taste} ui          # the assets, checks and runs, in a browser\n"
         f"  {taste} run PATH    # your own session files"
     )
+
+
+def _compile_ahead() -> None:
+    """On a new machine, the models compile while the studies that need none are run."""
+    from dagster_taste.inference.programs import compile_all
+    from dagster_taste.inference.toolchain import find_toolchain
+
+    # The first fit then tries again, and says why it failed.
+    with suppress(TasteError, OSError):
+        compile_all(find_toolchain())

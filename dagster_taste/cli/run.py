@@ -5,7 +5,7 @@ import signal
 import textwrap
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -55,7 +55,7 @@ def run_studies(
     from dagster_taste.lab.reports import panel_paths, refresh_reports
     from dagster_taste.lab.sources import inbox_studies
     from dagster_taste.lab.vanished import find_vanished, note_vanished
-    from dagster_taste.lab.warehouse.files import recover
+    from dagster_taste.lab.warehouse.files import reading, recover
     from dagster_taste.lab.warehouse.panels import history_entries
     from dagster_taste.lab.warehouse.store import study_states
     from dagster_taste.orchestration.forgetting import finish_forgetting
@@ -64,7 +64,7 @@ def run_studies(
 
     recover(lab)
     told: set[str] = set()
-    with relayed(lambda _, text: click.echo(f"  {plain(text)}", err=True)), _term_interrupts():
+    with logged_to_terminal(), _term_interrupts():
         finish_forgetting(lab)
         given = _studies_of(lab, deliver(lab, paths, name))
         before = study_states(lab)
@@ -84,7 +84,8 @@ def run_studies(
         note_vanished(lab, vanished := find_vanished(lab))
         unreported = refresh_reports(lab)
         send_waiting(lab)
-    states = study_states(lab)
+    with reading(lab):
+        states, entries = study_states(lab), history_entries(lab)
     inbox = [study for study in inbox_studies(lab) if study in states]
     if not inbox:
         click.echo(
@@ -97,7 +98,6 @@ def run_studies(
     shown.sort(key=lambda study: study in unpublished)
     news = shown if len(shown) <= _IN_FULL else [s for s in shown if s in {*given, *ran}]
     in_full = news if len(news) <= _IN_FULL else []
-    entries = history_entries(lab)
     if brief:
         chosen = {*unpublished, *{entry.panel: study for study, entry in entries.items()}.values()}
         in_full = [study for study in shown if study in chosen]
@@ -195,6 +195,10 @@ def _term_interrupts() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGTERM, before)
+
+
+def logged_to_terminal() -> AbstractContextManager[None]:
+    return relayed(lambda _, text: click.echo(f"  {plain(text)}", err=True))
 
 
 def announce(study: str, number: int, total: int) -> None:

@@ -9,7 +9,9 @@ import re
 import shutil
 import subprocess
 import sys
+from functools import partial
 from importlib.resources import files
+from multiprocessing.pool import ThreadPool
 from pathlib import Path, PurePosixPath
 
 from dagster_taste.cache import cache_folder
@@ -48,10 +50,12 @@ def compiled(program: str, toolchain: Toolchain) -> Path:
 
 
 def compile_all(toolchain: Toolchain) -> list[Path]:
-    names = (file.name for file in (files("dagster_taste") / "stan").iterdir())
-    return [
-        compiled(n.removesuffix(".stan"), toolchain) for n in sorted(names) if n.endswith(".stan")
-    ]
+    """Two at a time, as a compiler can take 3 GB. The longest program goes first."""
+    stan = [file for file in (files("dagster_taste") / "stan").iterdir() if file.is_file()]
+    stan.sort(key=lambda file: len(file.read_bytes()), reverse=True)
+    names = [file.name.removesuffix(".stan") for file in stan if file.name.endswith(".stan")]
+    with ThreadPool(2) as threads:
+        return threads.map(partial(compiled, toolchain=toolchain), names, chunksize=1)
 
 
 def _sources(name: str) -> dict[str, str]:

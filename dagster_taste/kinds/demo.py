@@ -45,13 +45,8 @@ _SLIPPING, _NOISE_BY_WEEK = "P07", (1.0, 1.0, 1.3, 2.0, 2.4)
 
 
 def write_demo(folder: Path) -> list[Path]:
-    """Writes one folder per study, and returns them."""
-    studies = {f"demo-bars-week-{week}": _week(week) for week in range(1, len(_NOISE_BY_WEEK))}
-    studies |= {
-        "demo-bars": _week(len(_NOISE_BY_WEEK)),
-        "demo-less-sugar": simulate_preference(
-            {"Classic": 1.2, "Less sugar": 0.0}, Trial(panelists=60, batches=6), 1
-        ),
+    """Writes one folder per study, and returns them. Those that need no Stan model come first."""
+    studies = {
         "demo-factories": simulate_same_different(
             [["Ghent", "Leeds"], ["Turin"]], Trial(panelists=6, answers=9), 1
         ),
@@ -62,13 +57,19 @@ def write_demo(folder: Path) -> list[Path]:
             jar=["Sweetness", "Cocoa flavour"],
             ticks=["Waxy", "Nutty", "Dry", "Creamy"],
         ),
-        "demo-ranking": simulate_rankings({"Classic": 1.0, "Dark 70": 0.0, "Milk": 0.3}, 40, 1),
-        "demo-triangle": simulate_forced_choice("triangle", 1.8, Trial(15, answers=4), 1),
         "demo-a-not-a": simulate_a_not_a(1.0, 30, 1, 1),
         "demo-threshold": simulate_thresholds(12, 1),
         "demo-wrappers": simulate_votes({"Control": 0.1, "Reel 7": 0.1, "Reel 8": 0.9}, 10, 1),
+        "demo-screening": simulate_screening(8, 2, 1),
+        "demo-less-sugar": simulate_preference(
+            {"Classic": 1.2, "Less sugar": 0.0}, Trial(panelists=60, batches=6), 1
+        ),
+        "demo-triangle": simulate_forced_choice("triangle", 1.8, Trial(15, answers=4), 1),
+        "demo-ranking": simulate_rankings({"Classic": 1.0, "Dark 70": 0.0, "Milk": 0.3}, 40, 1),
+        **_quality_lab(),
+        **{f"demo-bars-week-{week}": _week(week) for week in range(1, len(_NOISE_BY_WEEK))},
+        "demo-bars": _week(len(_NOISE_BY_WEEK)),
     }
-    studies |= _quality_lab()
     for name, simulated in studies.items():
         simulated.write(folder / name)
     write_log(folder / LOG)
@@ -100,7 +101,7 @@ def write_log(folder: Path, corrected: bool = True) -> None:
 
 
 def _quality_lab() -> dict[str, Simulated]:
-    """A screening, a qualification round and a storage test."""
+    """A qualification round and a storage test."""
     tasters = dict.fromkeys(_PANELISTS, (0.92, 0.08)) | {"P02": (0.4, 0.05), "P09": (0.9, 0.65)}
     qualification = simulate_spikes(tasters, 3, 1, confused="P05")
     changes = {
@@ -111,7 +112,6 @@ def _quality_lab() -> dict[str, Simulated]:
         "demo-qualification": _with(
             qualification, panel="demo quality", date=_MONDAY - datetime.timedelta(3)
         ),
-        "demo-screening": simulate_screening(8, 2, 1),
         "demo-storage": simulate_storage(changes, [0, 30, 60, 90, 120], 10, 1, noise=0.8),
     }
 

@@ -14,14 +14,18 @@ RUN_LOCK = "run.lock"
 
 
 def backlog(lab: Lab, among: Sequence[str] | None = None) -> list[str]:
-    """The studies in the inbox that are new, changed, or failed last time."""
+    """The studies in the inbox that are new, changed, or failed last time.
+
+    Those `among` some names keep their order.
+    """
     settings, states = load_lab_settings(lab.settings_file), study_states(lab)
     studies = inbox_studies(lab, among)
     stored = {study: source for study, source in studies.items() if study in states}
     whole = {study: source.paths for study, source in stored.items() if not source.part}
     known = fingerprints(lab, whole, settings) if among is None else {}
     found = {s: known.get(s) or source.fingerprint(settings) for s, source in stored.items()}
-    return [s for s in studies if s not in stored or not states[s].settles(found[s])]
+    ordered = [s for s in dict.fromkeys(among or studies) if s in studies]
+    return [s for s in ordered if s not in stored or not states[s].settles(found[s])]
 
 
 def run_lock(lab: Lab, study: str) -> FileLock:
