@@ -30,11 +30,17 @@ data {
   array[Q + 1] int weighted_starts;
   array[weighted_starts[Q + 1] - 1] int weighted_columns;
   vector[size(weighted_columns)] weighted_weights;
+  // Rough posterior means and sds. On unlike scales, a short warm-up would misjudge the metric.
+  vector[K] marginal_guess;
+  vector<lower=0>[K] marginal_se;
+  vector<lower=0>[G] sd_se;
+  real sd_guess;
 }
 parameters {
-  vector[K] marginal; // the coefficients, averaged over the effects
+  // The coefficients, averaged over the effects.
+  vector<offset=marginal_guess, multiplier=marginal_se>[K] marginal;
   // A group's sd is |sinh| of this. Its logarithm would make a funnel of a group that hardly varies.
-  vector[G] asinh_sd;
+  vector<offset=sd_guess, multiplier=sd_se>[G] asinh_sd;
   vector[Q] z;
 }
 transformed parameters {

@@ -17,6 +17,7 @@ from dagster_taste.inference.sampling import Fit, fit_model
 
 # Short trajectories mostly suffice. A fit that misses the gate goes on without that limit.
 _EFFORT = Effort(warmup=120, draws=600, max_depth=4)
+_USUAL_SD = 0.5
 # Trials record products in serving order, and results name them in sorted order.
 SORTED_PAIR = (
     pl.min_horizontal("product_a", "product_b").alias("product_a"),
@@ -55,9 +56,12 @@ class Choices:
 
     def stan_data(self) -> dict[str, Any]:
         group, (cells, fixed) = self._group_index(), self.fixed.shape
-        grouped, (weight, working) = self.design[:, fixed:], self._linearised()
+        grouped, (weight, working, guess, se) = self.design[:, fixed:], self._linearised()
         # The groups share a cell's evidence.
         weighted = sparse.csr_array(grouped.T * weight / max(len(self.groups), 1))
+        information = (weighted * grouped.T).sum(axis=1)
+        # What each effect tells of its group's sd.
+        on_sd = 2 * (_USUAL_SD * information / (1 + _USUAL_SD**2 * information)) ** 2
         distinct, row = np.unique(self.fixed, axis=0, return_inverse=True)
         in_row = sparse.csr_array((np.ones(cells), (np.arange(cells), row)))
         return {
@@ -73,25 +77,30 @@ class Choices:
             "Q": len(group),
             "group": group + 1,
             "flattening": [self.flattening.get(name, 0.0) for name in self.groups],
-            "information": (weighted * grouped.T).sum(axis=1),
+            "information": information,
+            "marginal_guess": guess,
+            "marginal_se": se,
+            "sd_guess": _USUAL_SD,
+            "sd_se": (1 + np.bincount(group, on_sd, len(self.groups))) ** -0.5,
             "score_at_zero": weighted @ working,
             **_rows("fixed", distinct),
             **_rows("grouped", grouped),
             **_rows("weighted", weighted @ in_row),
         }
 
-    def _linearised(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each cell's weight and working response, from a few steps of a fit without effects."""
+    def _linearised(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """From a few steps of a fit without effects: each cell's weight and working response, and
+        each coefficient with its standard error.
+        """
         logits, precision = np.zeros(len(self.answers)), self.prior_sd**-2.0
         for _ in range(4):
             chance = expit(logits)
             weight = self.answers * chance * (1 - chance)
             working = logits + (self.successes - self.answers * chance) / weight
-            logits = self.fixed @ np.linalg.solve(
-                self.fixed.T * weight @ self.fixed + np.diag(precision),
-                self.fixed.T * weight @ working + precision * self.prior_mean,
-            )
-        return weight, working
+            covariance = np.linalg.inv(self.fixed.T * weight @ self.fixed + np.diag(precision))
+            guess = covariance @ (self.fixed.T * weight @ working + precision * self.prior_mean)
+            logits = self.fixed @ guess
+        return weight, working, guess, np.sqrt(covariance.diagonal())
 
     def _group_index(self) -> np.ndarray:
         sizes = np.array([matrix.shape[1] for matrix in self.groups.values()], dtype=int)
