@@ -12,6 +12,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Sequence
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -20,14 +21,18 @@ SETTINGS = 'kind = "difference-from-control"\npanel = "qc"\nmargin = 1\nsplit = 
 PRODUCTS = ("Vanilla", "Strawberry")
 
 
-def write_log(lab: Path, gaps: list[float], products: tuple[str, ...] = PRODUCTS) -> None:
+def write_log(
+    lab: Path, gaps: list[float], products: Sequence[str] = PRODUCTS, panelists: int = 6
+) -> None:
     """A day for each of the `gaps`, which is how far its lots are from their controls."""
     rows = ["Date,SKU,Lot,Panelist,Difference"]
     for n, gap in enumerate(gaps):
         day, noise = datetime.date(2026, 1, 5) + datetime.timedelta(n), random.Random(n)
         for sku in products:
-            for lot, mean in (("Control", 2), (f"{sku[0]}{n}", 2 + gap)):
-                rows += [f"{day},{sku},{lot},P{p},{noise.gauss(mean, 0.3):.1f}" for p in range(6)]
+            for lot, mean in (("Control", 2), (f"{sku} {n}", 2 + gap)):
+                rows += [
+                    f"{day},{sku},{lot},P{p},{noise.gauss(mean, 0.3):.1f}" for p in range(panelists)
+                ]
     (folder := lab / "inbox/release").mkdir(parents=True, exist_ok=True)
     (folder / "log.csv").write_text("\n".join(rows))
     (folder / "study.toml").write_text(SETTINGS)

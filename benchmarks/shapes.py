@@ -14,6 +14,7 @@ from pathlib import Path
 import duckdb
 import numpy as np
 import polars as pl
+from daily_log import write_log
 from harness import show
 from processes import TASTE, Cost, cost
 
@@ -35,6 +36,7 @@ USUAL = {
     "threshold": {"panelists": 20, "replicates": 1, "steps": 8},
     "a-not-a": {"panelists": 30, "replicates": 1},
     "in-out": {"panelists": 10, "replicates": 1, "products": 3},
+    "split log": {"days": 5, "products": 2, "panelists": 6},
 }
 ANALYSE = "import sys, dagster_taste; dagster_taste.analyse(sys.argv[1])"
 # One tick sees the files, the next finds them settled, and the run that it asks for follows.
@@ -68,23 +70,39 @@ def through(interface: str, study: Path, lab: Path) -> Cost:
     return cost(*commands[interface])
 
 
+def write(study: Path, kind: str, size: dict[str, int], seed: int) -> None:
+    if kind == "split log":
+        products = numbered("SKU ", size["products"])
+        write_log(lab := Path(f"{study}-log"), [0] * size["days"], products, size["panelists"])
+        (lab / "inbox/release").rename(study)
+    elif kind == "preference" and size["products"] > 2:
+        # Ten times the answers too. If everybody met every pair, it would be 190 times.
+        preference(40, size["products"], 800, seed).write(study)
+    else:
+        options = [f"--{dimension}={n}" for dimension, n in size.items()]
+        cost(TASTE, "simulate", study, "--kind", kind, "--seed", seed, *options)
+
+
 def growth(home: Path, kinds: list[str], interfaces: list[str], seed: int) -> Iterator[list[str]]:
     for kind in kinds:
         usual: list[Cost] = []
+        # The scripts of the other two run one study.
+        usable = [each for each in interfaces if kind != "split log" or each in ("check", "run")]
         for grown in (None, *USUAL[kind]):
             study = home / f"{kind}-{grown}"
-            size = [f"--{d}={n * (10 if d == grown else 1)}" for d, n in USUAL[kind].items()]
-            if (kind, grown) == ("preference", "products"):
-                # Ten times the answers too. If everybody met every pair, it would be 190 times.
-                preference(40, 20, 800, seed).write(study)
-            else:
-                cost(TASTE, "simulate", study, "--kind", kind, "--seed", seed, *size)
-            costs = [through(each, study, Path(f"{study}-lab")) for each in interfaces]
+            write(
+                study,
+                kind,
+                {d: n * (10 if d == grown else 1) for d, n in USUAL[kind].items()},
+                seed,
+            )
+            costs = [through(each, study, Path(f"{study}-lab")) for each in usable]
             usual = usual or costs
             cells = [
                 f"× {own.seconds / base.seconds:.1f}" if grown else f"{own.seconds:.1f} s"
                 for own, base in zip(costs, usual, strict=True)
             ]
+            cells += [""] * (len(interfaces) - len(usable))
             peak = max(each.megabytes for each in costs)
             yield [kind, f"10 × {grown}" if grown else "usual", *cells, f"{peak:.0f}"]
 

@@ -6,6 +6,7 @@ Needs R with rjags and lmerTest, for instance from
 """
 
 import argparse
+import shutil
 import statistics
 import subprocess
 import sys
@@ -40,26 +41,29 @@ def against_jags(shared: Path, rscript: str) -> None:
     show("The chocolates", ["Sampler", "CPU seconds"], rows)
 
 
-def whole_commands(shared: Path, rscript: str, repeats: int) -> None:
+def whole_commands(shared: Path, rscript: str, repeats: int, copies: int) -> None:
     """The least of several turns each, since other work only ever adds to a time."""
     folder = shared / "data" / "chocolates"
     small = Path(__file__).parents[1] / "tests" / "cases" / "clean.csv"
     turns = []
     for _ in range(repeats):
-        with tempfile.TemporaryDirectory() as lab:
+        with tempfile.TemporaryDirectory() as home:
+            several = [shutil.copytree(folder, f"{home}/copy-{n}") for n in range(1 + copies)]
             turns.append(
                 [
-                    cost(TASTE, "run", folder, "--lab", lab),
+                    cost(TASTE, "run", folder, "--lab", f"{home}/lab"),
+                    cost(TASTE, "run", *several, "--lab", f"{home}/larger-lab"),
                     cost(rscript, shared / "peers" / "profile_lmer.R", folder / "chocolates.csv"),
                     cost(TASTE, "check", small),
                     cost(sys.executable, "-c", "import great_expectations"),
                 ]
             )
-    run, lmer, check, imported = (min(each).seconds for each in zip(*turns, strict=True))
+    run, more, lmer, check, imported = (min(each).seconds for each in zip(*turns, strict=True))
     rows = [
         (name, f"{ours:.1f}", f"{theirs:.1f}", f"{ours / theirs:.2f}")
         for name, ours, theirs in (
             ("`taste run`, against lmerTest", run, lmer),
+            ("Each further copy in the same run", (more - run) / copies, lmer),
             ("`taste check`, against importing Great Expectations", check, imported),
         )
     ]
@@ -71,10 +75,11 @@ if __name__ == "__main__":
     parser.add_argument("--rscript", default="Rscript")
     parser.add_argument("--shared", type=Path, default=Path("../shared"))
     parser.add_argument("--repeats", type=int, default=3, help="of each whole command")
+    parser.add_argument("--copies", type=int, default=5, help="further ones, in one run")
     parts = ["jags", "commands"]
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     chosen = parser.parse_args()
     if "jags" in chosen.only:
         against_jags(chosen.shared, chosen.rscript)
     if "commands" in chosen.only:
-        whole_commands(chosen.shared, chosen.rscript, chosen.repeats)
+        whole_commands(chosen.shared, chosen.rscript, chosen.repeats, chosen.copies)

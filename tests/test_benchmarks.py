@@ -32,12 +32,14 @@ TINY = {
     # It installs everything afresh, so it is only loaded.
     "first_run": "--help",
     "large_lab": "--studies 2 --repeats 1",
+    # The smallest study at a limit takes a minute.
+    "limits": "--only same-different --minutes 0",
     "overhead": "--studies 2 --jobs 1",
     "reading": "--scores 6000 --only wide long headers paths workbook",
     "real_studies": "--runs 1 --studies 1",
     "repeat_2012": "--runs 2 --only 1",
-    "shapes": "--only growth --kinds identification --through check",
-    "speed": "--only commands --repeats 1",
+    "shapes": "--only growth --kinds identification 'split log' --through check",
+    "speed": "--only commands --repeats 1 --copies 1",
 }
 NEED_SHARED = {"real_studies", "repeat_2012", "speed"}
 

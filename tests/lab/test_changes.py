@@ -4,6 +4,7 @@ import time
 import pytest
 
 from dagster_taste.lab import fingerprint as changes
+from dagster_taste.lab.backlog import backlog
 from dagster_taste.lab.delivery import deliver
 from dagster_taste.lab.fingerprint import fingerprint
 from dagster_taste.lab.folder import Lab
@@ -77,3 +78,9 @@ def test_a_copy_cut_short_between_its_renames_is_finished(lab, tmp_path, monkeyp
         "coffee.csv": "new",
         "tea.csv": "1",
     }
+
+
+def test_studies_that_are_asked_for_run_in_that_order(lab):
+    (lab.inbox / "coffee.csv").write_text("1")
+    assert backlog(lab) == ["coffee", "tea"]
+    assert backlog(lab, ["tea", "gone", "coffee", "tea"]) == ["tea", "coffee"]

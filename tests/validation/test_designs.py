@@ -6,6 +6,7 @@ import pytest
 
 from dagster_taste.kinds.profile import checks as profile
 from dagster_taste.kinds.profile.simulator import simulate_profile, sized_design
+from dagster_taste.kinds.ranking.simulator import simulate_rankings
 from dagster_taste.planning.simulated import numbered
 from dagster_taste.rules import SUITES, expectations
 from dagster_taste.studies.fitting import validate
@@ -154,6 +155,18 @@ def test_a_profile_too_large_to_fit_is_refused(panelists, products, attributes, 
     design = sized_design(panelists, products, 1)
     rows = simulate_profile(design, numbered("A", attributes), 1).rows
     assert [rule for rule in rules(rows) if rule.startswith("too_many")] == expected
+
+
+@pytest.mark.parametrize(("replicates", "refused"), [(1000, False), (1001, True)])
+def test_a_profile_with_too_many_servings_of_one_person_is_refused(replicates, refused):
+    rows = simulate_profile(sized_design(3, 2, replicates), ["Sweet"], 1).rows
+    assert ("too_many_servings" in rules(rows)) == refused
+
+
+@pytest.mark.parametrize(("products", "refused"), [(200, False), (201, True)])
+def test_a_ranking_too_long_to_fit_is_refused(products, refused):
+    rows = simulate_rankings(dict.fromkeys(numbered("R", products), 0.0), 3, 1).rows
+    assert ("ranking_too_long" in rules(rows, "ranking")) == refused
 
 
 def test_lots_count_only_against_their_control():

@@ -38,6 +38,16 @@ def rows(lab, sql):
     return query(lab, sql).rows
 
 
+def test_reads_within_a_read_share_its_connection_but_only_in_its_lab(lab, tmp_path):
+    other = Lab.at(tmp_path / "other")
+    publish_study(other, staged("coffee"))
+    with files.reading(lab) as outer, files.reading(lab) as inner:
+        assert inner is outer
+        assert (list(study_states(other)), list(study_states(lab))) == (["coffee"], ["tea"])
+    publish_study(lab, staged("milk"))
+    assert set(study_states(lab)) == {"tea", "milk"}
+
+
 def assert_opens_in_duckdb_1(lab):
     """After a checksum, the header holds the magic bytes and the version, 64 for DuckDB 1.0."""
     assert struct.unpack_from("<8x4sQ", lab.results.read_bytes()) == (b"DUCK", 64)

@@ -119,7 +119,9 @@ def test_a_product_that_always_wins_gets_a_finite_share():
     assert 0 < pair["lo"] < pair["estimate"] < pair["hi"] < 0.25
 
 
-def test_leave_one_out_equals_the_exact_answer():
+@pytest.mark.parametrize("at_once", [1, 1000])
+def test_leave_one_out_equals_the_exact_answer(monkeypatch, at_once):
+    monkeypatch.setattr("dagster_taste.analyses.preference.model.comparison._AT_ONCE", at_once)
     beta = np.linspace(-12, 12, 4001)
 
     def evidence(wins, losses):
