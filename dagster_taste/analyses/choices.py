@@ -56,10 +56,12 @@ class Choices:
 
     def stan_data(self) -> dict[str, Any]:
         group, (cells, fixed) = self._group_index(), self.fixed.shape
-        grouped, (weight, working, guess, se) = self.design[:, fixed:], self._linearised()
+        grouped, (weight, working, guess, covariance) = self.design[:, fixed:], self._linearised()
         # The groups share a cell's evidence.
         weighted = sparse.csr_array(grouped.T * weight / max(len(self.groups), 1))
         information = (weighted * grouped.T).sum(axis=1)
+        # The effects of a few levels do not average out, so they blur the coefficients too.
+        moved = _USUAL_SD * covariance @ (self.fixed.T * weight) @ grouped
         # What each effect tells of its group's sd.
         on_sd = 2 * (_USUAL_SD * information / (1 + _USUAL_SD**2 * information)) ** 2
         distinct, row = np.unique(self.fixed, axis=0, return_inverse=True)
@@ -79,7 +81,7 @@ class Choices:
             "flattening": [self.flattening.get(name, 0.0) for name in self.groups],
             "information": information,
             "marginal_guess": guess,
-            "marginal_se": se,
+            "marginal_se": np.sqrt(covariance.diagonal() + np.sum(moved**2, axis=1)),
             "sd_guess": _USUAL_SD,
             "sd_se": (1 + np.bincount(group, on_sd, len(self.groups))) ** -0.5,
             "score_at_zero": weighted @ working,
@@ -90,7 +92,7 @@ class Choices:
 
     def _linearised(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """From a few steps of a fit without effects: each cell's weight and working response, and
-        each coefficient with its standard error.
+        the coefficients with their covariance.
         """
         logits, precision = np.zeros(len(self.answers)), self.prior_sd**-2.0
         for _ in range(4):
@@ -100,7 +102,7 @@ class Choices:
             covariance = np.linalg.inv(self.fixed.T * weight @ self.fixed + np.diag(precision))
             guess = covariance @ (self.fixed.T * weight @ working + precision * self.prior_mean)
             logits = self.fixed @ guess
-        return weight, working, guess, np.sqrt(covariance.diagonal())
+        return weight, working, guess, covariance
 
     def _group_index(self) -> np.ndarray:
         sizes = np.array([matrix.shape[1] for matrix in self.groups.values()], dtype=int)

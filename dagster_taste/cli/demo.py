@@ -41,8 +41,8 @@ def demo() -> None:
             write_log(folder / LOG, corrected=False)
             deliver(lab, [folder / LOG])
             run_backlog(lab, [MISLABELLED], announce)
-            index = plain(str(lab.reports / "index.html"))
-            click.echo(f"The first report is ready. Others will join it in {index}", err=True)
+            if (index := lab.reports / "index.html").exists():
+                click.echo(f"Reports appear in {plain(str(index))} as they are done.", err=True)
         studies = write_demo(folder)
     if not run_studies(lab, studies, brief=True):
         raise SystemExit(1)

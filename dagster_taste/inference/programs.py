@@ -50,11 +50,11 @@ def compiled(program: str, toolchain: Toolchain) -> Path:
 
 
 def compile_all(toolchain: Toolchain) -> list[Path]:
-    """Two at a time, as a compiler can take 3 GB. The longest program goes first."""
+    """At most two at a time, as a compiler can take 3 GB. The longest program goes first."""
     stan = [file for file in (files("dagster_taste") / "stan").iterdir() if file.is_file()]
     stan.sort(key=lambda file: len(file.read_bytes()), reverse=True)
     names = [file.name.removesuffix(".stan") for file in stan if file.name.endswith(".stan")]
-    with ThreadPool(2) as threads:
+    with ThreadPool(min(2, os.cpu_count() or 1)) as threads:
         return threads.map(partial(compiled, toolchain=toolchain), names, chunksize=1)
 
 

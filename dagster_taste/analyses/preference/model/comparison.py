@@ -24,7 +24,8 @@ def compare(fits: dict[str, tuple[Choices, Draws]]) -> list[dict[str, Any]]:
     given, weight = counts > 0, counts[counts > 0]
     pointwise, unreliable = {}, {}
     for name, (nested, draws) in fits.items():
-        answers = sparse.vstack([nested.design, -nested.design], format="csr")[given]
+        design = nested.design
+        answers = sparse.vstack([design, -design], format="csr")[given]
         pointwise[name], k = _leave_one_out(answers, nested.coefficients(draws, _DRAWS))
         unreliable[name] = np.average(k > _RELIABLE_K, weights=weight)
     best = max(pointwise.values(), key=lambda elpd: elpd @ weight)
