@@ -32,7 +32,7 @@ STUDIES: dict[str, Callable[[int], Simulated]] = {
         dict.fromkeys(numbered("Product ", 10), 6.0), 10_000, seed, ticks=numbered("Tick ", 17)
     ),
     "ranking": lambda seed: simulate_rankings(dict.fromkeys(numbered("R", 200), 0.0), 50, seed),
-    "preference": lambda seed: preference(500, 200, 50_000, seed),
+    "preference": lambda seed: preference(250, 200, 25_000, seed),
     "same-different": lambda seed: simulate_same_different(
         [[name] for name in numbered("S", 8)], Trial(30, answers=36), seed
     ),

@@ -178,9 +178,9 @@ def test_lots_count_only_against_their_control():
 def test_a_preference_trial_too_large_to_fit_is_refused():
     star = served([("a", f"p{n}", 1) for n in range(200)], choice="a")
     assert "too_many_products" in rules(star, "preference")
-    votes = served([("x", "y", 50_001)], choice="x")
+    votes = served([("x", "y", 25_001)], choice="x")
     assert "too_many_answers" not in rules(votes, "preference")
-    named = votes.select(pl.all().gather([0] * 50_001)).with_columns(
+    named = votes.select(pl.all().gather([0] * 25_001)).with_columns(
         panelist=pl.int_range(pl.len()).cast(str), count=1
     )
     assert "too_many_answers" in rules(named, "preference")

@@ -16,6 +16,7 @@ def frames(study: Study) -> dict[str, pl.DataFrame]:
     first = (rank.min() <= ((rank == rank.min()).sum() + 1) / 2) & (rank % 0.5 == 0).all()
     rankings = study.rows.group_by(RANKING, maintain_order=True).agg(
         pl.col(SOURCE).first(),
+        products=pl.len(),
         is_ranking=first | pl.col("excluded").is_not_null().all(),
         ranks=rank.cast(pl.String).str.strip_suffix(".0").str.join(", "),
     )
