@@ -277,7 +277,9 @@ def test_the_wine_is_described_as_it_was_scored(shared):
     people, own = tables["panelist_performance"], tables["panelist_attributes"]
     assert people.filter(panelist="1413")["scale_use"].item() < 0.45
     assert own.filter(panelist="1412", attribute="Burned")["problem"].item() == "misses"
-    assert people.filter(pl.col("verdict") != "ok").height <= 5
+    # 1405 is right at the limit, so the draws decide whether they are watched.
+    named = set(people.filter(pl.col("verdict") != "ok")["panelist"]) - {"1405"}
+    assert {"1412", "1413", "1414"} <= named <= {"1412", "1413", "1414", "1400", "1416"}
     assert (None, "Band-aid") in tables["training_priorities"].select(
         "panelist", "attribute"
     ).rows()
