@@ -165,8 +165,10 @@ class TableIOManager(dg.ConfigurableIOManager):
                 "as in metadata={'table': 'order_effects'}."
             )
         # This instance's partitions may be fewer than the lab's studies.
-        by_study = context.step_context.entity_partitions_def == self.lab.partitions_def
-        by_study |= context.step_context.assets_def is None and context.has_partition_key
+        if asset := context.step_context.assets_def:
+            by_study = asset.partitions_def == self.lab.partitions_def
+        else:
+            by_study = context.has_partition_key
         by_study &= STUDY in declared[table].stored_columns
         studies = [*map(self.lab.study, context.asset_partition_keys)] if by_study else None
         return published_rows(Lab(self.lab.folder), table, studies)

@@ -33,7 +33,7 @@ def with_slips_mended(scores: pl.DataFrame, steps: dict[str, float]) -> pl.DataF
     matters = (_swapped() - _SCORE).abs() > span / 3
     bar = pl.when(pl.col("meant").is_null()).then(_FAR).otherwise(_FAR_IF_SWAPPED)
     # Where next to nothing is usual, a lone high score is how noticing something looks.
-    floor = _SCORE.min().over("attribute")
+    floor = pl.col("floor")
     graded = ((floor < _SCORE).mean().over("attribute") > 0.5) & (expected > floor + sd)
     far = pl.col("far")
     slip = (
@@ -46,7 +46,7 @@ def with_slips_mended(scores: pl.DataFrame, steps: dict[str, float]) -> pl.DataF
         .sort(*_SERIES, "product", "score")
         .with_columns(panel=_others(_SCORE, "attribute", "product"))
         .with_columns(expected=pl.col("panel") + (_SCORE - pl.col("panel")).median().over(_SERIES))
-        .with_columns(error=_SCORE - expected)
+        .with_columns(error=_SCORE - expected, floor=_SCORE.min().over("attribute"))
         .with_columns(sd=usual)
         .with_columns(sd=pl.max_horizontal(personal, in_series))
         .with_columns(meant=pl.when(fits & matters).then(_swapped()))

@@ -141,12 +141,18 @@ def test_circular_preferences_fail_the_predictive_check():
 def test_many_products_with_few_answers_inflate_neither_tastes_nor_worths():
     worths = {f"P{p:02}": worth for p, worth in enumerate(np.linspace(-0.5, 0.5, 30))}
     trial = Trial(40, answers=1, batches=1, pairs=1, panelist_sd=0.3, batch_sd=0, pair_sd=0)
-    answers = chosen_answers(simulate_preference(worths, trial, 0).rows.sample(450, seed=0))
-    model = preference_model(answers, ["panelist"])
-    draws = fit_preference(model, 1).posterior
-    assert np.quantile(draws["group_sd"], 0.025) < 0.3
+    lowest, spreads = [], []
+    for seed in range(4):
+        rows = simulate_preference(worths, trial, seed).rows
+        # Polars' own sample differs between its versions.
+        kept = np.random.default_rng(seed).choice(len(rows), 450, replace=False)
+        model = preference_model(chosen_answers(rows[kept]), ["panelist"])
+        draws = fit_preference(model, 1).posterior
+        lowest.append(np.quantile(draws["group_sd"], 0.025))
+        spreads.append(model.worths(draws).mean(axis=0).std())
+    assert np.mean(lowest) < 0.3
     # The answers alone give a worth an error of 0.4, which with the true spread of 0.3 makes 0.5.
-    assert model.worths(draws).mean(axis=0).std() < 0.55
+    assert np.mean(spreads) < 0.55
 
 
 def test_worths_stay_finite_where_the_answers_say_nothing_of_tastes():
