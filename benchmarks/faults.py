@@ -34,7 +34,8 @@ def rows(lab: Path) -> Rows:
     with duckdb.connect(lab / "results.duckdb", read_only=True) as database:
         tables = "SELECT table_name FROM duckdb_tables() WHERE schema_name = 'main' ORDER BY 1"
         for (table,) in database.sql(tables).fetchall():
-            columns = f"study, COLUMNS(lambda c: c NOT IN {TIMINGS})"
+            kept = (name for name in database.table(table).columns if name not in TIMINGS)
+            columns = ", ".join(f'"{name}"' for name in ("study", *kept))
             query = f"SELECT {columns} FROM {table} ORDER BY ALL"
             for study, *row in database.sql(query).fetchall():
                 found.setdefault(study, {}).setdefault(table, []).append(repr(row))

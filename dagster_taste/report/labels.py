@@ -40,7 +40,7 @@ def _without(suffix: str, part: Any) -> Any:
             vars(short).update(_without(suffix, vars(part)))
         return short
     if isinstance(part, pl.DataFrame):
-        texts = pl.selectors.string() | pl.selectors.enum()
+        texts = pl.col([n for n, dtype in part.schema.items() if dtype in (pl.String, pl.Enum)])
         return part.with_columns(texts.cast(pl.String).str.replace_all(suffix, "", literal=True))
     if isinstance(part, dict):
         return {key: _without(suffix, value) for key, value in part.items()}

@@ -149,10 +149,12 @@ def test_many_products_with_few_answers_inflate_neither_tastes_nor_worths():
         model = preference_model(chosen_answers(rows[kept]), ["panelist"])
         draws = fit_preference(model, 1).posterior
         lowest.append(np.quantile(draws["group_sd"], 0.025))
-        spreads.append(model.worths(draws).mean(axis=0).std())
+        plain = fit_preference(model.with_groups([]), 1).posterior
+        with_tastes, without = (model.worths(each).mean(axis=0).std() for each in (draws, plain))
+        spreads.append(with_tastes / without)
     assert np.mean(lowest) < 0.3
-    # The answers alone give a worth an error of 0.4, which with the true spread of 0.3 makes 0.5.
-    assert np.mean(spreads) < 0.55
+    # Tastes with an sd of 1 would stretch the worths by a factor of 1.16.
+    assert np.mean(spreads) < 1.16
 
 
 def test_worths_stay_finite_where_the_answers_say_nothing_of_tastes():
